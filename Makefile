@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+CHAPTERS := $(wildcard book/[0-9]*.ipynb)
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: book test lab lint sync clean
+
+book: $(READY)
+	$(BIN)/jupyter-book build . --all -W -n --keep-going
+
+test: $(READY)
+	$(BIN)/pytest --nbval-lax --nbval-current-env tests $(CHAPTERS)
+
+lab: $(READY)
+	$(BIN)/jupyter lab $(firstword $(sort $(CHAPTERS)))
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Always from .py to .ipynb: `jupytext --sync` goes by file times and can destroy an edit.
+sync: $(READY)
+	$(BIN)/jupytext --quiet --to ipynb --update $(wildcard book/[0-9]*.py book/sweeps/*.py)
+
+clean:
+	rm -rf _build
+
+# The last step builds matplotlib's font cache, whose notice would otherwise fail the first chapter.
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -c 'import matplotlib.pyplot'
+	touch $@

@@ -1,0 +1,28 @@
+"""Theory and simulation of random-feature ensembles. Modules whose names begin with `_` are private."""
+
+from ._dataset import Dataset, digits
+from ._optimum import optimal_risk
+from ._power_law import power_law
+from ._relu import relu_kernel
+from ._ridge_path import ridge_path
+from ._risk import Risk, risk
+from ._simulate import simulate
+from ._spectrum import spectrum
+from ._task import Sums, Task
+from ._version import __version__
+
+__all__ = [
+    "Dataset",
+    "Risk",
+    "Sums",
+    "Task",
+    "__version__",
+    "digits",
+    "optimal_risk",
+    "power_law",
+    "relu_kernel",
+    "ridge_path",
+    "risk",
+    "simulate",
+    "spectrum",
+]

@@ -1,0 +1,30 @@
+"""The `rfe` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from .._version import __version__
+from . import book
+
+COMMANDS = {
+    "book": book,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand. Bad input and a missing extra end in a message, not a traceback."""
+    parser = argparse.ArgumentParser(prog="rfe", description="Random-feature ensembles: one model or many?")
+    parser.add_argument("--version", action="version", version=f"rfe-utils {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    for name, command in COMMANDS.items():
+        command.add_arguments(subparsers.add_parser(name, help=command.__doc__, description=command.__doc__))
+    arguments = parser.parse_args(argv)
+    try:
+        return COMMANDS[arguments.command].run(arguments)
+    except (ValueError, OSError, ImportError) as error:
+        print(f"rfe {arguments.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"rfe {arguments.command}: interrupted.", file=sys.stderr)
+        return 130

@@ -1,0 +1,105 @@
+"""One trial's training and test features, for real data or for the Gaussian model.
+
+A trial draws one pool of features and one sequence of training rows. Every ensemble takes its members from
+the start of the pool, and every P its rows from the start of the sequence.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from . import _relu
+from ._dataset import Dataset
+from ._spectrum import Spectrum
+from ._validate import Array
+
+Rows = Callable[[slice], tuple[NDArray, Array]]  # the features and targets of a range of rows
+
+_MODE_BLOCK = 2048
+
+
+class Draw(NamedTuple):
+    train: Rows
+    train_rows: NDArray[np.int64]  # how many rows stand for each P
+    test: Rows
+    test_rows: int
+    test_weight: float  # the weight of each test row's loss
+
+
+def relu_draw(data: Dataset, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
+    """ReLU features, computed when asked for, so that the P × pool matrix never exists whole."""
+    row_rng, feature_rng = rng.spawn(2)
+    order = row_rng.permutation(len(data.X))
+    directions = _relu.draw_directions(feature_rng, pool, data.X.shape[1])
+    return Draw(
+        train=lambda rows: (_relu.project(data.X[order[rows]], directions), data.y[order[rows]]),
+        train_rows=P,
+        test=lambda rows: (_relu.project(data.X_test[rows], directions), data.y_test[rows]),
+        test_rows=len(data.X_test),
+        test_weight=1 / len(data.X_test),
+    )
+
+
+def gaussian_draw(task: Spectrum, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
+    """Linear features of Gaussian inputs, for rising `P`, at a cost that stops growing with P.
+
+    A sample's label and features are g·A, for a row g of independent standard normals. So the expected
+    squared error of a model is its summed squared error on the rows of A: A is an exact test set.
+    """
+    row_rng, feature_rng = rng.spawn(2)
+    if is_condensed(task, P, pool):
+        mixing = _condensed_mixing(task, pool, feature_rng)
+    else:
+        noise = np.sqrt(task.noise_var) * np.eye(1, pool + 1)
+        mixing = np.vstack([_mixing_rows(task, slice(None), pool, feature_rng), noise])
+    batches = [_normal_rows(count, len(mixing), row_rng) for count in np.diff(P, prepend=0)]
+    samples = np.vstack(batches) @ mixing
+    return Draw(
+        train=lambda rows: (samples[rows, 1:], samples[rows, 0]),
+        train_rows=np.cumsum([len(batch) for batch in batches]),
+        test=lambda rows: (mixing[rows, 1:], mixing[rows, 0]),
+        test_rows=len(mixing),
+        test_weight=1.0,
+    )
+
+
+def is_condensed(task: Spectrum, P: NDArray[np.int64], pool: int) -> bool:
+    """Whether it is cheaper to draw in pool + 1 dimensions than in one dimension for each mode."""
+    return min(P[-1], task.eigenvalues.size) > pool
+
+
+def _mixing_rows(task: Spectrum, modes: slice, pool: int, rng: np.random.Generator) -> Array:
+    """How each of some modes enters the label (column 0) and each feature."""
+    rows = rng.standard_normal((task.eigenvalues[modes].size, pool + 1))
+    rows[:, 0] = task.weights[modes]
+    rows *= np.sqrt(task.eigenvalues[modes])[:, None]
+    return rows
+
+
+def _condensed_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Array:
+    """A square A with the same covariance AᵀA of label and features as the full one."""
+    covariance = np.zeros((pool + 1, pool + 1))
+    for start in range(0, task.eigenvalues.size, _MODE_BLOCK):
+        rows = _mixing_rows(task, slice(start, start + _MODE_BLOCK), pool, rng)
+        covariance += rows.T @ rows
+    variances = covariance.diagonal().copy()
+    variances[0] += task.noise_var
+    # Raising the diagonal by its own rounding error lets a singular covariance be factorised.
+    floor = np.finfo(float).tiny
+    np.fill_diagonal(covariance, variances * (1 + 4 * (pool + 1) * np.finfo(float).eps) + floor)
+    return scipy.linalg.cholesky(covariance, overwrite_a=True, check_finite=False)
+
+
+def _normal_rows(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """At most `dimension` rows whose Gram matrix is distributed as that of `count` standard normal rows.
+
+    Ridge regression sees its rows only through that matrix. The short form is Bartlett's decomposition.
+    """
+    if count <= dimension:
+        return rng.standard_normal((count, dimension))
+    rows = np.triu(rng.standard_normal((dimension, dimension)), 1)
+    np.fill_diagonal(rows, np.sqrt(rng.chisquare(count - np.arange(dimension))))
+    return rows

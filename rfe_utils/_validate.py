@@ -1,0 +1,88 @@
+"""Checks on arguments. Every refusal is a ValueError that names the argument."""
+
+import numpy as np
+import psutil
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+
+def numbers(name: str, value: ArrayLike, *, ndim: int | None = None, infinite: bool = False) -> NDArray:
+    """Return `value` as a non-empty array of real numbers, without copying or changing its type."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":  # integers beyond 64 bits, or a table of mixed column types
+            array = array.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be a number or a rectangular array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    if ndim is not None and array.ndim != ndim:
+        wanted = "a single number" if ndim == 0 else f"{ndim}-dimensional"
+        raise ValueError(f"{name} must be {wanted}, but has shape {array.shape}.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty; give at least one value.")
+    extremes = np.array([array.min(), array.max()])  # finds NaN and inf without a mask as large as the data
+    if np.isnan(extremes).any():
+        raise ValueError(f"{name} contains NaN or a missing value; remove or replace it.")
+    if not infinite and np.isinf(extremes).any():
+        raise ValueError(f"{name} must be finite, but contains infinity.")
+    return array
+
+
+def at_least(
+    name: str, value: ArrayLike, minimum: float, *, ndim: int | None = None, infinite: bool = False
+) -> Array:
+    """Return `value` as a new float array, none of whose entries is below `minimum`."""
+    array = numbers(name, value, ndim=ndim, infinite=infinite).astype(float)
+    if array.min() < minimum:
+        raise ValueError(f"{name} must be at least {minimum:g}, but got {array.min():g}.")
+    return array
+
+
+def whole(name: str, value: ArrayLike, minimum: int = 1, *, ndim: int | None = None) -> NDArray[np.int64]:
+    """Return `value` as an integer array, none of whose entries is below `minimum`."""
+    array = at_least(name, value, minimum, ndim=ndim)
+    if (fractions := array[array != np.rint(array)]).size:
+        raise ValueError(f"{name} must be a whole number, but got {fractions[0]:g}; round it first.")
+    if array.max() >= 2.0**63:
+        raise ValueError(f"{name} must be below 2**63, but got {array.max():g}.")
+    return np.asarray(value).astype(np.int64)
+
+
+def as_list(name: str, array: NDArray) -> NDArray:
+    """Return a number or a flat list as a one-dimensional array."""
+    if array.ndim > 1:
+        raise ValueError(f"{name} must be a number or a flat list, but has shape {array.shape}.")
+    return np.atleast_1d(array)
+
+
+def examples(X: ArrayLike, y: ArrayLike, names: tuple[str, str] = ("X", "y")) -> tuple[NDArray, Array]:
+    """Return a matrix with one row per example, and one target for each row."""
+    inputs, targets = numbers(names[0], X, ndim=2), numbers(names[1], y, ndim=1)
+    if len(inputs) != len(targets):
+        raise ValueError(
+            f"{names[0]} has {len(inputs)} rows but {names[1]} has {len(targets)} values; they must match."
+        )
+    return inputs, targets.astype(float)
+
+
+def broadcast(**arrays: Array) -> tuple[Array, ...]:
+    """Broadcast the arrays together, naming each shape if they do not fit."""
+    try:
+        return tuple(np.broadcast_arrays(*arrays.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
+        raise ValueError(
+            f"The arguments do not broadcast: {shapes}. For a grid, give each its own axis, as in P[:, None]."
+        ) from None
+
+
+def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
+    """Refuse a request that would not fit in the memory now available."""
+    available = psutil.virtual_memory().available
+    if needed_bytes > available:
+        raise ValueError(
+            f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory, "
+            f"and {available / 1e9:,.1f} GB is available. {remedy}"
+        )
