@@ -1,6 +1,8 @@
 """Theory and simulation of random-feature ensembles. Modules whose names begin with `_` are private."""
 
 from ._dataset import Dataset, digits
+from ._estimate import estimate_task
+from ._images import cifar10, mnist
 from ._optimum import optimal_risk
 from ._power_law import power_law
 from ._relu import relu_kernel
@@ -17,7 +19,10 @@ __all__ = [
     "Sums",
     "Task",
     "__version__",
+    "cifar10",
     "digits",
+    "mnist",
+    "estimate_task",
     "optimal_risk",
     "power_law",
     "relu_kernel",
