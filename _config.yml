@@ -1,0 +1,40 @@
+title: One model or many?
+author: the rfe-utils contributors
+copyright: "2026"
+
+execute:
+  execute_notebooks: force # the cache would miss a change in rfe_utils
+  stderr_output: error
+  timeout: 300
+
+parse:
+  myst_enable_extensions: [dollarmath]
+
+html:
+  use_multitoc_numbering: false
+  extra_footer: An independent companion to the paper of Ruben, Tong, Chaudhry and Pehlevan (ICML 2025).
+
+launch_buttons:
+  binderhub_url: ""
+  colab_url: ""
+
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx-mathjax-offline]
+  local_extensions:
+    numbering: book/_ext
+    offline: book/_ext
+  recursive_update: true
+  config:
+    include_patterns: ["book/[0-9]*.ipynb", "book/reference/*.md"]
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    nb_ipywidgets_js: {}
+    myst_heading_anchors: 3
+    math_numfig: false
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_show_search_summary: false # summaries are fetched, which a browser forbids over file://
+    html_theme_options:
+      navbar_persistent: [] # otherwise the menu button is dead on phones

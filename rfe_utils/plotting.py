@@ -1,0 +1,90 @@
+"""The book's one plot style: theory is a line, simulation is markers with bars, a reference is grey.
+
+Figures keep a white background, so they read the same in the light and the dark theme.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from numpy.typing import ArrayLike
+
+# Okabe and Ito's colour-blind safe palette, without the yellow and black that vanish in one theme.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+GREY = "#808080"
+
+_RAMP = mpl.colors.ListedColormap(mpl.colormaps["viridis"](np.linspace(0, 0.88, 256)))
+_STYLE: dict[Any, Any] = {
+    "figure.dpi": 130,
+    "figure.facecolor": "white",
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLORS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#ececec",
+    "legend.fontsize": 8.5,
+    "legend.title_fontsize": 9,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 3.5,
+}
+
+
+def panels(columns: int = 1, rows: int = 1, *, sharey: Any = False, **settings: Any) -> Any:
+    """Start a figure and return its axes. `settings` go to `Axes.set` of each, as in `xscale="log"`."""
+    plt.figure().clear()  # a notebook's backend loads with the first figure, and resets the style then
+    plt.close()
+    mpl.rcParams.update(_STYLE)
+    size = (6.2 if columns == 1 else 8.4, rows * (3.5 if columns < 3 and rows == 1 else 2.8))
+    figure, axes = plt.subplots(rows, columns, figsize=size, sharey=sharey, layout="constrained")
+    for ax in figure.axes:
+        ax.set(**settings)
+        if ax.get_xscale() == "log":
+            ax.xaxis.set_minor_formatter(NullFormatter())
+        if sharey and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            ax.set_ylabel("")
+    return axes
+
+
+def theory(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+    """Draw a prediction as a line."""
+    ax.plot(x, y, **style)
+
+
+def simulation(ax: Axes, x: ArrayLike, trials: ArrayLike, **style: Any) -> None:
+    """Draw the mean over the first axis of `trials` as markers, with bars of one standard deviation."""
+    values = np.asarray(trials)
+    style = {"fmt": "o", "elinewidth": 0.8, **style}
+    ax.errorbar(x, values.mean(axis=0), values.std(axis=0, ddof=1), **style)
+
+
+def reference(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+    """Draw a limit or a bound as a dashed grey line."""
+    ax.plot(x, y, **{"color": GREY, "linestyle": "--", "linewidth": 1.1, **style})
+
+
+def shades(count: int) -> list[str]:
+    """Colours from dark to light, for curves that have an order."""
+    return [mpl.colors.to_hex(color) for color in _RAMP(np.linspace(0, 1, count))]
+
+
+def colorbar(axes: Any, values: ArrayLike, label: str, *, log: bool = True) -> list[str]:
+    """Add a colour bar beside `axes` that spans `values`, and return the colour of each value."""
+    levels, group = np.asarray(values, dtype=float), np.ravel(axes).tolist()
+    norm = (mpl.colors.LogNorm if log else mpl.colors.Normalize)(levels.min(), levels.max())
+    group[0].figure.colorbar(mpl.cm.ScalarMappable(norm, _RAMP), ax=group, label=label, aspect=30, pad=0.02)
+    return [mpl.colors.to_hex(color) for color in _RAMP(norm(levels))]
+
+
+def plain_ticks(axis: Any, subs: Sequence[float] = (1, 2, 5), *, base: int = 10) -> None:
+    """Label a logarithmic axis of short range with plain numbers, at `subs` times each power of `base`."""
+    axis.set_major_locator(LogLocator(base, subs, numticks=30))
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,81 @@
+"""The checks that the chapters assert: statistical ones for simulations, and exact ones for algebra."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from . import _validate
+from ._task import Task
+from ._validate import Array
+
+FALSE_ALARM = 1e-4  # the chance that one statistical check fails although its claim is true
+
+
+def margin(trials: ArrayLike) -> Array:
+    """How far chance can move the mean over the first axis of `trials`, at all other positions at once.
+
+    It is the standard error times a quantile of Student's t, with `FALSE_ALARM` split between the positions.
+    """
+    values = np.atleast_1d(_validate.numbers("trials", trials)).astype(float)
+    if len(values) < 2:
+        raise ValueError("trials must have at least two entries along its first axis, to show their scatter.")
+    quantile = stats.t.isf(FALSE_ALARM / (2 * values[0].size), len(values) - 1)
+    return quantile * values.std(axis=0, ddof=1) / np.sqrt(len(values))
+
+
+def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.0, label: str = "") -> bool:
+    """Print how far the mean of `trials` is from `predicted`, and return whether chance can explain it.
+
+    Args:
+        trials: Independent measurements along the first axis.
+        predicted: One non-zero prediction for each position along the other axes.
+        allowance: The relative error that the prediction is known to have, added to `margin`.
+        label: What is being compared.
+    """
+    chance, expected = margin(trials), _validate.numbers("predicted", predicted)
+    if expected.shape != chance.shape:
+        raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
+    gap = np.ravel(np.abs(np.asarray(trials).mean(axis=0) / expected - 1))
+    allowed = np.ravel(chance / np.abs(expected) + np.broadcast_to(allowance, expected.shape))
+    tightest = np.argmax(gap - allowed)
+    print(
+        f"{label + ': ' if label else ''}median gap {np.median(gap):.1%}, largest {gap.max():.1%}; "
+        f"closest call {gap[tightest]:.1%} against {allowed[tightest]:.1%} allowed"
+    )
+    return bool((gap <= allowed).all())
+
+
+def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> Array:
+    """The relative error to allow the theory at finite sizes: 1/(spare samples) + 1/(spare features).
+
+    This is a rule of thumb, not a theorem. Chapter 3 gives its reason and tests it.
+    """
+    b, d, _, _ = task.sums(kappa)
+    spare_samples = np.asarray(P) - b
+    return 1 / spare_samples + 1 / (np.asarray(N) - b - d**2 / spare_samples)
+
+
+def at_best_ridge(losses: xr.DataArray) -> xr.DataArray:
+    """Each trial's loss from `simulate`, at the ridge where the mean over trials is lowest."""
+    return losses.isel(ridge=losses.mean("trial").argmin(["ridge"])["ridge"])  # type: ignore[index]
+
+
+def identical(left: Any, right: Any) -> bool:
+    """Whether two rational SymPy expressions are equal for all values of their symbols."""
+    return (left - right).together().as_numer_denom()[0].expand() == 0
+
+
+def positive(expression: Any) -> bool:
+    """Whether a SymPy expression is a ratio of polynomials whose terms all have one sign.
+
+    With positive symbols, that proves it positive. False means only that this simple proof fails.
+    """
+    if not all(symbol.is_positive for symbol in expression.free_symbols):
+        raise ValueError("expression has a symbol that is not declared with positive=True.")
+    terms = [
+        term for part in expression.cancel().as_numer_denom() for term in part.expand().as_ordered_terms()
+    ]
+    return all(term.is_positive for term in terms) or all(term.is_negative for term in terms)
