@@ -4,27 +4,39 @@ from ._dataset import Dataset, digits
 from ._estimate import estimate_task
 from ._images import cifar10, mnist
 from ._optimum import optimal_risk
+from ._planning._estimator import RandomFeatureEnsemble
+from ._planning._files import read_table
+from ._planning._forecast import plan
+from ._planning._plan import Plan
 from ._power_law import power_law
 from ._relu import relu_kernel
 from ._ridge_path import ridge_path
 from ._risk import Risk, risk
 from ._simulate import simulate
 from ._spectrum import spectrum
+from ._sweeps.data import load_dataset
+from ._sweeps.results import load_result
 from ._task import Sums, Task
 from ._version import __version__
 
 __all__ = [
     "Dataset",
+    "Plan",
+    "RandomFeatureEnsemble",
     "Risk",
     "Sums",
     "Task",
     "__version__",
     "cifar10",
     "digits",
+    "load_dataset",
+    "load_result",
     "mnist",
     "estimate_task",
     "optimal_risk",
+    "plan",
     "power_law",
+    "read_table",
     "relu_kernel",
     "ridge_path",
     "risk",

@@ -5,10 +5,12 @@ import sys
 from collections.abc import Sequence
 
 from .._version import __version__
-from . import book
+from . import book, plan, sweep
 
 COMMANDS = {
     "book": book,
+    "plan": plan,
+    "sweep": sweep,
 }
 
 

@@ -1,0 +1,47 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: one budget, split K ways
+#
+# Splits a fixed budget of M ReLU features into K members of N = M/K, and measures the test error at each
+# sample size and ridge. It makes the paper's figures 2, S4 and S6. `rfe sweep` replaces the parameters below
+# with those of a parameter file, and runs the notebook once for each batch of trials.
+
+# %%
+import rfe_utils as rfe
+
+# %% tags=["parameters"]
+data: str = "digits"  # mnist, cifar10, digits, or an .npz file of X, y, X_test and y_test
+P: int | list[int] = [100, 1000]  # a list gives the result a P dimension
+M: int = 128
+K: list[int] = [1, 2, 4, 8]  # each must divide M
+ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+seed: int = 0
+trials: list[int] = [0, 1]
+
+# %%
+if uneven := [members for members in K if members < 1 or M % members]:
+    raise ValueError(f"Each K must divide M = {M}, so that all ensembles cost the same; remove {uneven}.")
+
+# %% [markdown]
+# Within a trial, every K splits the same M features, so differences between them are measured more precisely
+# than the errors themselves.
+
+# %%
+N = [M // members for members in K]
+result = rfe.simulate(rfe.load_dataset(data), P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed)
+result = result.astype("float32").assign_coords(M=M)
+
+# %% [markdown]
+# The risk at the best ridge, chosen on the mean of these trials:
+
+# %%
+result["mse"].mean("trial").min("ridge").to_dataframe()

@@ -1,0 +1,62 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: every combination of P, N and K
+#
+# Trains ensembles of ReLU random-feature models and measures their test error at each sample size P, member
+# size N, number of members K and ridge. It makes the paper's figures 1, S1 and S3. `rfe sweep` replaces the
+# parameters below with those of a parameter file, and runs the notebook once for each batch of trials.
+
+# %%
+import numpy as np
+import xarray as xr
+
+import rfe_utils as rfe
+
+# %% tags=["parameters"]
+data: str = "digits"  # mnist, cifar10, digits, or an .npz file of X, y, X_test and y_test
+P: int | list[int] = [30, 100, 300]  # a list gives the result a P dimension
+N: list[int] = [16, 64]
+K: list[int] = [1, 2, 4]
+ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+test_rows: int | None = None  # score each trial on a fresh sample of this many test rows, not on all
+seed: int = 0
+trials: list[int] = [0, 1]
+
+# %%
+dataset = rfe.load_dataset(data)
+if test_rows is not None and not 1 <= test_rows <= len(dataset.y_test):
+    raise ValueError(f"test_rows must be from 1 to the {len(dataset.y_test)} that the data has.")
+
+# %% [markdown]
+# A trial's training rows, features and test rows depend on the seed and the trial's number alone. Within a
+# trial, every ensemble takes its members from one pool of features, and smaller training sets are part of
+# larger ones.
+
+# %%
+widths, members = (axis.ravel() for axis in np.meshgrid(N, K, indexing="ij"))
+
+
+def run(trial: int) -> xr.Dataset:
+    sample = dataset
+    if test_rows is not None:
+        rows = np.random.default_rng([seed, trial]).choice(len(dataset.y_test), test_rows, replace=False)
+        sample = rfe.Dataset(dataset.X, dataset.y, dataset.X_test[rows], dataset.y_test[rows])
+    return rfe.simulate(sample, P=P, N=widths, K=members, ridge=ridge, trials=[trial], seed=seed)
+
+
+result = xr.concat([run(trial) for trial in trials], "trial").astype("float32")
+
+# %% [markdown]
+# The risk at the best ridge, chosen on the mean of these trials:
+
+# %%
+result["mse"].mean("trial").min("ridge").to_dataframe()

@@ -1,0 +1,56 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: growing the budget, on a power law
+#
+# Grows a budget of M linear features of Gaussian inputs, with members of size N ≈ M^ℓ and K ≈ M^(1−ℓ) of
+# them, and computes each trained ensemble's exact test error at each ridge. It makes the paper's figure 3.
+# `rfe sweep` replaces the parameters below with those of a parameter file, and runs the notebook once for
+# each batch of trials.
+
+# %%
+import numpy as np
+
+import rfe_utils as rfe
+
+# %% tags=["parameters"]
+alpha: float = 1.5
+r: float = 0.8
+modes: int = 2000
+noise_var: float = 0.0
+P: int = 1000
+M: list[int] = [32, 64, 128]
+ell: list[float] = [0.2, 0.6, 1.0]
+ridge: list[float] = [0.0, 0.01, 0.1, 1.0]
+seed: int = 0
+trials: list[int] = [0, 1]
+
+# %%
+task = rfe.power_law(alpha, r, modes, noise_var)
+
+# %% [markdown]
+# K and N are rounded to whole numbers, so KN is only close to M. The result keeps all four as coordinates.
+
+# %%
+if min(M) < 1 or not 0 <= min(ell) <= max(ell) <= 1:
+    raise ValueError("Each M must be at least 1, and each ell from 0 to 1.")
+budgets, exponents = (axis.ravel() for axis in np.meshgrid(M, ell, indexing="ij"))
+K = np.round(budgets ** (1 - exponents))
+N = np.round(budgets / K)
+
+result = rfe.simulate(task, P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed).astype("float32")
+result = result.assign_coords(M=("ensemble", budgets), ell=("ensemble", exponents))
+
+# %% [markdown]
+# The risk at the best ridge, chosen on the mean of these trials:
+
+# %%
+result["mse"].mean("trial").min("ridge").to_dataframe().pivot_table("mse", "M", "ell")

@@ -1,0 +1,39 @@
+"""The last step of a job, which runs inside the notebook's kernel."""
+
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+import xarray as xr
+
+from .results import encode
+
+
+def hand_back(result: Any, trials: list[int], path: str) -> None:
+    """Check the notebook's `result` and write it to `path`, with what it cost."""
+    if not isinstance(result, xr.Dataset) or "trial" not in result.dims:
+        raise ValueError("The notebook must leave `result`, an xarray Dataset with a `trial` dimension.")
+    if "trial" not in result.coords and result.sizes["trial"] == len(trials):
+        result = result.assign_coords(trial=trials)
+    if result["trial"].values.tolist() != trials:
+        raise ValueError(f"`result` must hold the trials {trials}, but has {result['trial'].values}.")
+    job = {
+        "trials": trials,
+        "cpu_seconds": round(time.process_time(), 2),
+        "wall_seconds": round(time.time() - psutil.Process().create_time(), 2),
+        "peak_bytes": _peak_bytes(),
+    }
+    Path(path).write_bytes(encode(result.assign_attrs(jobs=[job])))
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    if sys.platform == "linux":  # where getrusage would count the parent's peak too
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

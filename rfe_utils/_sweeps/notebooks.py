@@ -1,0 +1,46 @@
+"""A sweep's notebook, and the parameters that it declares."""
+
+import ast
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nbformat
+
+
+class Notebook(NamedTuple):
+    text: str  # the .ipynb file
+    sha256: str  # of the code alone, so that editing the prose invalidates no result
+    types: dict[str, str]  # each parameter's annotation
+    defaults: dict[str, Any]
+
+
+def read_notebook(path: Path) -> Notebook:
+    try:
+        text = path.read_text(encoding="utf-8")
+        cells = [cell for cell in nbformat.reads(text, as_version=4).cells if cell.cell_type == "code"]
+    except (AttributeError, ValueError, nbformat.ValidationError):
+        raise ValueError(f"{path} is not a Jupyter notebook.") from None
+    declaration = next((cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])), "")
+    try:
+        declared = dict(_declared(statement) for statement in ast.parse(declaration).body)
+    except (SyntaxError, ValueError):
+        raise ValueError(
+            f"Each line of the parameters cell of {path} must read `name: type = literal`."
+        ) from None
+    if declared.pop("trials", None) is None:
+        raise ValueError(f"{path} needs a cell tagged `parameters` that declares `trials: list[int]`.")
+    return Notebook(
+        text,
+        hashlib.sha256(json.dumps([cell.source for cell in cells]).encode()).hexdigest(),
+        types={name: annotation for name, (annotation, _) in declared.items()},
+        defaults=json.loads(json.dumps({name: default for name, (_, default) in declared.items()})),
+    )
+
+
+def _declared(statement: ast.stmt) -> tuple[str, tuple[str, Any]]:
+    match statement:
+        case ast.AnnAssign(ast.Name(name), annotation, ast.expr() as value):
+            return name, (ast.unparse(annotation), ast.literal_eval(value))
+    raise ValueError("not a declaration")

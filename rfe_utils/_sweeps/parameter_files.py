@@ -1,0 +1,111 @@
+"""Find parameter files by name, and check one completely before anything runs."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from .._installation import SOURCE
+from . import data
+from .notebooks import Notebook, read_notebook
+from .values import convert, refuse_unknown
+
+FOLDER = SOURCE / "book" / "sweeps"
+FORMAT_VERSION = 1
+MAX_TRIALS = 100_000
+_KEYS = ("notebook", "parameters", "trials", "trials_per_job", "figures", "format_version")
+
+
+class Sweep(NamedTuple):
+    name: str
+    notebook_name: str
+    notebook: Notebook
+    parameters: dict[str, Any]  # every one that the notebook declares, except `trials`
+    data: str | None  # the `data` parameter, with a file's path made absolute
+    jobs: list[list[int]]  # the trial numbers of each
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every value as text, and refuses a repeated key, of which YAML would keep only the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        names = [key.value for key, _ in node.value]
+        if len(mapping) < len(names):
+            raise ValueError(f"{max(names, key=names.count)} is given twice; keep one.")
+        return mapping
+
+
+def find(name: str) -> list[Path]:
+    """The parameter files meant by a path, `paper`, a figure, or the name of one of the book's files."""
+    if Path(name).suffix.lower() in (".yml", ".yaml"):
+        if not Path(name).is_file():
+            raise ValueError(f"There is no parameter file {name}.")
+        return [Path(name)]
+    files = sorted(FOLDER.glob("*.yml"))
+    groups = {"paper": [path for path in files if path.stem != "quick"]}
+    for path in files:
+        figures = convert("figures", _settings(path).get("figures", ""), "list[str] | None") or []
+        for group in dict.fromkeys([path.stem, *(f"figure{figure}" for figure in figures)]):
+            groups.setdefault(group, []).append(path)
+    known = next((group for group in groups if group.lower() == name.lower()), name)
+    refuse_unknown([known], sorted(groups), "a .yml file or one of the book's sweeps")
+    return groups[known]
+
+
+def read_sweep(path: Path) -> Sweep:
+    try:
+        return _sweep(path, _settings(path))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            settings = yaml.load(file, _TextLoader)
+    except yaml.reader.ReaderError as error:
+        raise ValueError(f"This is not UTF-8 text; save it as that. {error}") from None
+    except yaml.YAMLError as error:
+        raise ValueError(f"This is not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise ValueError("A parameter file holds lines such as `notebook: grid` and `trials: 10`.")
+    return settings
+
+
+def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
+    if (version := convert("format_version", settings.get("format_version", "1"), "int")) > FORMAT_VERSION:
+        raise ValueError(
+            f"This has format version {version}; upgrade rfe-utils, which reads {FORMAT_VERSION}."
+        )
+    refuse_unknown(settings, _KEYS, "a key of a parameter file")
+    if missing := [key for key in ("notebook", "trials") if key not in settings]:
+        raise ValueError(f"Add a line for `{missing[0]}:`.")
+    trials, per_job = (convert(key, settings.get(key, "1"), "int") for key in ("trials", "trials_per_job"))
+    if not 1 <= trials <= MAX_TRIALS or per_job < 1:
+        raise ValueError(f"trials must be from 1 to {MAX_TRIALS:,}, and trials_per_job at least 1.")
+
+    notebook_name = convert("notebook", settings["notebook"], "str")
+    notebook = read_notebook(_notebook_path(notebook_name, path.parent))
+    given = settings.get("parameters") or {}
+    if not isinstance(given, dict):
+        raise ValueError("parameters must be followed by indented lines of the form `name: value`.")
+    refuse_unknown(given, notebook.types, f"a parameter of the notebook {notebook_name}")
+    parameters = notebook.defaults | {key: convert(key, given[key], notebook.types[key]) for key in given}
+
+    source = parameters["data"] if isinstance(parameters.get("data"), str) else None
+    if source is not None and source not in data.BUILT_IN:
+        source = str((path.parent / Path(source).expanduser()).resolve())
+        data.require_file(Path(source))
+    jobs = [list(range(first, min(first + per_job, trials))) for first in range(0, trials, per_job)]
+    return Sweep(path.stem, notebook_name, notebook, parameters, source, jobs)
+
+
+def _notebook_path(name: str, folder: Path) -> Path:
+    if name.endswith(".ipynb"):
+        if not (folder / name).is_file():
+            raise ValueError(f"There is no notebook {folder / name}.")
+        return folder / name
+    names = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
+    refuse_unknown([name], names, "an .ipynb file or one of the book's sweep notebooks")
+    return FOLDER / f"{name}.ipynb"

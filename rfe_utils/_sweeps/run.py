@@ -1,0 +1,69 @@
+"""Run whatever is left of some sweeps, showing progress and keeping every job that succeeds."""
+
+import sys
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from .parameter_files import Sweep
+from .store import Store
+from .workers import run_here, run_on_cluster
+
+
+def run_sweeps(
+    sweeps: list[Sweep], output: Path, *, workers: int | None, scheduler: str | None, force: bool
+) -> None:
+    """Write a result for each sweep in `output`. Raises ValueError at the end if any is missing."""
+    names = [sweep.name for sweep in sweeps]
+    if len(set(names)) < len(names):
+        raise ValueError(f"Two sweeps would both write {max(names, key=names.count)}.nc; rename one file.")
+    stores = {}
+    for store in [Store(sweep, output) for sweep in sweeps]:
+        if not force and store.is_up_to_date():
+            print(f"{store.result} is up to date; --force runs it again.")
+        else:
+            stores[store.sweep.name] = store
+    if not stores:
+        return
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=output).close()
+    except OSError as error:
+        raise ValueError(f"Cannot write in {output} ({error.strerror}); choose another --output.") from None
+
+    jobs = [job for store in stores.values() for job in store.jobs_left()]
+    left = Counter(job.sweep for job in jobs)
+    finished = {name: _finish(store) for name, store in stores.items() if not left[name]}
+    total = sum(len(store.sweep.jobs) for store in stores.values())
+    outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_here(jobs, workers)
+    with closing(outcomes), tqdm(total=total, initial=total - len(jobs), unit="job") as progress:
+        for outcome in outcomes:
+            name, trials = outcome.job.sweep, outcome.job.trials
+            if outcome.error:
+                where = f"\n  See {stores[name].keep_failure(outcome)}" if outcome.notebook else ""
+                tqdm.write(f"{name}, trials {trials[0]}-{trials[-1]}: {outcome.error}{where}", sys.stderr)
+            else:
+                stores[name].keep(outcome)
+                left[name] -= 1
+                if not left[name]:
+                    finished[name] = _finish(stores[name])
+            progress.update()
+    if unfinished := [name for name in stores if not finished.get(name)]:
+        raise ValueError(
+            f"Not finished: {', '.join(unfinished)}; the causes are above. The jobs that succeeded are kept, "
+            "and the same command runs only the rest."
+        )
+
+
+def _finish(store: Store) -> bool:
+    try:
+        jobs = store.finish().attrs["jobs"]
+    except ValueError as error:
+        tqdm.write(f"{store.sweep.name}: {error}", sys.stderr)
+        return False
+    seconds, peak = sum(job["cpu_seconds"] for job in jobs), max(job["peak_bytes"] for job in jobs)
+    tqdm.write(f"Wrote {store.result} ({seconds:,.0f} CPU-seconds; at most {peak / 1e9:.1f} GB a job).")
+    return True
