@@ -1,0 +1,113 @@
+"""The table that `plan` returns, and how it reads in a terminal and in a notebook."""
+
+import html
+import textwrap
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ._estimator import RandomFeatureEnsemble
+from ._wording import counted
+
+_FORMATS = {
+    "ridge": "{:.3g}",
+    "risk": "{:#.4g}",
+    "std_error": "{:.2g}",
+    "split_cost": "{:.1%}",
+    "member_mb": "{:.3g}",
+    "gain_2x_features": "{:z.1%}",
+    "gain_2x_data": "{:z.1%}",
+    "loo_risk": "{:#.4g}",
+}
+
+
+class Plan(pd.DataFrame):
+    """A DataFrame with a row for each number of members, which also prints a recommendation.
+
+    Its columns are `K`; `N`, the budget divided by K and rounded down; the best `ridge`; `risk`, the forecast
+    mean squared error in the target's squared units, and its `std_error`; `split_cost`, the fraction by which
+    the risk exceeds the lowest; `member_mb`, the megabytes of one member's matrices; and `gain_2x_features`
+    and `gain_2x_data`, the fractions by which the risk falls when N or P doubles, or NaN where the sample
+    cannot tell. A check adds `loo_risk`, the trained ensemble's leave-one-out error, and whether it `agrees`
+    with the forecast to two standard errors. A slice or a copy is a plain DataFrame.
+
+    Attributes:
+        baseline: The mean squared error of predicting the target's mean.
+        notes: Sentences on how the data was read and on what limits the forecast.
+    """
+
+    _metadata = ["baseline", "notes", "_tolerance", "_seed"]
+    baseline: float
+    notes: list[str]
+    _tolerance: float
+    _seed: int
+
+    @property
+    def recommended_K(self) -> int:
+        """The largest K whose risk is within the tolerance of the lowest."""
+        return int(self["K"][self["split_cost"] <= self._tolerance].max())
+
+    def estimator(self, K: int | None = None) -> RandomFeatureEnsemble:
+        """Return the recommended ensemble, or that with `K` members, ready to fit on the same `X` and `y`."""
+        row = self._row(self.recommended_K if K is None else K)
+        return RandomFeatureEnsemble(int(row["K"]), int(row["N"]), float(row["ridge"]), self._seed)
+
+    def __repr__(self) -> str:
+        advice = [textwrap.fill(sentences, 100) for sentences in self._advice()]
+        notes = [textwrap.fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes]
+        return "\n".join([self._render(pd.DataFrame.to_string), "", *advice, *notes])
+
+    def _repr_html_(self) -> str:
+        advice = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in self._advice())
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        table = f'<div style="overflow-x: auto" tabindex="0">{self._render(pd.DataFrame.to_html)}</div>'
+        # The classes and the spans keep MathJax, and JupyterLab's search for it, off a reader's dollar signs.
+        notes = notes.replace("$", "<span>$</span>")
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{advice}<ul>{notes}</ul></div>'
+
+    def _render(self, method: Callable[..., str]) -> str:
+        formatters = {name: pattern.format for name, pattern in _FORMATS.items()}
+        return method(pd.DataFrame(self), index=False, formatters=formatters, na_rep="-")
+
+    def _row(self, K: int) -> pd.Series:
+        if K not in self["K"].tolist():
+            raise ValueError(f"K must be one of the plan's, {self['K'].tolist()}, but got {K!r}.")
+        return self[self["K"] == K].iloc[0]
+
+    def _advice(self) -> list[str]:
+        if not {"K", "N", *_FORMATS} - {"loo_risk"} <= set(self) or not (self["split_cost"] == 0).any():
+            return []  # the table was edited in place
+        row = self._row(self.recommended_K)
+        advice = [
+            f"Recommended: K = {counted(int(row['K']), 'member')} of N = {int(row['N']):,} features at ridge "
+            f"{row['ridge']:.3g}, the largest K within {100 * self._tolerance:g}% of the lowest risk.",
+            f"Expect a mean squared error of {row['risk']:#.4g} ± {row['std_error']:.2g}; predicting the "
+            f"mean gives {self.baseline:#.4g}.",
+        ]
+        if row["risk"] > self.baseline - row["std_error"]:
+            advice.append("That is no clear gain: these features find little in the inputs.")
+        advice.append(self._doubling(row))
+        if "agrees" in self:
+            advice.append(self._verdict())
+        return advice
+
+    def _doubling(self, row: pd.Series) -> str:
+        gains = {"features": row["gain_2x_features"], "data": row["gain_2x_data"]}
+        return " ".join(
+            f"The sample cannot tell what twice the {name} would give at this K."
+            if np.isnan(gain)
+            else f"Twice the {name} would lower it by {gain:z.1%}."
+            for name, gain in gains.items()
+        )
+
+    def _verdict(self) -> str:
+        if self["agrees"].all():
+            return "Check: each trained ensemble is within two standard errors of its forecast."
+        misses = self[~self["agrees"]]
+        gaps = misses["loo_risk"] / misses["risk"] - 1
+        where = ", ".join(f"{gap:+.0%} at K = {K}" for K, gap in zip(misses["K"], gaps, strict=True))
+        return (
+            f"Check: the trained ensembles disagree with the forecast ({where}). Trust loo_risk there. "
+            "The usual causes are heavy-tailed inputs and, for narrow members, the luck of the features drawn."
+        )

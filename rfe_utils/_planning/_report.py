@@ -1,0 +1,61 @@
+"""Run chapter 10 on a reader's file, and keep the part about that file as one page that needs no network."""
+
+import os
+from pathlib import Path
+
+from .._installation import SOURCE, require_extra
+
+_CHAPTER = SOURCE / "book" / "10_your_data.ipynb"
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>Ensemble plan</title>
+<style>
+body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif; }
+img { max-width: 100%; height: auto; }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6rem; }
+table { border: 0; border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
+td, th { border: 0; border-bottom: 1px solid #ccc; padding: 0.2rem 0.6rem; text-align: right; }
+.anchor-link, .prompt { display: none; }
+</style>
+</head>
+<body><main><h1>Ensemble plan</h1>"""
+
+
+def check_destination(destination: Path) -> None:
+    """Refuse before any work is done. The suffix keeps a slip of the hand from replacing the data."""
+    require_extra("book", "papermill", "nbconvert", "ipykernel", "matplotlib")
+    if destination.suffix.lower() not in (".html", ".htm") or destination.is_dir():
+        raise ValueError(f"--report must name a file that ends in .html, but got {destination}.")
+    if not destination.parent.is_dir() or not os.access(destination.parent, os.W_OK):
+        raise ValueError(f"Cannot write the report: {destination.parent} is not a writable folder.")
+
+
+def write_report(destination: Path, **parameters: object) -> None:
+    """Execute the chapter's cells tagged `report` with these parameters, and write their text and output."""
+    import nbformat
+    import papermill
+    from jupyter_client import AsyncKernelManager
+    from jupyter_client.kernelspec import KernelSpecManager
+    from nbconvert import HTMLExporter
+
+    chapter = nbformat.read(_CHAPTER, as_version=4)
+    chapter.cells = [cell for cell in chapter.cells if "report" in cell.metadata.get("tags", [])]
+
+    class ThisPython(AsyncKernelManager):
+        """With no folders to search, "python3" is the running interpreter, whatever else is installed."""
+
+        def _kernel_spec_manager_default(self) -> KernelSpecManager:
+            return KernelSpecManager(kernel_dirs=[])
+
+    options = {"kernel_name": "python3", "kernel_manager_class": ThisPython, "progress_bar": False}
+    try:
+        executed = papermill.execute_notebook(chapter, None, parameters, **options)
+    except papermill.PapermillExecutionError as error:
+        raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
+    body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(executed)
+    destination.write_text(f"{_PAGE}{body}</main></body></html>\n", encoding="utf-8")
