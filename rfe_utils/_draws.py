@@ -4,6 +4,7 @@ A trial draws one pool of features and one sequence of training rows. Every ense
 the start of the pool, and every P its rows from the start of the sequence.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -50,13 +51,16 @@ def gaussian_draw(task: Spectrum, P: NDArray[np.int64], pool: int, rng: np.rando
     squared error of a model is its summed squared error on the rows of A: A is an exact test set.
     """
     row_rng, feature_rng = rng.spawn(2)
+    counts = np.diff(P, prepend=0)
     if is_condensed(task, P, pool):
         mixing = _condensed_mixing(task, pool, feature_rng)
+        batches = [_normal_rows(count, pool + 1, row_rng) for count in counts]
+        # A is triangular, which halves the work of the product.
+        samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
     else:
-        noise = np.sqrt(task.noise_var) * np.eye(1, pool + 1)
-        mixing = np.vstack([_mixing_rows(task, slice(None), pool, feature_rng), noise])
-    batches = [_normal_rows(count, len(mixing), row_rng) for count in np.diff(P, prepend=0)]
-    samples = np.vstack(batches) @ mixing
+        mixing = _full_mixing(task, pool, feature_rng)
+        batches = [_normal_rows(count, len(mixing), row_rng) for count in counts]
+        samples = np.vstack(batches) @ mixing
     return Draw(
         train=lambda rows: (samples[rows, 1:], samples[rows, 0]),
         train_rows=np.cumsum([len(batch) for batch in batches]),
@@ -71,22 +75,38 @@ def is_condensed(task: Spectrum, P: NDArray[np.int64], pool: int) -> bool:
     return min(P[-1], task.eigenvalues.size) > pool
 
 
-def _mixing_rows(task: Spectrum, modes: slice, pool: int, rng: np.random.Generator) -> Array:
-    """How each of some modes enters the label (column 0) and each feature."""
-    rows = rng.standard_normal((task.eigenvalues[modes].size, pool + 1))
-    rows[:, 0] = task.weights[modes]
-    rows *= np.sqrt(task.eigenvalues[modes])[:, None]
-    return rows
+def _full_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Array:
+    """How each mode, and in the last row the noise, enters the label (column 0) and each feature."""
+    rows = rng.standard_normal((task.eigenvalues.size, pool + 1))
+    rows[:, 0] = task.weights
+    rows *= np.sqrt(task.eigenvalues)[:, None]
+    return np.vstack([rows, np.sqrt(task.noise_var) * np.eye(1, pool + 1)])
 
 
 def _condensed_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Array:
-    """A square A with the same covariance AᵀA of label and features as the full one."""
-    covariance = np.zeros((pool + 1, pool + 1))
-    for start in range(0, task.eigenvalues.size, _MODE_BLOCK):
-        rows = _mixing_rows(task, slice(start, start + _MODE_BLOCK), pool, rng)
-        covariance += rows.T @ rows
+    """A triangular A with the same covariance AᵀA of label and features as the full one.
+
+    That of a smaller pool is its leading block, as each block of modes draws feature after feature.
+    """
+    falling = np.argsort(-task.eigenvalues, kind="stable")[: np.count_nonzero(task.eigenvalues)]
+    roots = np.sqrt(task.eigenvalues[falling])
+    label = task.weights[falling] * roots
+    covariance = np.zeros((pool + 1, pool + 1), order="F")  # only its upper triangle is filled
+    for start in range(0, roots.size, _MODE_BLOCK):
+        modes, scale = slice(start, start + _MODE_BLOCK), roots[start]
+        features = rng.spawn(1)[0].standard_normal((pool, roots[modes].size), dtype=np.float32)
+        # Once the modes so far outnumber the features, the covariance's smallest eigenvalue is at least of
+        # the order of the next mode's. Rounding the rest to single precision then costs it about 1e-6.
+        if start < 1.25 * pool:
+            features = features.astype(float)
+        features *= (roots[modes] / scale).astype(features.dtype)
+        covariance[0, 1:] += scale * np.einsum("fm,m->f", features, label[modes])
+        gram = scipy.linalg.get_blas_funcs("syrk", [features])(1.0, features.T, trans=1)
+        for first in range(0, pool, 64):  # in strips, to skip the lower triangle and stay in cache
+            strip = slice(first, first + 64)
+            covariance[1:, 1:][: strip.stop, strip] += scale**2 * gram[: strip.stop, strip]
     variances = covariance.diagonal().copy()
-    variances[0] += task.noise_var
+    variances[0] = label @ label + task.noise_var
     # Raising the diagonal by its own rounding error lets a singular covariance be factorised.
     floor = np.finfo(float).tiny
     np.fill_diagonal(covariance, variances * (1 + 4 * (pool + 1) * np.finfo(float).eps) + floor)
@@ -96,10 +116,12 @@ def _condensed_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Ar
 def _normal_rows(count: int, dimension: int, rng: np.random.Generator) -> Array:
     """At most `dimension` rows whose Gram matrix is distributed as that of `count` standard normal rows.
 
-    Ridge regression sees its rows only through that matrix. The short form is Bartlett's decomposition.
+    Ridge regression sees its rows only through that matrix. The short form is Bartlett's decomposition,
+    filled column by column, so that the draw for a smaller dimension is its leading block.
     """
+    normal_rng, diagonal_rng = rng.spawn(2)
     if count <= dimension:
-        return rng.standard_normal((count, dimension))
-    rows = np.triu(rng.standard_normal((dimension, dimension)), 1)
-    np.fill_diagonal(rows, np.sqrt(rng.chisquare(count - np.arange(dimension))))
-    return rows
+        return normal_rng.standard_normal((dimension, count)).T
+    columns = np.diag(np.sqrt(diagonal_rng.chisquare(count - np.arange(dimension))))
+    columns[np.tri(dimension, k=-1, dtype=bool)] = normal_rng.standard_normal(math.comb(dimension, 2))
+    return columns.T

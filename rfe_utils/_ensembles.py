@@ -5,12 +5,13 @@ Member k of width N owns columns kN to (k + 1)N of the pool, so ensembles of one
 """
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._draws import Draw
-from ._ridge_path import fit, solve_shifted
+from ._shifted import solve
 from ._validate import Array
 
 BLOCK_ENTRIES = 2**23  # features held at once
@@ -36,10 +37,11 @@ def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
         # Dividing the features by √N is the same as multiplying the ridge by N.
         scaled_ridges = N * ridges
         if rows < N:
-            return fit(kept[0][:rows, start:stop].astype(float), kept[1][:rows], scaled_ridges)
+            design = kept[0][:rows, start:stop].astype(float)
+            return design.T @ solve(design @ design.T, kept[1][:rows], scaled_ridges)
         host = hosts[start, stop]
         inside = slice(start - host[0], stop - host[0])
-        return solve_shifted(grams[host][inside, inside], cross[start:stop], scaled_ridges)
+        return solve(grams[host][inside, inside], cross[start:stop], scaled_ridges)
 
     fitted, seen = [], 0
     for rows in draw.train_rows:
@@ -72,19 +74,34 @@ def evaluate(draw: Draw, fitted: list[Weights], sizes: list[tuple[int, int]], cl
     The losses are the squared error and, if `classify`, the 0-1 loss by score average and by vote.
     """
     ridge_count = fitted[0][sizes[0][0]].shape[-1]
-    losses = np.zeros((3 if classify else 1, len(fitted), len(sizes), ridge_count))
+    distinct = sorted(set(sizes))
+    losses = {size: np.zeros((3 if classify else 1, len(fitted), ridge_count)) for size in distinct}
     for block in _row_blocks(0, draw.test_rows, max(ridge_count, *(N * K for N, K in sizes))):
         features, y = draw.test(block)
         for p, weights in enumerate(fitted):
-            for e, (N, K) in enumerate(sizes):
-                columns, members = features.T[: N * K], weights[N][:K].astype(features.dtype)
-                score = members.reshape(N * K, -1).T @ columns / K
+            for N, K, score, votes in _predictions(features.T, weights, distinct, classify):
                 residual = score - y
-                losses[0, p, e] += np.einsum("rt,rt->r", residual, residual)
+                losses[N, K][0, p] += np.einsum("rt,rt->r", residual, residual)
                 if classify:
-                    losses[1, p, e] += _mistakes(score, y)
-                    losses[2, p, e] += _mistakes(_votes(members, columns) if K > 1 else score, y)
-    return losses * draw.test_weight
+                    losses[N, K][1:, p] += _mistakes(score, y), _mistakes(votes, y)
+    return np.stack([losses[size] for size in sizes], axis=2) * draw.test_weight
+
+
+def _predictions(
+    columns: NDArray, weights: Weights, sizes: list[tuple[int, int]], classify: bool
+) -> Iterator[tuple[int, int, NDArray, NDArray]]:
+    """N, K, the mean score and the summed votes for sorted `sizes`: each K adds members to the one before."""
+    for N, group in groupby(sizes, key=lambda size: size[0]):
+        total = np.zeros((weights[N].shape[-1], columns.shape[1]), columns.dtype)
+        votes, counted = np.zeros_like(total), 0
+        for _, K in group:
+            members, theirs = weights[N][counted:K].astype(columns.dtype), columns[N * counted : N * K]
+            added = members.reshape(len(theirs), -1).T @ theirs
+            total += added
+            if classify:
+                votes += _votes(members, theirs) if len(members) > 1 else np.sign(added)
+            counted = K
+            yield N, K, total / K, votes
 
 
 def _votes(members: NDArray, columns: NDArray) -> NDArray:
