@@ -11,18 +11,16 @@ then every row is a mix of the others, and the kernel has finite rank.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
 
 from . import _validate
 from ._leave_one_out import RowMeans, row_means
-from ._relu import relu_kernel
 from ._risk import bias_and_variance, ensemble_total
+from ._sample_kernel import diagonalise
 from ._task import Sums, Task
 from ._validate import Array
 
-MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
-_SCALES = 1e-100, 1e100
 _TINY, _HUGE = np.finfo(float).tiny, 1e300
 _RESOLVED = 1e-8  # κ − κ₀ keeps enough digits down to this share of κ₀
 _ALL_LEARNED = 0.01  # a value of d at which no mode is still being learned
@@ -128,32 +126,6 @@ def estimate_task(X: ArrayLike, y: ArrayLike) -> EstimatedTask:
     Returns:
         A task for `risk` and `optimal_risk`, whose attribute `rows` is n.
     """
-    inputs, targets = _validate.examples(X, y)
-    rows = len(inputs)
-    if not 2 <= rows <= MAX_ROWS:
-        raise ValueError(
-            f"X must have between 2 and {MAX_ROWS:,} rows, but has {rows:,}."
-            + " Take a random subsample: P may exceed its size." * (rows > MAX_ROWS)
-        )
-    _validate.require_memory(
-        24.0 * rows**2 + 16_000.0 * rows + 8.0 * inputs.size,
-        f"Estimating a task from {rows:,} rows",
-        "Take a random subsample: P may exceed its size.",
-    )
-    if (x_scale := _largest("X", inputs)) == 0:
-        raise ValueError("X is all 0, so its features are too and nothing can be learned.")
-    y_scale = _largest("y", targets) and float(np.sqrt(np.mean(targets**2)))
-
-    means = row_means(relu_kernel(np.divide(inputs, x_scale, dtype=float)), targets / (y_scale or 1))
-    means = means._replace(ridge=means.ridge * x_scale**2, remainder=means.remainder * x_scale**2)
-    return EstimatedTask(rows, y_scale**2, means)
-
-
-def _largest(name: str, array: NDArray) -> float:
-    largest = max(abs(float(array.min())), abs(float(array.max())))
-    if largest and not _SCALES[0] <= largest <= _SCALES[1]:
-        raise ValueError(
-            f"{name} has entries of size {largest:g}, too near the limits of double precision once squared. "
-            f"Rescale it so that its largest entry is between {_SCALES[0]:g} and {_SCALES[1]:g}."
-        )
-    return largest
+    eigenvalues, vectors, targets = diagonalise(X, y)
+    power = float(np.mean(targets**2))
+    return EstimatedTask(len(targets), power, row_means(eigenvalues, vectors, targets / np.sqrt(power or 1)))

@@ -7,14 +7,12 @@ cᵢⱼ = −Gᵢⱼ/Gᵢᵢ for j ≠ i. Its residual is eᵢ = (Gy)ᵢ/Gᵢᵢ
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from ._validate import Array
 
 # As shares of the largest eigenvalue. Rounding in H hides anything below the first; at the last nothing is
 # learned. The statistics are analytic in log z, so a spline through these ridges is good to about 1e-7.
 _RIDGES = np.logspace(-13, 8, 148)
-_ROUNDING = 1e-14
 _NEGLIGIBLE = 1e-28  # keeps the logarithm of an exact fit's error finite and free of rounding noise
 
 
@@ -32,10 +30,8 @@ class RowMeans(NamedTuple):
     scatter_vv: Array
 
 
-def row_means(kernel: Array, y: Array) -> RowMeans:
-    """The statistics for labels of mean square 1 (or all 0). `kernel` is overwritten."""
-    eigenvalues, vectors = scipy.linalg.eigh(kernel.T, overwrite_a=True, check_finite=False, driver="evd")
-    eigenvalues[eigenvalues < _ROUNDING * eigenvalues[-1]] = 0
+def row_means(eigenvalues: Array, vectors: Array, y: Array) -> RowMeans:
+    """The statistics for labels of mean square 1 (or all 0). `vectors` is overwritten."""
     z = eigenvalues[-1] * _RIDGES
     kept = eigenvalues[:, None] / (eigenvalues[:, None] + z)
     lost = z / (eigenvalues[:, None] + z)  # 1 − kept, without the subtraction
@@ -45,7 +41,7 @@ def row_means(kernel: Array, y: Array) -> RowMeans:
     row_lost, row_kept = weights @ lost, weights @ kept
     # The variance of `kept` under a row's weights equals that of `lost`; the smaller of the two cancels less.
     spread = np.where(row_kept < 0.5, weights @ kept**2 - row_kept**2, weights @ lost**2 - row_lost**2)
-    gain = np.maximum((spread / row_lost**2).mean(axis=0), (_NEGLIGIBLE / (1 + _RIDGES) ** 2))
+    gain = np.maximum((spread / row_lost**2).mean(axis=0), _NEGLIGIBLE / (1 + _RIDGES) ** 2)
     remainder = z * (weights @ (kept * lost) / row_lost**2).mean(axis=0)
 
     residual = training_residual / row_lost
