@@ -27,7 +27,6 @@ trials = 20
 
 # %%
 import numpy as np
-from scipy.stats import linregress
 from sklearn.linear_model import Ridge
 
 import rfe_utils as rfe
@@ -209,6 +208,7 @@ left, middle, right = plotting.panels(3, xscale="log", yscale="log")
 plotting.simulation(left, widths, kernel_error, label="measured")
 plotting.reference(left, widths, kernel_error[:, 0].mean() * (widths / 16) ** -0.5, label=r"$N^{-1/2}$")
 left.set(xlabel="features N", ylabel=r"scatter of $\hat H - H$")
+plotting.plain_ticks(left.yaxis)
 left.legend()
 middle.plot(np.arange(1, n + 1), eta, ".", markersize=2)
 middle.set(xlabel="mode t", ylabel=r"eigenvalue $\eta_t$")
@@ -294,10 +294,9 @@ runs = [
 risks = np.stack([run.mse.squeeze() for run in runs], axis=1)
 limit = rfe.risk(proportional_task(256), P=256, N=128, K=2, ridge=0.05).total
 
-# Groups of four trials give independent estimates of how the scatter shrinks.
-scatter = risks.reshape(trials, 4, -1).std(axis=1)
-slopes = [linregress(np.log(scales), np.log(group)).slope for group in scatter]
-assert verify.agrees(slopes, -1 / 2, label="exponent of P in the risk's scatter, against −1/2")
+# If the scatter falls as 1/√P, these have the same mean at every size, up to corrections of order 1/N.
+rescaled = abs(risks - risks.mean(axis=0)) * np.sqrt(scales)
+assert verify.agrees(rescaled, np.full(5, rescaled.mean()), allowance=2 / scales, label="scatter × √P")
 assert verify.agrees(risks[:, -1], limit, allowance=2 / 128, label="risk at P = 256, against the formula")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

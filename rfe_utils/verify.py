@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from . import _validate
+from ._spectrum import spectrum
 from ._task import Task
 from ._validate import Array
 
@@ -40,11 +41,11 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
         raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
     gap = np.ravel(np.abs(np.asarray(trials).mean(axis=0) / expected - 1))
     allowed = np.ravel(chance / np.abs(expected) + np.broadcast_to(allowance, expected.shape))
-    tightest = np.argmax(gap - allowed)
-    print(
-        f"{label + ': ' if label else ''}median gap {np.median(gap):.1%}, largest {gap.max():.1%}; "
-        f"closest call {gap[tightest]:.1%} against {allowed[tightest]:.1%} allowed"
-    )
+    tightest = np.argmax(gap / np.maximum(allowed, np.finfo(float).eps))
+    report = f"off by {gap[tightest]:.1%} where {allowed[tightest]:.1%} is allowed"
+    if gap.size > 1:
+        report = f"median gap {np.median(gap):.1%} over {gap.size} points; the closest call is {report}"
+    print(f"{label}: {report}" if label else report)
     return bool((gap <= allowed).all())
 
 
@@ -61,6 +62,14 @@ def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> 
 def at_best_ridge(losses: xr.DataArray) -> xr.DataArray:
     """Each trial's loss from `simulate`, at the ridge where the mean over trials is lowest."""
     return losses.isel(ridge=losses.mean("trial").argmin(["ridge"])["ridge"])  # type: ignore[index]
+
+
+def random_task(rng: np.random.Generator) -> Task:
+    """Draw an awkward task, to search for counterexamples: flat blocks of modes, far apart, often noisy."""
+    counts = rng.integers(1, 300, size=rng.integers(1, 6))
+    eigenvalues = np.repeat(10 ** rng.uniform(-8, 0, counts.size), counts)
+    power = np.repeat(10 ** rng.uniform(-3, 0, counts.size) / counts, counts)
+    return spectrum(eigenvalues, np.sqrt(power / eigenvalues), rng.choice([0, 0.01, 1]))
 
 
 def identical(left: Any, right: Any) -> bool:
