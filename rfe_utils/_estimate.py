@@ -73,7 +73,7 @@ class EstimatedTask(Task):
         return (size * unused + (size - self.rows) * (b + d)) / (unused + b + d)
 
     def _kappa_floor(self, size: Array) -> Array:
-        if size.max() > self._capacity:
+        if (size > self._capacity).any():
             raise ValueError(
                 f"min(P, N) is {size.max():,.10g}, but a task estimated from {self.rows:,} rows supports "
                 f"only min(P, N) ≤ {self.rows:,}. Lower P or N, or estimate the task from more rows."

@@ -1,0 +1,47 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: estimate a task
+#
+# Each trial runs `rfe.estimate_task` on `n` training rows. `rfe.load_task` opens the result, and averages the
+# trials. The book's theory lines for MNIST and CIFAR-10 come from these tasks.
+
+# %%
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+import rfe_utils as rfe
+
+# %% tags=["parameters"]
+data: str = "digits"  # mnist, cifar10, digits, or an .npz file of X, y, X_test and y_test
+n: int = 400  # the task will support min(P, N) ≤ n
+seed: int = 0
+trials: list[int] = [0, 1]
+
+# %% [markdown]
+# The trials take successive blocks of one shuffle, so they share no row while the data lasts.
+
+# %%
+dataset = rfe.load_dataset(data)
+if not 2 <= n <= len(dataset.y):
+    raise ValueError(f"n must be from 2 to the {len(dataset.y):,} training rows, but is {n:,}.")
+
+estimates = []
+with tempfile.TemporaryDirectory() as folder:
+    for trial in trials:
+        shuffle, block = divmod(trial, len(dataset.y) // n)
+        rows = np.random.default_rng([seed, shuffle]).permutation(len(dataset.y))[block * n :][:n]
+        rfe.save_task(rfe.estimate_task(dataset.X[rows], dataset.y[rows]), Path(folder, "task.nc"))
+        estimates.append(rfe.load_result(Path(folder, "task.nc")))
+result = xr.concat(estimates, "trial").assign_coords(trial=trials)
