@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import solve_triangular
 from scipy.stats import ks_2samp
 from sklearn.linear_model import Ridge
 
 import rfe_utils as rfe
-from rfe_utils import _draws, _ensembles
+from rfe_utils import _draws, _ensembles, _shifted
 
 DIGITS = rfe.digits()
 
@@ -145,3 +146,40 @@ def test_bad_datasets_are_named(name, value):
     arrays = {"X": np.ones((4, 2)), "y": np.ones(4), "X_test": np.ones((3, 2)), "y_test": np.ones(3)}
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         rfe.Dataset(**{**arrays, name: value})
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1.0, 1e200])
+def test_single_precision_modes_leave_the_covariance_accurate_in_every_direction(scale, monkeypatch):
+    monkeypatch.setattr(_draws, "_MODE_BLOCK", 16)
+    eigenvalues = np.random.default_rng(0).permutation(np.append(np.arange(1.0, 201) ** -3, 0))
+    task, pool = rfe.spectrum(scale * eigenvalues, eigenvalues / np.sqrt(scale)), 24
+    blocks = zip(np.random.default_rng(1).spawn(13), [16] * 12 + [8], strict=True)
+    normals = np.hstack([rng.standard_normal((pool, size), dtype=np.float32) for rng, size in blocks])
+    falling = np.sort(eigenvalues)[:0:-1]
+    exact = np.vstack([falling, normals * np.sqrt(scale)]) * np.sqrt(falling)
+    whitened = solve_triangular(_draws._condensed_mixing(task, pool, np.random.default_rng(1)), exact, "T")
+    assert_allclose(whitened @ whitened.T, np.eye(pool + 1), atol=1e-6)
+
+
+def test_a_smaller_gaussian_request_repeats_part_of_a_larger_one():
+    task = rfe.power_law(1.5, 0.8, 3000)
+    whole = rfe.simulate(task, P=500, N=[10, 100], K=[3, 2], ridge=0.01, trials=2).mse
+    assert_allclose(rfe.simulate(task, P=500, N=10, K=3, ridge=0.01, trials=2).mse, whole[:, :1], rtol=1e-6)
+
+
+@given(st.integers(60, 90), st.integers(50, 200), st.sampled_from([1e-30, 1.0, 1e30]))
+def test_the_tridiagonal_solver_agrees_with_the_singular_value_decomposition(size, rows, scale):
+    rng = np.random.default_rng(0)
+    design, y = scale * rng.standard_normal((rows, size)), rng.standard_normal(rows)
+    ridges = scale**2 * np.array([0, 1e-3, 10, np.inf])
+    left, singular, right = np.linalg.svd(design, full_matrices=False)
+    expected = right.T @ ((singular * (y @ left))[:, None] / (singular[:, None] ** 2 + ridges))
+    assert_allclose(_shifted.solve(design.T @ design, y @ design, ridges), expected, atol=1e-8 / scale)
+
+
+def test_ensembles_that_share_members_have_the_losses_that_they_have_alone():
+    N, K = [70, 5, 70, 5, 5, 70], [4, 3, 1, 3, 4, 2]
+    together = rfe.simulate(DIGITS, P=100, N=N, K=K, ridge=1, trials=1).to_dataarray()
+    for e in range(len(N)):
+        alone = rfe.simulate(DIGITS, P=100, N=N[e], K=K[e], ridge=1, trials=1).to_dataarray()
+        assert_allclose(together.isel(ensemble=[e]), alone, rtol=1e-5)
