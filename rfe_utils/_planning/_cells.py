@@ -54,6 +54,8 @@ def _numbers(column: pd.Series, decimal: str) -> pd.Series:
     if decimal == ",":  # a point would then group thousands, so it must not pass as a decimal mark
         column = column.str.replace(".", "?").str.replace(",", ".")
     values = pd.to_numeric(column, errors="coerce").astype(float)
+    if values.notna().all():
+        values = column.astype(float)  # to_numeric can be off in the last digits
     return values.where(np.isfinite(values))
 
 

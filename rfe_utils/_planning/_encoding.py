@@ -59,6 +59,13 @@ class Encoding:
         scaled = (self._numbers(X, rows)[:, self.varies] - self.centre) / self.scale
         return np.column_stack([scaled.clip(-CLIP, CLIP), np.ones(len(scaled))])
 
+    def require_same_types(self, X: Table) -> None:
+        """Refuse a table to predict from whose categories are not in the columns where training had them."""
+        for j, (name, dtype) in enumerate(pd.DataFrame(X[:1]).dtypes.items()):
+            if (dtype.kind == "O") != (j in self.levels):
+                kind = "categories" if j in self.levels else "numbers"
+                raise ValueError(f"Column {listing([name])} held {kind} in training; give it the same type.")
+
     def _numbers(self, X: Table, rows: slice | NDArray) -> Array:
         if not self.levels:
             return np.asarray(X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows], dtype=float)

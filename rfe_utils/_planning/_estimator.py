@@ -14,6 +14,7 @@ from .. import _relu, _validate
 from .._validate import Array
 from . import _members
 from ._encoding import Encoding, Table, checked_frame, encode_target
+from ._wording import listing
 
 
 class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
@@ -59,6 +60,7 @@ class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
         """Return the members' mean prediction for each row. Above 1/2, two labels mean `labels_[1]`."""
         check_is_fitted(self, "coef_")
         table = self._checked(X, reset=False)
+        self._encoding.require_same_types(table)
         blocks = _members.features(partial(self._encoding.apply, table), len(table), self.directions_)
         totals = [sum(F @ w for F, w in zip(block, self.coef_, strict=True)) for _, block in blocks]
         return self.intercept_ + np.hstack(totals) / len(self.coef_)
@@ -67,7 +69,9 @@ class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
         """Return R², with two text labels counted as 0 and 1."""
         check_is_fitted(self, "coef_")
         if self.labels_ is not None:
-            y = np.asarray(y).astype(str) != self.labels_[0]
+            y = pd.Index(self.labels_).get_indexer(np.ravel(y).astype(str))
+            if np.min(y) < 0:
+                raise ValueError(f"y has a label other than {listing(self.labels_)}, which training had.")
         return super().score(X, y, sample_weight)
 
     def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Array:

@@ -149,7 +149,9 @@ def _read_rows(path: Path, notes: list[str]) -> dict[int, list[str]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8', or as .npz.") from None
+        text = "\0"
+    if "\0" in text:
+        raise ValueError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8', or as .npz.")
     lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
     rows, ended = {}, 0
     try:

@@ -8,6 +8,7 @@ from .._validate import Array
 from ._encoding import CLIP, Encoding, Table
 from ._wording import counted, listing
 
+_FEW_INPUTS = 2
 _FEW_VALUES = 20
 _MANY_REPEATS = 0.05
 _MANY_CLIPPED = 0.01
@@ -31,6 +32,8 @@ def on_data(
             notes.append(f"Column {listing([frame.columns[j]])} counts the rows; drop it if it is an index.")
         elif (column == target).all():
             notes.append(f"Column {listing([frame.columns[j]])} equals the target; drop it if it is a copy.")
+    if encoding.dimension <= _FEW_INPUTS + 1:
+        notes.append("With so few inputs the theory is often too hopeful; rely on the check (--check).")
     if (clipped := abs(sample[:, :-1]) == CLIP).any(axis=1).mean() > _MANY_CLIPPED:
         names = frame.columns[encoding.source[encoding.varies][clipped.any(axis=0)]]
         notes.append(
@@ -39,7 +42,7 @@ def on_data(
         )
     if (repeats := pd.DataFrame(sample).duplicated().mean()) > _MANY_REPEATS:
         notes.append(
-            f"{repeats:.0%} of the rows used repeat another's inputs; the forecast expects new rows to as well."
+            f"{repeats:.0%} of the rows used repeat another's inputs. The forecast assumes new rows will."
         )
     return notes
 

@@ -108,6 +108,6 @@ class Plan(pd.DataFrame):
         gaps = misses["loo_risk"] / misses["risk"] - 1
         where = ", ".join(f"{gap:+.0%} at K = {K}" for K, gap in zip(misses["K"], gaps, strict=True))
         return (
-            f"Check: the trained ensembles disagree with the forecast ({where}). Trust loo_risk there. "
-            "The usual causes are heavy-tailed inputs and, for narrow members, the luck of the features drawn."
+            f"Check: the trained ensembles disagree with the forecast ({where}). Trust loo_risk "
+            "there. The usual causes are very few inputs, heavy tails, and the luck of narrow members."
         )

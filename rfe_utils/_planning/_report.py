@@ -1,6 +1,8 @@
 """Run chapter 10 on a reader's file, and keep the part about that file as one page that needs no network."""
 
 import os
+import sys
+import tempfile
 from pathlib import Path
 
 from .._installation import SOURCE, require_extra
@@ -42,6 +44,7 @@ def write_report(destination: Path, **parameters: object) -> None:
     from jupyter_client import AsyncKernelManager
     from jupyter_client.kernelspec import KernelSpecManager
     from nbconvert import HTMLExporter
+    from traitlets.config import Config
 
     chapter = nbformat.read(_CHAPTER, as_version=4)
     chapter.cells = [cell for cell in chapter.cells if "report" in cell.metadata.get("tags", [])]
@@ -52,10 +55,19 @@ def write_report(destination: Path, **parameters: object) -> None:
         def _kernel_spec_manager_default(self) -> KernelSpecManager:
             return KernelSpecManager(kernel_dirs=[])
 
-    options = {"kernel_name": "python3", "kernel_manager_class": ThisPython, "progress_bar": False}
-    try:
-        executed = papermill.execute_notebook(chapter, None, parameters, **options)
-    except papermill.PapermillExecutionError as error:
-        raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
+    with tempfile.TemporaryDirectory(prefix="rfe-") as folder:
+        # Socket files, where they exist, keep the reader's data off the network ports.
+        sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(Path(folder, "kernel"))}
+        kernel = {"kernel_manager_class": ThisPython, "config": Config({"KernelManager": sockets})}
+        try:
+            executed = papermill.execute_notebook(
+                chapter, None, parameters, kernel_name="python3", progress_bar=False, **kernel
+            )
+        except papermill.PapermillExecutionError as error:
+            raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
+        except RuntimeError as error:
+            raise ValueError(f"The report's kernel stopped, perhaps for lack of memory: {error}") from None
+    for cell in executed.cells:
+        cell.metadata["alt"] = "The plan's table as a chart; the caption below describes it."
     body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(executed)
     destination.write_text(f"{_PAGE}{body}</main></body></html>\n", encoding="utf-8")

@@ -1,0 +1,55 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: a plan against held-out rows
+#
+# Each trial gives `rfe.plan` a random P rows of a table, trains every ensemble in the plan on those rows, and tests
+# it on all the others. Chapter 10 shows the result.
+
+# %%
+import numpy as np
+import pandas as pd
+import xarray as xr
+from sklearn.datasets import load_digits
+
+import rfe_utils as rfe
+from rfe_utils._sample_tables import sample_table
+
+# %% tags=["parameters"]
+tables: list[str] = ["digits"]  # also abalone, phoneme and winequality-white, from RFE_DATA/tables
+P: int = 200
+budget: int = 128
+seed: int = 0
+trials: list[int] = [0, 1]
+
+
+# %%
+def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    if name == "digits":
+        X, digit = load_digits(return_X_y=True, as_frame=True)
+        return X, digit >= 5
+    table = sample_table(name)
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def measure(X: pd.DataFrame, y: pd.Series, trial: int) -> xr.Dataset:
+    rng = np.random.default_rng([seed, trial])
+    train, test = np.split(rng.permutation(len(y)), [P])
+    plan = rfe.plan(X.iloc[train], y.iloc[train], budget=budget, check=True, seed=rng.integers(2**31))
+    models = [plan.estimator(K).fit(X.iloc[train], y.iloc[train]) for K in plan["K"]]
+    held_out = [np.mean((model.predict(X.iloc[test]) - y.iloc[test]) ** 2) for model in models]
+    columns = plan.set_index("K")[["risk", "std_error", "loo_risk", "agrees"]].assign(held_out=held_out)
+    return columns.to_xarray().assign(baseline=plan.baseline, recommended_K=plan.recommended_K)
+
+
+# %%
+by_table = [xr.concat([measure(X, y, trial) for trial in trials], "trial") for X, y in map(load, tables)]
+result = xr.concat(by_table, "table").assign_coords(table=tables, trial=trials).transpose("trial", ...)
