@@ -41,6 +41,7 @@ class _ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        command.append("--log-level=CRITICAL")  # an ordinary shutdown can log its own interrupt as an error
         return KernelSpec(argv=command, env=_ONE_THREAD, language="python")
 
 
