@@ -4,12 +4,13 @@ READY := .venv/.ready
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lab lint sync clean
+.PHONY: book test lab lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
-test: $(READY)
+# Asked for together, the tests wait for the book, whose pages they open.
+test: $(READY) | $(filter book,$(MAKECMDGOALS))
 	$(BIN)/pytest --nbval-lax --nbval-current-env tests $(CHAPTERS)
 
 lab: $(READY)
@@ -20,9 +21,20 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+installed: $(READY)
+	$(BIN)/pytest tests/audit/installed.py
+
+bench mutants variations: $(READY)
+	@$(BIN)/python tests/audit/$@.py $(ONLY)
+
 # Always from .py to .ipynb: `jupytext --sync` goes by file times and can destroy an edit.
 sync: $(READY)
 	$(BIN)/jupytext --quiet --to ipynb --update $(wildcard book/[0-9]*.py book/sweeps/*.py)
+	$(BIN)/jupyter nbconvert --log-level=WARN --clear-output --inplace $(CHAPTERS) book/sweeps/*.ipynb
+
+# The README's picture is Figure 1.1.
+picture: book
+	cp _build/html/_images/$$(grep -o -m1 '[0-9a-f]\{64\}\.png' _build/html/book/01_opening.html | head -1) book/_static/main-result.png
 
 clean:
 	rm -rf _build

@@ -23,6 +23,7 @@ sphinx:
   local_extensions:
     numbering: book/_ext
     offline: book/_ext
+    measured: book/_ext
   recursive_update: true
   config:
     include_patterns: ["book/[0-9]*.ipynb", "book/reference/*.md"]

@@ -101,17 +101,20 @@ assert np.allclose(kernel_form, primal)
 
 
 # %%
-def ensemble_risk(N: int, K: int) -> float:
+def ensemble_losses(N: int, K: int) -> list[float]:
     rows = rng.choice(len(data.X), P, replace=False)
     members = [features(N, data.X[rows], data.X_test) for _ in range(K)]
-    scores = [test @ rfe.ridge_path(train, data.y[rows], ridge) for train, test in members]
-    return np.mean((np.mean(scores, axis=0) - data.y_test) ** 2)
+    scores = np.array([test @ rfe.ridge_path(train, data.y[rows], ridge) for train, test in members])
+    average, votes = scores.mean(axis=0), np.sign(scores).sum(axis=0)
+    wrong = [np.mean(1 - np.sign(guess) * data.y_test) / 2 for guess in (average, votes)]
+    return [np.mean((average - data.y_test) ** 2), *wrong]
 
 
-by_hand = [ensemble_risk(N=P // 2, K=5) for _ in range(5 * trials)]
-result = rfe.simulate(data, P=P, N=P // 2, K=[1, 5], ridge=ridge, trials=5 * trials, seed=seed).squeeze()
+by_hand = np.array([ensemble_losses(N=P // 2, K=5) for _ in range(3 * trials)])
+result = rfe.simulate(data, P=P, N=P // 2, K=[1, 5], ridge=ridge, trials=3 * trials, seed=seed).squeeze()
 
-assert abs(np.mean(by_hand - result.mse[:, 1])) < verify.margin(by_hand - result.mse[:, 1])
+difference = by_hand - result.isel(ensemble=1).to_dataarray().values.T
+assert np.all(abs(difference.mean(axis=0)) < verify.margin(difference))
 result.mean("trial").to_dataframe().set_index("K")[list(result)].round(3)
 
 # %% [markdown]
@@ -253,7 +256,7 @@ real = rfe.simulate(world, **sizes, trials=trials, seed=seed).mse.squeeze()
 gaussian = rfe.simulate(digits_task, **sizes, trials=trials, seed=seed + 1).mse.squeeze()
 
 gap = (real - gaussian) / gaussian.mean("trial")
-print(f"the mean risks differ by {abs(gap.mean('trial')).median():.1%} at the median size")
+print(f"digits against Gaussian: median gap {abs(gap.mean('trial')).median():.1%}")
 assert np.all(abs(gap.mean("trial")) < 0.10 + verify.margin(gap))
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

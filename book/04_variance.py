@@ -208,6 +208,46 @@ Explorer(
 )
 
 # %% [markdown]
+# ## The paper's figure S5
+#
+# Which part grows when a fixed budget is split among more members? We ask the theory, for the two image tasks of the paper: MNIST's
+# digits 0-4 against 5-9, and CIFAR-10's airplanes, cars, horses, ships and trucks against the rest. Their four sums were estimated from
+# the images as [chapter 9](09_real_spectra.ipynb) explains, and are stored with the book.
+
+# %%
+splits, sample_sizes = 2 ** np.arange(8), np.array([128, 1024, 8192])
+parts = {
+    title: rfe.optimal_risk(
+        rfe.load_task(f"results/task-{name}.nc"), P=sample_sizes[:, None], N=1024 / splits, K=splits
+    )
+    for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items()
+}
+for title, best in parts.items():
+    bias_rise, variance_rise = (part[:, -1] - part[:, 0] for part in (best.bias, best.variance / splits))
+    print(
+        f"{title}: at P = 8192, splitting 128 ways moves Bias² by {bias_rise[-1]:+.2f} and Var/K by {variance_rise[-1]:+.2f}"
+    )
+    assert np.all(bias_rise > abs(variance_rise))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axes = plotting.panels(3, 2, xscale="log", xlabel="members K")
+for row, (title, best) in zip(axes, parts.items(), strict=True):
+    columns = {"Bias²": best.bias, "Var": best.variance, "Var/K": best.variance / splits}
+    for ax, (name, values) in zip(row, columns.items(), strict=True):
+        for count, curve, color in zip(sample_sizes, values, plotting.shades(3), strict=True):
+            plotting.theory(ax, splits, curve, color=color, label=f"P = {count}")
+        ax.set(ylabel=name, title=title, ylim=(0, None))
+        plotting.plain_ticks(ax.xaxis, [1], base=4)
+_ = axes[0, 0].legend()
+
+# %% [markdown]
+# **Figure 4.2.** As a budget is split among more members, the bias rises (left) and averaging keeps the ensemble's variance small
+# (right), although that of one member (middle) is not. This is the paper's figure S5: theory only, at the best ridge, with
+# $M = KN = 1024$. The tasks come from `rfe.estimate_task`, where the paper diagonalises a kernel matrix of 30,000 images.
+#
+# So narrow members lose mainly through their bias. They cannot learn more modes than they have features, and no averaging repairs that.
+
+# %% [markdown]
 # ## Where it stops holding
 #
 # The $1/K$ law needs members that are independent and alike, given the data. Members with

@@ -30,6 +30,7 @@ random_tasks = 40
 # %%
 import numpy as np
 import sympy as sp
+import xarray as xr
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -162,7 +163,7 @@ for _ in range(random_tasks):
     fixed_rises += np.sum(fixed.total[1:] > fixed.total[0] * (1 + 1e-9))
 
 print(
-    f"of {3 * random_tasks} enlargements, {tuned_rises} hurt at the tuned ridge, {fixed_rises} at a small fixed one"
+    f"search: of {3 * random_tasks} enlargements, {tuned_rises} hurt at the tuned ridge, {fixed_rises} at a small fixed one"
 )
 assert tuned_rises == 0
 
@@ -250,6 +251,93 @@ Explorer(
     ridge=Slider("ridge λ", [1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1], start=1e-4),
     K=Slider("members K", [1, 4, 16]),
 )
+
+# %% [markdown]
+# ## The paper's figures 1, S1 and S3
+#
+# The paper tests the theorem on CIFAR-10, as a two-class problem with ReLU features. We ran the same experiment with
+# [`rfe sweep figure1`](reference/sweeps.md) and stored the results. The theory is computed now, from the task that
+# [chapter 9](09_real_spectra.ipynb) estimates. For real images we hold it to 6%.
+
+# %%
+cifar = rfe.load_task("results/task-cifar10.nc")
+by_P, by_N = (rfe.load_result(f"results/figure1{panel}.nc") for panel in "ab")
+counts = [1, 2, 4, 8]
+rows = {
+    "P": [by_P.isel(ensemble=by_P.K == K).squeeze("ensemble") for K in counts],
+    "N": [by_N.isel(ensemble=by_N.K == K).squeeze() for K in counts],
+}
+
+
+def predict(run: xr.DataArray, ridge: float | None) -> np.ndarray:
+    sizes = {name: run[name].values for name in "PNK"}
+    return (
+        rfe.optimal_risk(cifar, **sizes) if ridge is None else rfe.risk(cifar, **sizes, ridge=ridge)
+    ).total
+
+
+for name, runs in rows.items():
+    measured = [run.mse.mean("trial").min("ridge") for run in runs]
+    assert verify.within(
+        measured, [predict(run, None) for run in runs], 0.06, label=f"CIFAR-10 against {name}"
+    )
+    for loss in ("mse", "zero_one_average", "zero_one_vote"):
+        tuned = np.stack([verify.at_best_ridge(run[loss]) for run in runs], axis=1)  # trial × K × size
+        steps = np.diff(tuned, axis=2)
+        assert np.all(steps.mean(axis=0) < verify.margin(steps))
+        print(f"{loss} against {name}: {np.sum(steps.mean(axis=0) < 0)} of {steps[0].size} steps fall")
+        if loss == "mse":
+            assert np.all(np.diff(tuned.mean(axis=0), axis=0) < 0)  # and it falls with K
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}
+
+
+def draw_row(axes: np.ndarray, name: str, loss: str, ylabel: str) -> None:
+    plotting.ridge_family(axes, name, [run[loss] for run in rows[name]], predict if loss == "mse" else None)
+    for ax, K in zip(axes, counts, strict=True):
+        ax.set(xlabel=axis_labels[name], title=f"K = {K}")
+    axes[0].set_ylabel(ylabel)
+
+
+axes = plotting.panels(4, 2, sharey=True, xscale="log", yscale="log", ylim=(0.5, 5))
+for row, name in zip(axes, rows, strict=True):
+    draw_row(row, name, "mse", "risk")
+    plotting.plain_ticks(row[0].yaxis, [1, 2, 3, 5, 7])
+
+# %% [markdown]
+# **Figure 5.2.** On CIFAR-10 the risk at a small fixed ridge peaks where samples equal features, while at the best ridge it falls
+# steadily with samples (top) and with features (bottom). This is the paper's figure 1, with 50 trials. Lines are the theory. Five of
+# the 50 ridges (top) and of the 10 ridges (bottom) are drawn. Departures from the paper: we train on 40,000 images and
+# [hold out another 10,000](reference/data.md), and the bottom row tests on a fresh 2,000 of those in each trial.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axes = plotting.panels(2, sharey=True, xscale="log", xlabel="members K", ylabel="risk at the best ridge")
+for ax, (name, runs) in zip(axes, rows.items(), strict=True):
+    tuned = np.stack([verify.at_best_ridge(run.mse) for run in runs], axis=1)[..., 1::3]
+    lines = np.array([predict(run, None) for run in runs])[:, 1::3]
+    for i, color in enumerate(plotting.colorbar(ax, runs[0][name][1::3], axis_labels[name])):
+        plotting.theory(ax, counts, lines[:, i], color=color)
+        plotting.simulation(ax, counts, tuned[..., i], color=color)
+    plotting.plain_ticks(ax.xaxis, [1], base=2)
+
+# %% [markdown]
+# **Figure 5.3.** More members lower the tuned risk only a little, compared with more samples (left) or more features (right). This is
+# the paper's figure S1, from every third size of the runs in Figure 5.2. The curves are nearly flat because most of the risk on
+# CIFAR-10 is bias.
+#
+# The theorem says nothing of classification errors. The checks above found no step up beyond chance in those either.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axes = plotting.panels(4, 4, sharey=True, xscale="log", ylim=(0.17, 0.52))
+losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+for row, (name, loss) in zip(axes, [(name, loss) for name in rows for loss in losses], strict=True):
+    draw_row(row, name, loss, losses[loss])
+
+# %% [markdown]
+# **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and with features (bottom two). This is the
+# paper's figure S3, from the runs in Figure 5.2, with the ridge chosen for each loss. There is no theory for these losses; dotted lines
+# only join the markers.
 
 # %% [markdown]
 # ## Where it stops holding

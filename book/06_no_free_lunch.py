@@ -31,6 +31,7 @@ random_tasks = 40
 # %%
 import numpy as np
 import sympy as sp
+import xarray as xr
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -140,7 +141,7 @@ for _ in range(random_tasks):
     covered += dominates.sum()
     violations += np.sum(dominates & (risk[:, None] > risk * (1 + 1e-9)))
 
-print(f"{violations} violations in {covered:,} pairs")
+print(f"search: {violations} violations in {covered:,} pairs")
 assert violations == 0
 
 # %% [markdown]
@@ -214,6 +215,98 @@ Explorer(
     K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=16),
     P=Slider("samples P", [50, 100, 200, 400, 800, 3200], start=400),
 )
+
+# %% [markdown]
+# ## The paper's figures 2, S4 and S6
+#
+# Now at the paper's scale: a budget of 1,024 ReLU features on CIFAR-10 and MNIST, split up to 128 ways, from
+# [`rfe sweep figure2`](reference/sweeps.md). We hold the theory to 6% at every size. We also compare our single models with the authors'
+# own, whose values are read off the plots in their public notebooks, to about 0.01.
+
+# %%
+titles = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
+authors = {"cifar10": [0.78, 0.68, 0.61], "mnist": [0.62, 0.375, 0.28]}
+runs = {name: rfe.load_result(f"results/figure2-{name}.nc") for name in titles}
+tasks = {name: rfe.load_task(f"results/task-{name}.nc") for name in titles}
+
+for name, run in runs.items():
+    measured = run.mse.mean("trial").min("ridge")  # P × ensemble
+    predicted = rfe.optimal_risk(tasks[name], P=run.P.values[:, None], N=run.N.values, K=run.K.values).total
+    assert verify.within(measured, predicted, 0.06, label=f"{titles[name]}, theory")
+    assert verify.within(authors[name], measured[:, 0], 0.06, label=f"{titles[name]}, authors")
+    for loss in ("mse", "zero_one_average", "zero_one_vote"):
+        steps = np.diff(verify.at_best_ridge(run[loss]))
+        assert np.all(steps.mean(axis=0) > -verify.margin(steps))
+        print(f"{titles[name]}, {loss}: {np.sum(steps.mean(axis=0) > 0)} of {steps[0].size} splits raise it")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def label_by_members(axes: np.ndarray, run: xr.Dataset, prefix: str = "") -> None:
+    for ax, count in zip(axes, run.P.values, strict=True):
+        ax.set(xlabel="members K", title=f"{prefix}P = {count}")
+        plotting.plain_ticks(ax.xaxis, [1], base=4)
+
+
+def draw_budget(name: str, ylim: tuple[float, float]) -> None:
+    run = runs[name]
+
+    def predict(mse: xr.DataArray, ridge: float | None) -> np.ndarray:
+        sizes = {"task": tasks[name], **{size: mse[size].values for size in "PNK"}}
+        return (rfe.optimal_risk(**sizes) if ridge is None else rfe.risk(**sizes, ridge=ridge)).total
+
+    by_samples = [run.mse.sel(P=count) for count in run.P]
+    top, (left, right, spare) = plotting.panels(3, 2, xscale="log", ylim=ylim)
+    plotting.ridge_family(top, "K", by_samples, predict)
+    label_by_members(top, run)
+    for mse, color in zip(by_samples, plotting.COLORS, strict=False):
+        plotting.theory(left, run.K, predict(mse, None), color=color, label=f"P = {mse.P.item()}")
+        plotting.simulation(left, run.K, verify.at_best_ridge(mse), color=color)
+    left.set(xlabel="members K", ylabel="risk", title="at the best ridge", ylim=(ylim[0], 0.9))
+    plotting.plain_ticks(left.xaxis, [1], base=4)
+    for index, color in enumerate(plotting.shades(run.K.size)):
+        mse = by_samples[-1].isel(ensemble=index)
+        plotting.theory(
+            right, run.ridge, predict(mse, run.ridge.values), color=color, label=f"K = {mse.K.item()}"
+        )
+        plotting.simulation(right, run.ridge[::4], mse[:, ::4], color=color, markersize=2.5)
+    right.set(xlabel="ridge λ", title="P = 8192", ylim=(ylim[0], 0.9))
+    top[0].set_ylabel("risk")
+    left.legend(loc="lower right")
+    spare.set_axis_off()
+    spare.legend(*right.get_legend_handles_labels(), loc="center left")
+
+
+draw_budget("cifar10", (0.55, 1.4))
+
+# %% [markdown]
+# **Figure 6.2.** On CIFAR-10 the risk at the best ridge rises as the budget is split, and sooner with more data, although at a
+# fixed ridge it need not. This is the paper's figure 2: panel A on top, B and C below. Lines are the theory and markers 20 trials; the
+# top row draws five of the 50 ridges. We train on 40,000 images and [hold out another 10,000](reference/data.md), where the paper uses
+# the official test set. Our tasks come from [chapter 9](09_real_spectra.ipynb)'s estimator.
+#
+# With $P = 128$ the tuned risk is flat up to about $K = 32$, since so few examples can teach only a few modes and the entry fee is low.
+# With $P = 8192$ even the first splits show. The last panel also shows the ensembles' one advantage: their curves are flat over a wider
+# range of small ridges, so they need less tuning.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+draw_budget("mnist", (0.2, 1.4))
+
+# %% [markdown]
+# **Figure 6.3.** On MNIST the tuned risk also rises with every split, and more steeply than on CIFAR-10. This is the paper's figure S4,
+# with the layout and protocol of Figure 6.2 and the official 10,000 test images.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axes = plotting.panels(3, 4, sharey="row", xscale="log")
+losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+for row, (name, loss) in zip(axes, [(name, loss) for name in runs for loss in losses], strict=True):
+    plotting.ridge_family(row, "K", [runs[name][loss].sel(P=count) for count in runs[name].P])
+    label_by_members(row, runs[name], f"{titles[name]}, ")
+    row[0].set_ylabel(losses[loss])
+
+# %% [markdown]
+# **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on CIFAR-10 (top two rows) or on
+# MNIST (bottom two). This is the paper's figure S6, from the same runs, with the ridge chosen for each loss. Dotted lines only join the
+# markers.
 
 # %% [markdown]
 # ## Where it stops holding

@@ -157,7 +157,7 @@ simulated = rfe.simulate(task, P=P, N=M // K, K=K, ridge=0, trials=trials, seed=
 
 allowance = verify.finite_size(task, P=P, N=M // K, kappa=kappa_star)
 assert verify.agrees(
-    simulated, kernel_risk + width_cost / (M - K * P), allowance=allowance, label="eq. (7.1)"
+    simulated, kernel_risk + width_cost / (M - K * P), allowance=allowance, label="ridgeless"
 )
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -263,6 +263,65 @@ Explorer(
     P=Slider("samples P", [30, 300]),
     noise_var=Slider("noise variance σ²", noise_levels),
 )
+
+# %% [markdown]
+# ## The paper's figure S2
+#
+# Turn the question round. How many members of width $N$, call it $K_*$, match one tuned model of $M = 2048$ features? Corollary 5.5 says
+# at least $M/N$. Equation (6.1) gives a ceiling too: for $N > P$, copying $\kappa$ and using $N_0 \le P$ shows that
+# $(M - P)/(N - P)$ members are enough. When $N \gg P$ the two meet.
+#
+# By eq. (4.2), the members needed at one ridge are $\mathrm{Var}/(\text{target} - \mathrm{Bias}^2)$, and $K_*$ is the least of that over
+# the ridge.
+
+# %%
+tasks = {"power law": rfe.power_law(1.2, 1.0), "CIFAR-10": rfe.load_task("results/task-cifar10.nc")}
+sample_sizes, widths = np.array([[32], [128], [512], [4096]]), np.geomspace(32, 2048, 19)
+ridges = np.append(0, np.logspace(-5, 1, 150))[:, None, None]
+
+matching = {}
+for name, example in tasks.items():
+    single = rfe.optimal_risk(example, P=sample_sizes, N=2048)
+    learned = sum(example.sums(single.kappa)[:2])
+    copying = np.maximum(single.kappa * (sample_sizes - learned) * (1 - learned / widths), 0)  # eq. (3.7)
+    member = rfe.risk(example, P=sample_sizes, N=widths, ridge=[copying, *(ridges + 0 * copying)])
+    room = np.where(member.bias < single.total, single.total - member.bias, np.nan)
+    matching[name] = np.fmin.reduce(member.variance / room)  # NaN where no number of members is enough
+
+    spent = matching[name] * widths / 2048  # K*N/M
+    wide = widths >= 2 * sample_sizes
+    ceiling = (2048 - sample_sizes) / np.where(wide, widths - sample_sizes, np.nan)
+    assert np.nanmin(spent) > 1 - 1e-9
+    assert np.all(matching[name][wide] < ceiling[wide] * (1 + 1e-6))
+    print(f"{name}: K*N/M is at most {spent[widths >= 8 * sample_sizes].max():.2f} where N ≥ 8P")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+axes = plotting.panels(3, 2, xscale="log", yscale="log")
+counts, shown = np.geomspace(1, 128, 22), 2 ** np.arange(6, 12)
+for (*pair, last), (name, example) in zip(axes, tasks.items(), strict=True):
+    for ax, count in zip(pair, [32, 4096], strict=True):
+        curves = rfe.optimal_risk(example, P=count, N=shown[:, None], K=counts).total
+        for width, curve, color in zip(shown, curves, plotting.shades(6), strict=True):
+            plotting.theory(ax, counts, curve, color=color, label=f"N = {width}")
+        plotting.reference(ax, counts[[0, -1]], curves[-1, [0, 0]])
+        ax.set(
+            xlabel="members K",
+            title=f"{name}, P = {count}",
+            yscale="log" if np.ptp(np.log(curves)) > 2 else "linear",
+        )
+        plotting.plain_ticks(ax.xaxis, [1], base=4)
+    pair[0].set_ylabel("tuned risk")
+    for count, curve, color in zip(sample_sizes.flat, matching[name], plotting.COLORS, strict=False):
+        plotting.theory(last, widths, curve, color=color, label=f"P = {count}")
+    plotting.reference(last, widths, 2048 / widths, label="KN = M")
+    last.set(xlabel="features each, N", ylabel="members needed, K*", title=name, ylim=(0.8, 500))
+_ = axes[1, 0].legend(), axes[0, 2].legend()
+
+# %% [markdown]
+# **Figure 7.2.** Narrow members need a large ensemble to reach the dashed risk of one model of 2,048 features (left and middle), and the
+# number needed hugs the line KN = M only while members are wider than the training set (right). This is the paper's figure S2: theory only,
+# for the power law with $\alpha = 1.2$ and $r = 1$ (top) and for the CIFAR-10 task of [chapter 9](09_real_spectra.ipynb) (bottom). The sample
+# sizes are our choice. A curve on the right ends where no number of members is enough.
 
 # %% [markdown]
 # ## Where it stops holding

@@ -28,6 +28,7 @@ trials = 20
 import numpy as np
 import pandas as pd
 import sympy as sp
+import xarray as xr
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -146,6 +147,7 @@ for source, slopes in limits.items():
     assert np.allclose(slopes["tuned"], np.minimum(bias_s, variance_s), rtol=0, atol=tolerance)
 
 law = np.minimum(*exponents(alpha, r, ells))
+print(f"exponents: within {abs(limits[r]['tuned'] - law).max():.0e} at M = {huge:.0e}")
 approach = {f"M = {M:.0e}": slopes_at(M, r, ells)["tuned"] for M in (1e3, 1e6, 1e18)}
 pd.DataFrame({**approach, "eq. (8.2)": law}, index=pd.Index(ells.round(1), name="ℓ")).T.round(2)
 
@@ -238,11 +240,112 @@ ample, in_ratio = (
 )
 
 for name, part, exponent in [
-    ("risk, with eq. (8.7) met", ample.total, 2 * alpha * min(r, 1)),
+    ("risk, with enough features", ample.total, 2 * alpha * min(r, 1)),
     ("variance, with N = 1000 P", in_ratio.variance, 2 * alpha * min(r, 0.5)),
 ]:
     print(f"{name}: slope {np.log10(part[0] / part[1]):.3f}, predicted {exponent:.3f}")
     assert abs(np.log10(part[0] / part[1]) - exponent) < 2 / np.log(samples[0])
+
+# %% [markdown]
+# ## The paper's figures 3 and 4
+#
+# The paper's experiment uses budgets from 316 to 3,162, with $K$ and $N$ rounded to whole numbers; ours is from
+# [`rfe sweep figure3`](reference/sweeps.md). For each $\ell$ we fit a line to $\log E$ against $\log M$, once for the simulation and once
+# for the full theory at the same sizes. The two slopes should differ by no more than three standard errors, plus what the finite-size
+# error of the points can tilt a line.
+
+
+# %%
+def fit_slopes(run: xr.Dataset, task: rfe.Task) -> xr.Dataset:
+    """For each ℓ: the simulated and the predicted tuned risks, their slopes, and the errors of a slope."""
+    sizes = {name: run[name].values for name in "PNK"}
+    best = rfe.optimal_risk(task, **sizes)
+    points = xr.Dataset({"trials": verify.at_best_ridge(run.mse).drop_vars("ridge")})
+    points["theory"] = "ensemble", best.total
+    points["allowance"] = "ensemble", verify.finite_size(task, P=sizes["P"], N=sizes["N"], kappa=best.kappa)
+    fit = points.set_index(ensemble=["ell", "M"]).unstack()
+
+    centred = np.log(fit.M) - np.log(fit.M).mean()
+    weights, mean = -centred / (centred**2).sum(), fit.trials.mean("trial")  # a slope is Σ weight × log E
+    fit["measured"], fit["predicted"] = np.log(mean).dot(weights), np.log(fit.theory).dot(weights)
+    fit["error"] = (fit.trials / mean).dot(weights).std("trial", ddof=1) / np.sqrt(fit.trial.size)
+    fit["tilt"] = fit.allowance.dot(weights.clip(min=0))  # the narrow members' risks lie above the theory
+    return fit
+
+
+gaussian = {
+    source: fit_slopes(rfe.load_result(f"results/figure3-r{source}.nc"), rfe.power_law(1.5, source, 30_000))
+    for source in (0.4, 0.8, 1.2)
+}
+for source, fit in gaussian.items():
+    gap = abs(fit.measured - fit.predicted)
+    print(
+        f"r = {source}: slopes differ by {gap.median():.3f} at the median and {gap.max():.3f} at most",
+        end="; ",
+    )
+    print(f"{(gap < 3 * fit.error).sum().item()} of {gap.size} within three standard errors")
+    assert np.all(gap < 3 * fit.error + fit.tilt)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_scaling(fits: dict[str, tuple[xr.Dataset, float, float]]) -> np.ndarray:
+    axes = plotting.panels(len(fits), 2)
+    for (top, bottom), (title, (fit, alpha, r)) in zip(axes.T, fits.items(), strict=True):
+        if top is axes[0, 0]:
+            colors = plotting.colorbar(axes[0], fit.ell, "growth exponent ℓ", log=False)
+        for value, color in zip(fit.ell, colors, strict=True):
+            plotting.theory(top, fit.M, fit.theory.sel(ell=value), color=color, linewidth=1)
+            plotting.simulation(top, fit.M, fit.trials.sel(ell=value), color=color, markersize=2.5)
+        top.set(xscale="log", yscale="log", xlabel="budget M", title=title)
+        plotting.plain_ticks(top.xaxis)
+        ends = np.array([0, 1])
+        for line, label in zip(
+            exponents(alpha, r, ends), ["bias, eq. (8.2)", "variance, eq. (8.2)"], strict=True
+        ):
+            plotting.reference(bottom, ends, line, label=label, linestyle="--" if "bias" in label else ":")
+        plotting.theory(bottom, fit.ell, fit.predicted, label="full theory")
+        bottom.errorbar(fit.ell, fit.measured, fit.error, fmt="o", elinewidth=0.8, label="simulation")
+        bottom.set(xlabel="growth exponent ℓ", ylim=(-0.02, 1.4 * fit.measured.max()))
+    axes[0, 0].set_ylabel("tuned risk")
+    axes[1, 0].set_ylabel("scaling exponent s")
+    axes[1, -1].legend(loc="lower right" if r > 0.5 else "upper left")
+    return axes
+
+
+_ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussian.items()})
+
+# %% [markdown]
+# **Figure 8.2.** On Gaussian power laws the risk falls faster with the budget as the growth exponent rises (top), and the fitted slopes
+# follow the lower of the two predicted lines (bottom). This is the paper's figure 3: $\alpha = 1.5$, 30,000 modes, $P = 15{,}000$ and five
+# trials, at the best ridge. Bars on slopes are standard errors. The wiggles, which the full theory shares, come from rounding $K$: at
+# $\ell = 0.9$ it is 2 throughout, so the slope is that of $\ell = 1$.
+#
+# On images, the exponents $\alpha$ and $r$ have to be measured, which [chapter 9](09_real_spectra.ipynb) does. Both tasks are hard, with
+# $r$ far below $1/2$, so eq. (8.2) predicts the straight line $s = 2\alpha r \ell$.
+
+# %%
+images = {}
+for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
+    fit = fit_slopes(rfe.load_result(f"results/figure4-{name}.nc"), rfe.load_task(f"results/task-{name}.nc"))
+    measured = rfe.load_result(f"results/figureS7-{name}.nc").mean("trial")
+    images[title] = fit, measured.alpha.item(), measured.r.item()
+
+    assert verify.within(fit.trials.mean("trial"), fit.theory, 0.10, label=f"{title}, risks")
+    assert np.all(abs(fit.measured - fit.predicted) < 3 * fit.error + fit.tilt + 0.10 / np.log(10))
+    print(
+        f"{title}, slope at ℓ = 1: simulation {fit.measured[-1]:.3f}, full theory {fit.predicted[-1]:.3f}",
+        end=", ",
+    )
+    print(f"eq. (8.2) {2 * measured.alpha * measured.r:.3f}")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+for ax in draw_scaling(images)[0]:
+    plotting.plain_ticks(ax.yaxis, np.arange(1, 10))
+
+# %% [markdown]
+# **Figure 8.3.** On CIFAR-10 and MNIST the risk falls slowly with the budget (top), and its slope grows roughly in proportion to the growth
+# exponent (bottom). This is the paper's figure 4: ten trials at the best ridge, with $P = 50{,}000$ for MNIST and, as we
+# [hold out 10,000 images](reference/data.md), 40,000 for CIFAR-10. The grey lines use our own $\alpha$ and $r$.
 
 # %% [markdown]
 # ## Where it stops holding

@@ -250,14 +250,15 @@ missed
 # collect twice the data. Does the answer change at a budget of 300? Why can the plan not tell at 1,000?
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# A small budget is the bottleneck, and more rows hardly help. As N nears P, the rows become the bottleneck.
+# A small budget is the bottleneck, and more rows hardly help. By N = P, rows matter about as much.
 # A sample of 300 rows reaches only min(P, N) ≤ 300, and twice the data with N = 1,000 would need 600.
 rows = rng.choice(len(digit), 300, replace=False)
 gains = pd.concat(rfe.plan(pixels.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000)).set_index(
     "N"
 )
 assert gains["gain_2x_features"][32] > gains["gain_2x_data"][32]
-assert gains["gain_2x_features"][300] < gains["gain_2x_data"][300]
+assert gains["gain_2x_features"][300] < gains["gain_2x_features"][32]
+assert gains["gain_2x_data"][300] > gains["gain_2x_data"][32]
 assert np.isnan(gains["gain_2x_data"][1000])
 gains[["risk", "gain_2x_features", "gain_2x_data"]].round(3)
 

@@ -121,7 +121,7 @@ plotting.theory(left, dense, rfe.risk(task, P=P, N=M, ridge=dense).total, color=
 plotting.simulation(left, rivals, singles, color="C0")
 plotting.theory(left, dense, mixed_risk([M / 2] * 2, [low, dense]), color="C1", label="two members")
 plotting.simulation(left, [high], ensemble[:, None], color="C1")
-left.set(xlabel="ridge λ (of the second member, in the pair)", ylabel="risk")
+left.set(xlabel="ridge λ (of the second member, in the pair)", ylabel="risk", ylim=(1.25, 2))
 
 axis = np.logspace(-4, 1.5, 200)
 kappas = rfe.risk(task, P=P, N=M / 2, ridge=[low, high]).kappa
@@ -315,8 +315,22 @@ for r in (0.1, 0.4):
 # %% [markdown]
 # ## The exponents of the image data
 #
-# EXPONENTS
-#
+# The paper prints $\alpha = 1.33$, $r = 0.038$ for CIFAR-10 and $\alpha = 1.46$, $r = 0.14$ for MNIST. The outputs stored in the
+# authors' public notebooks differ from those, and so do our fits; [chapter 9](09_real_spectra.ipynb#the-exponents) has the table. Real
+# spectra are only roughly power laws, so a fitted exponent depends on the sizes that it is fitted over. Here is how far it moves over
+# every window of seven neighbouring sizes. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
+
+# %%
+for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
+    mean = rfe.load_result(f"results/figureS7-{name}.nc").mean("trial")
+    curves = np.log([mean.trace_metric, mean.mse]).T
+    windows = [slice(start, start + 7) for start in range(mean.p.size - 6)]
+    alpha, beta = np.transpose([-np.polyfit(np.log(mean.p[part]), curves[part], 1)[0] for part in windows])
+    r = beta / (2 * alpha)
+    print(f"{title}: α from {alpha.min():.2f} to {alpha.max():.2f}, r from {r.min():.3f} to {r.max():.3f}")
+    assert r.max() < 1 / 2
+
+# %% [markdown]
 # ## Two normalisations
 #
 # Anyone who codes the experiments from the paper's appendix E should watch for two slips of the pen. Neither affects its results.

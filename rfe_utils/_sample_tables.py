@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ._downloads import data_folder
@@ -41,7 +42,7 @@ def sample_table(name: str) -> pd.DataFrame:
         raise ValueError(
             f"{path} is not a headerless table of numbers ({str(error).strip()}). {remedy}"
         ) from None
-    if table.shape != (rows, len(columns)) or table.isna().to_numpy().any():
+    if table.shape != (rows, len(columns)) or table.isin([np.nan, np.inf, -np.inf]).to_numpy().any():
         raise ValueError(
             f"{path} must have {rows:,} full rows of {len(columns)} comma-separated cells. {remedy}"
         )

@@ -3,15 +3,19 @@
 Figures keep a white background, so they read the same in the light and the dark theme.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
+
+from ._validate import Array
+from .verify import at_best_ridge
 
 # Okabe and Ito's colour-blind safe palette, without the yellow and black that vanish in one theme.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -68,6 +72,28 @@ def simulation(ax: Axes, x: ArrayLike, trials: ArrayLike, **style: Any) -> None:
 def reference(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
     """Draw a limit or a bound as a dashed grey line."""
     ax.plot(x, y, **{"color": GREY, "linestyle": "--", "linewidth": 1.1, **style})
+
+
+def ridge_family(
+    axes: Any, x: str, losses: Sequence[xr.DataArray], predict: Callable[..., Array] | None = None
+) -> None:
+    """Draw stored losses against their coordinate `x`, one panel each: a few ridges, and the best of all.
+
+    `predict(losses, ridge)` gives the theory along `x`, and is called with `ridge=None` for the best ridge.
+    """
+    ridges = losses[0].ridge.values
+    shown = ridges[np.unique(np.linspace(0, ridges.size - 1, 5).round().astype(int))]
+    colors = colorbar(axes, shown, "ridge λ")
+    for ax, loss in zip(np.ravel(axes), losses, strict=True):
+        for ridge, color in [*zip(shown, colors, strict=True), (None, COLORS[1])]:
+            trials = at_best_ridge(loss) if ridge is None else loss.sel(ridge=ridge)
+            style = {"fmt": "D", "label": "best ridge"} if ridge is None else {}
+            simulation(ax, loss[x], trials, color=color, markersize=2.5, **style)
+            if predict:
+                theory(ax, loss[x], predict(loss, ridge), color=color, linewidth=1)
+            else:
+                ax.plot(loss[x], trials.mean("trial"), ":", color=color, linewidth=0.8)
+    np.ravel(axes)[0].legend(loc="lower left", handletextpad=0.2, borderaxespad=0)
 
 
 def shades(count: int) -> list[str]:

@@ -42,11 +42,27 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
     gap = np.ravel(np.abs(np.asarray(trials).mean(axis=0) / expected - 1))
     allowed = np.ravel(chance / np.abs(expected) + np.broadcast_to(allowance, expected.shape))
     tightest = np.argmax(gap / np.maximum(allowed, np.finfo(float).eps))
-    report = f"off by {gap[tightest]:.1%} where {allowed[tightest]:.1%} is allowed"
-    if gap.size > 1:
-        report = f"median gap {np.median(gap):.1%} over {gap.size} points; the closest call is {report}"
-    print(f"{label}: {report}" if label else report)
+    print(f"{_gaps(label, gap)} (closest call: {gap[tightest]:.1%} of {allowed[tightest]:.1%} allowed)")
     return bool((gap <= allowed).all())
+
+
+def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: str = "") -> bool:
+    """Print how far `predicted` is from `measured`, and return whether it is within the fraction `bound`."""
+    observed, expected = _validate.numbers("measured", measured), _validate.numbers("predicted", predicted)
+    if expected.shape != observed.shape:
+        raise ValueError(f"predicted has shape {expected.shape}, but measured has {observed.shape}.")
+    gap = np.abs(expected / observed - 1)
+    print(f"{_gaps(label, gap)} ({bound:.0%} allowed)")
+    return bool((gap <= bound).all())
+
+
+def _gaps(label: str, gap: Array) -> str:
+    summary = (
+        f"median gap {np.median(gap):.1%}, largest {gap.max():.1%}"
+        if gap.size > 1
+        else f"gap {gap.max():.1%}"
+    )
+    return f"{label}: {summary}" if label else summary
 
 
 def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> Array:

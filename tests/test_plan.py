@@ -48,7 +48,9 @@ def test_gains_are_given_only_where_the_sample_reaches(plan):
     assert plan["gain_2x_data"].isna().tolist() == [True, False, False, False, False]
     twice = rfe.plan(X, y, budget=512, K=plan["K"])
     np.testing.assert_allclose(plan["gain_2x_features"], 1 - twice["risk"] / plan["risk"], atol=1e-4)
-    assert "cannot tell what twice the data" in str(rfe.plan(X, y, budget=256, K=1))
+    assert "cannot compare" in str(rfe.plan(X, y, budget=256, K=1))
+    said = " ".join(str(rfe.plan(X, y, budget=256, K=8, tolerance=0)).split())
+    assert f"At K = 8, twice the features would lower the risk by {plan['gain_2x_features'][3]:.1%}" in said
 
 
 def test_it_behaves_as_a_dataframe(plan):
@@ -110,6 +112,12 @@ def test_a_subsample_is_seeded_and_keeps_the_full_count():
 def test_noise_gets_a_finite_ridge_and_a_warning():
     plan = rfe.plan(X, np.random.default_rng(1).standard_normal(200), budget=64, check=True)
     assert np.isfinite(plan["ridge"]).all() and "no clear gain" in str(plan) and plan["agrees"].all()
+
+
+def test_an_exact_fit_is_no_false_alarm_whatever_the_column_names():
+    twins = X[["kind", "kind"]]
+    plan = rfe.plan(twins, np.c_[X["kind"] == "a"], budget=64, check=True)
+    assert plan["agrees"].all() and plan["risk"].max() < 1e-9
 
 
 def test_notes_name_what_may_be_a_mistake():

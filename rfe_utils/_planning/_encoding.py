@@ -94,9 +94,9 @@ def checked_frame(X: pd.DataFrame) -> pd.DataFrame:
 
 def encode_target(y: ArrayLike, rows: int) -> tuple[Array, list[str] | None]:
     """The target as numbers. Two labels become 0 and 1 in sorted order, and are returned as well."""
-    if np.ndim(y) != 1 or np.shape(y)[0] != rows:
+    if np.shape(y) not in [(rows,), (rows, 1)]:
         raise ValueError(f"y must have one value for each of X's {rows:,} rows, but has shape {np.shape(y)}.")
-    column = y if isinstance(y, pd.Series) else pd.Series(np.asarray(y))
+    column = y if isinstance(y, pd.Series) else pd.Series(np.ravel(y))
     column = column.infer_objects().rename("y" if column.name is None else column.name)
     _check_column(column)
     if column.dtype.kind != "O":

@@ -12,10 +12,11 @@ from .._optimum import optimal_risk
 from .._risk import risk
 from .._validate import Array
 from . import _members, _notes
-from ._encoding import Encoding, checked_frame, encode_target
+from ._encoding import Encoding, Table, checked_frame, encode_target
 from ._plan import Plan
 
 FEWEST_ROWS = 20
+_ROUNDING = 1e-9  # as a share of the target's variance, an error that counts as none
 _NARROWEST = 16  # the theory is asymptotic in N
 _SAMPLE_LIMITS = 5_000, 10_000
 _LARGEST_RIDGE = 1e9  # times P; the model then predicts the mean
@@ -90,10 +91,18 @@ def plan(
         result, P, n, omitted
     )
     if check:
-        errors = [np.mean(result.estimator(k)._leave_one_out(table, target) ** 2) for k in members]
-        result["loo_risk"] = errors
-        result["agrees"] = abs(result["loo_risk"] - result["risk"]) <= 2 * result["std_error"]
+        _check(result, table, target)
     return result
+
+
+def _check(result: Plan, table: Table, target: Array) -> None:
+    if isinstance(table, pd.DataFrame):  # scikit-learn refuses names that repeat or differ in type
+        table = table.set_axis(range(table.shape[1]), axis="columns")
+    result["loo_risk"] = [
+        np.mean(result.estimator(K)._leave_one_out(table, target) ** 2) for K in result["K"]
+    ]
+    gap = abs(result["loo_risk"] - result["risk"])
+    result["agrees"] = gap <= 2 * result["std_error"] + _ROUNDING * result.baseline
 
 
 def _require_something_to_learn(encoding: Encoding, target: Array) -> None:

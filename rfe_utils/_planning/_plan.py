@@ -93,13 +93,18 @@ class Plan(pd.DataFrame):
         return advice
 
     def _doubling(self, row: pd.Series) -> str:
-        gains = {"features": row["gain_2x_features"], "data": row["gain_2x_data"]}
-        return " ".join(
-            f"The sample cannot tell what twice the {name} would give at this K."
-            if np.isnan(gain)
-            else f"Twice the {name} would lower it by {gain:z.1%}."
-            for name, gain in gains.items()
+        """The two gains at the recommended K or, if the sample cannot tell there, at the next K."""
+        known = self[self["K"] >= row["K"]].dropna(subset=["gain_2x_features", "gain_2x_data"])
+        limit = (
+            ""
+            if row["K"] in known["K"].values
+            else "The sample cannot compare more features with more data at this K."
         )
+        if known.empty:
+            return limit
+        K, features, data = known.iloc[0][["K", "gain_2x_features", "gain_2x_data"]]
+        opening = f"{limit} At K = {K:.0f}, twice" if limit else "Twice"
+        return f"{opening} the features would lower the risk by {features:z.1%}, and twice the data by {data:z.1%}."
 
     def _verdict(self) -> str:
         if self["agrees"].all():

@@ -17,11 +17,11 @@ _PAGE = """<!DOCTYPE html>
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>Ensemble plan</title>
 <style>
-body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif; }
+body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif; }
 img { max-width: 100%; height: auto; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6rem; }
-table { border: 0; border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
-td, th { border: 0; border-bottom: 1px solid #ccc; padding: 0.2rem 0.6rem; text-align: right; }
+table { border: 0; border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
+td, th { border: 0; border-bottom: 1px solid #ccc; padding: 0.2rem 0.5rem; text-align: right; }
 .anchor-link, .prompt { display: none; }
 </style>
 </head>

@@ -1,0 +1,32 @@
+format: jb-book
+root: book/01_opening
+parts:
+  - caption: The theory
+    chapters:
+      - file: book/02_model
+      - file: book/03_fixed_point
+      - file: book/04_variance
+  - caption: The results
+    chapters:
+      - file: book/05_more_is_better
+      - file: book/06_no_free_lunch
+      - file: book/07_overparameterized
+      - file: book/08_scaling_laws
+  - caption: Beyond the paper
+    chapters:
+      - file: book/09_real_spectra
+      - file: book/10_your_data
+      - file: book/11_limits
+  - caption: Reference
+    chapters:
+      - file: book/reference/notation
+      - file: book/reference/reproduction
+      - file: book/reference/commands
+      - file: book/reference/plan
+      - file: book/reference/sweeps
+      - file: book/reference/data
+      - file: book/reference/tasks
+      - file: book/reference/api
+      - file: book/reference/benchmarks
+      - file: book/reference/development
+      - file: book/reference/bibliography

@@ -1,0 +1,97 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: forecasts against held-out error
+#
+# Each trial trains ensembles on P rows and measures their held-out error. It also forecasts the best ridge and its
+# risk from `n` rows that begin with those P, by `rfe.estimate_task` and by the paper's `rfe.plug_in_spectrum`.
+
+# %%
+import hashlib
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import rfe_utils as rfe
+from rfe_utils._sample_tables import sample_table, table_path
+
+# %% tags=["parameters"]
+data: str | None = "digits"  # mnist, cifar10, digits, an .npz file of X, y, X_test and y_test, or null
+table: str | None = None  # when data is null: abalone, phoneme or winequality-white
+P: int = 100
+n: list[int] = [100, 400]  # none below P
+M: int = 128
+K: list[int] = [1, 4]  # each must divide M
+ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+seed: int = 0
+trials: list[int] = [0, 1]
+
+# %% [markdown]
+# A table gets indicators for its categories, standardised columns and target, and a constant input. All of its rows
+# but the P of a trial are held out.
+
+# %%
+if (data is None) == (table is None):
+    raise ValueError("Give data or table, and set the other to null.")
+if table:
+    columns = pd.get_dummies(frame := sample_table(table), dtype=float)
+    columns = (columns - columns.mean()) / columns.std()
+    y = columns.pop(frame.columns[-1]).to_numpy()
+    X = columns.assign(constant=1.0).to_numpy()
+else:
+    dataset = rfe.load_dataset(data)
+    X, y = dataset.X, dataset.y
+
+if min(n) < P or max(n) > len(y):
+    raise ValueError(f"Each n must be from P = {P:,} to the {len(y):,} rows that there are.")
+if uneven := [members for members in K if members < 1 or M % members]:
+    raise ValueError(f"Each K must divide M = {M}, so that all ensembles cost the same; remove {uneven}.")
+N = [M // members for members in K]
+
+# %%
+methods = {"leave-one-out": rfe.estimate_task, "plug-in": rfe.plug_in_spectrum}
+
+
+def measure(trial: int) -> xr.Dataset:
+    order = np.random.default_rng([seed, trial]).permutation(len(y))
+    tasks = [[make(X[order[:rows]], y[order[:rows]]) for rows in n] for make in methods.values()]
+    best = [[rfe.optimal_risk(task, P=P, N=N, K=K) for task in row] for row in tasks]
+    forecast, chosen = (
+        np.array([[getattr(b, name) for b in row] for row in best]) for name in ("total", "ridge")
+    )
+
+    held_out = (X[order[P:]], y[order[P:]]) if table else (dataset.X_test, dataset.y_test)
+    split = rfe.Dataset(X[order[:P]], y[order[:P]], *held_out)
+    mse = rfe.simulate(split, P=P, N=N, K=K, ridge=[*ridge, *chosen.flat], trials=[trial], seed=seed)["mse"]
+    # Every ensemble was trained at every chosen ridge, and keeps only those chosen for it.
+    at_chosen = mse.values[0, np.arange(len(K)), len(ridge) + np.arange(chosen.size).reshape(chosen.shape)]
+    dimensions = ("trial", "method", "n", "ensemble")
+    return xr.Dataset(
+        {
+            "mse": mse.isel(ridge=slice(len(ridge))),
+            "forecast": (dimensions, forecast[None]),
+            "chosen_ridge": (dimensions, chosen[None]),
+            "mse_at_chosen_ridge": (dimensions, at_chosen[None]),
+        },
+        coords={"method": list(methods), "n": n},
+    )
+
+
+result = xr.concat([measure(trial) for trial in trials], "trial")
+if table:
+    result.attrs["table_sha256"] = hashlib.sha256(table_path(table).read_bytes()).hexdigest()
+
+# %% [markdown]
+# Each forecast over the held-out error at the best ridge, both averaged over these trials:
+
+# %%
+(result["forecast"].mean("trial") / result["mse"].mean("trial").min("ridge")).to_dataframe("ratio")

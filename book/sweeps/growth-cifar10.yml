@@ -1,0 +1,12 @@
+# Forecasts as the sample outgrows the training set, on CIFAR-10.
+notebook: forecast
+trials: 10
+trials_per_job: 10
+parameters:
+  data: cifar10
+  P: 128
+  n: [128, 256, 512, 1024, 2048]
+  M: 1024
+  K: 1
+  ridge: {logspace: [-4, 2, 49]}
+  seed: 111

@@ -1,0 +1,142 @@
+"""Time each job beside its peer in one run, and confirm that their answers agree: `make bench`.
+
+Prints Markdown tables. Name jobs to run only those: `make bench ONLY="theory estimate"`.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from growth import growth_table
+from peers import bisection_risk, cross_validated, plain_gaussian_trial, scikit_learn_trial
+
+import rfe_utils as rfe
+from rfe_utils import _draws
+
+Row = tuple[str, str, float, float, str]  # job, peer, our seconds, its seconds, how well the answers agree
+
+
+def timed(job: Callable, repeats: int = 3) -> tuple[float, object]:
+    """The shortest wall time, as everything that disturbs a run makes it longer; and the answer."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        answer = job()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), answer
+
+
+def agreement(ours: np.ndarray, theirs: np.ndarray, bound: float) -> str:
+    gap = np.max(np.abs(np.divide(ours, theirs) - 1))
+    assert gap < bound, f"the answers differ by {gap:.1e}, where {bound:.0e} is allowed"
+    return f"{gap:.0e}" if gap < 1e-3 else f"{gap:.1%}"
+
+
+def theory() -> Iterator[Row]:
+    P, ridges = np.geomspace(10, 1e4, 200), np.logspace(-4, 1, 50)
+    ours, risk = timed(
+        lambda: rfe.risk(rfe.power_law(1.5, 0.8, 30_000), P=P[:, None], N=256, K=4, ridge=ridges), 10
+    )
+    task = rfe.power_law(1.5, 0.8, 30_000)
+    theirs, expected = timed(
+        lambda: [[bisection_risk(task, p, 256, 4, ridge) for ridge in ridges] for p in P], 1
+    )
+    job = "eq. 20 on 200 P × 50 ridges, 30,000 modes, building the task"
+    yield job, "one SciPy bisection a point", ours, theirs, agreement(risk.total, expected, 1e-8)
+
+
+def figure2() -> Iterator[Row]:
+    data, K, ridges = rfe.cifar10(), 2 ** np.arange(8), np.logspace(-4, 2, 50)
+    ours, result = timed(lambda: rfe.simulate(data, P=8192, N=1024 // K, K=K, ridge=ridges, trials=1), 5)
+
+    def project() -> tuple:
+        rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0,)))
+        draw = _draws.relu_draw(data, np.array([8192]), 1024, rng)
+        return *draw.train(slice(0, 8192)), *draw.test(slice(None))
+
+    job = "a trial of figure 2 on CIFAR-10: P = 8192, M = 1024, 8 K × 50 ridges, three losses"
+    theirs, expected = timed(lambda: scikit_learn_trial(*project(), K, ridges), 2)
+    measured = result.to_dataarray().squeeze().values
+    agreement(measured[1:], expected[1:], 1e-2)  # a score within rounding of 0 may fall on either side
+    yield (
+        job,
+        "scikit-learn's `Ridge`, one SVD a member",
+        ours,
+        theirs,
+        agreement(measured[0], expected[0], 1e-5),
+    )
+
+    images, directions = np.vstack([data.X[:8192], data.X_test]), np.ones((3072, 1024), np.float32)
+    yield (
+        "the same",
+        "the float32 product of images and directions alone",
+        ours,
+        timed(lambda: images @ directions, 5)[0],
+        "",
+    )
+
+
+def figure3() -> Iterator[Row]:
+    task, ridges = rfe.power_law(1.5, 0.8, 30_000), np.append(0, np.logspace(-4, 1, 26))
+    M, ell = (grid.ravel() for grid in np.meshgrid(np.logspace(2.5, 3.5, 6).round(), np.linspace(0.2, 1, 9)))
+    K = np.rint(M ** (1 - ell))
+    N, pool = np.rint(M / K), int((np.rint(M / K) * K).max())
+
+    def trial(P: int) -> np.ndarray:
+        return rfe.simulate(task, P=P, N=N, K=K, ridge=ridges, trials=1).mse.values[0]
+
+    ours, mse = timed(lambda: trial(15_000), 2)
+    theirs, fit_widest = timed(lambda: plain_gaussian_trial(task, 15_000, pool), 1)
+    # Independent draws: the risk at N = 3162 scatters by about 5% between trials.
+    gap = agreement(mse[N.argmax(), 0], fit_widest(int(N.max())), 0.25)
+    peer = "drawing the P × 30,000 data and projecting it once, with no fit"
+    yield "a trial of figure 3: all 54 ensembles × 27 ridges", peer, ours, theirs, f"{gap} (other draws)"
+    draw, _ = timed(lambda: _draws.gaussian_draw(task, np.array([15_000]), pool, np.random.default_rng(0)), 2)
+    yield "its draw alone, with no fit", "the same", draw, theirs, ""
+    yield (
+        "the trial at P = 15,000,000",
+        "the trial at P = 15,000",
+        timed(lambda: trial(15_000_000), 2)[0],
+        ours,
+        "",
+    )
+
+
+def estimate() -> Iterator[Row]:
+    data = rfe.mnist()
+    X, y = data.X[:4000], data.y[:4000]
+    ours, task = timed(lambda: rfe.estimate_task(X, y), 2)
+    kernel = rfe.relu_kernel(X)
+    theirs, (values, vectors) = timed(lambda: np.linalg.eigh(kernel), 2)
+    left_out = (vectors @ (y @ vectors / (values + 0.1))) / (vectors**2 @ (1 / (values + 0.1)))
+    gap = agreement(rfe.risk(task, P=4000, N=np.inf, ridge=0.1).total, np.mean(left_out**2), 1e-6)
+    yield "`estimate_task` on 4,000 MNIST images", "one `eigh` of that size", ours, theirs, gap
+
+
+def plan() -> Iterator[Row]:
+    rng, K = np.random.default_rng(0), 2 ** np.arange(6)
+    X = rng.standard_normal((5000, 20))
+    y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.5 * rng.standard_normal(5000)
+    ours, table = timed(lambda: rfe.plan(X, y, budget=4096, K=K), 2)
+    theirs, errors = timed(lambda: cross_validated(X, y, 4096, K, np.logspace(-3, 3, 25)), 1)
+    # The folds train on four fifths of the rows, which raises their error by a few percent.
+    gap = agreement(table["risk"], errors.min(axis=1), 0.1)
+    peer = "five-fold cross-validation of 6 K × 25 ridges, one SVD a member"
+    yield "`rfe.plan`: 5,000 rows, M = 4096, 6 K", peer, ours, theirs, gap
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (theory, figure2, figure3, estimate, plan)}
+    chosen = sys.argv[1:] or [*jobs, "growth"]
+    if unknown := set(chosen) - {*jobs, "growth"}:
+        sys.exit(f"Unknown job {unknown.pop()!r}; choose from {', '.join(jobs)} and growth.")
+    print("| job | peer | ours, s | peer, s | ratio | answers differ by |\n|---|---|---|---|---|---|")
+    for name in filter(jobs.__contains__, chosen):
+        for job, peer, ours, theirs, gap in jobs[name]():
+            ratio = (
+                f"{theirs / ours:,.1f}× faster" if theirs > 1.5 * ours else f"{ours / theirs:.2f}× its time"
+            )
+            print(f"| {job} | {peer} | {ours:.3g} | {theirs:.3g} | {ratio} | {gap} |", flush=True)
+    if "growth" in chosen:
+        print("", *growth_table(), sep="\n")

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import pytest
+from audit.planted import ERRORS
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("error", ERRORS, ids=lambda error: error.name)
+def test_error_can_still_be_planted(error):
+    compile(error.planted(ROOT), error.file, "exec")
+
+
+def test_every_chapter_has_an_error_to_catch():
+    assert {error.chapter for error in ERRORS} == {path.name[:2] for path in ROOT.glob("book/[0-9]*.py")}
