@@ -5,7 +5,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 
-# The folder that holds book/, _config.yml and _toc.yml: inside the package in a wheel, beside it in a checkout.
+# Holds book/, _config.yml and _toc.yml: inside the package in a wheel, beside it in a checkout.
 SOURCE = _PACKAGE / "_source" if (_PACKAGE / "_source").is_dir() else _PACKAGE.parent
 
 
@@ -14,5 +14,6 @@ def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         raise ImportError(
             f"This needs the extra rfe-utils[{extra}] (missing: {', '.join(missing)}). Install it from where "
-            f'you got rfe-utils: pip install "rfe-utils[{extra}] @ URL", or pip install ".[{extra}]" in a checkout.'
+            f'you got rfe-utils: pip install "rfe-utils[{extra}] @ URL", or pip install ".[{extra}]" in a '
+            "checkout."
         )

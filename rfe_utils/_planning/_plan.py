@@ -4,7 +4,6 @@ import html
 import textwrap
 from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 
 from ._estimator import RandomFeatureEnsemble
@@ -104,7 +103,10 @@ class Plan(pd.DataFrame):
             return limit
         K, features, data = known.iloc[0][["K", "gain_2x_features", "gain_2x_data"]]
         opening = f"{limit} At K = {K:.0f}, twice" if limit else "Twice"
-        return f"{opening} the features would lower the risk by {features:z.1%}, and twice the data by {data:z.1%}."
+        return (
+            f"{opening} the features would lower the risk by {features:z.1%}, "
+            f"and twice the data by {data:z.1%}."
+        )
 
     def _verdict(self) -> str:
         if self["agrees"].all():

@@ -1,8 +1,6 @@
 """Run chapter 10 on a reader's file, and keep the part about that file as one page that needs no network."""
 
 import os
-import sys
-import tempfile
 from pathlib import Path
 
 from .._installation import SOURCE, require_extra
@@ -41,32 +39,18 @@ def write_report(destination: Path, **parameters: object) -> None:
     """Execute the chapter's cells tagged `report` with these parameters, and write their text and output."""
     import nbformat
     import papermill
-    from jupyter_client import AsyncKernelManager
-    from jupyter_client.kernelspec import KernelSpecManager
     from nbconvert import HTMLExporter
-    from traitlets.config import Config
+
+    from .._execute import execute
 
     chapter = nbformat.read(_CHAPTER, as_version=4)
     chapter.cells = [cell for cell in chapter.cells if "report" in cell.metadata.get("tags", [])]
-
-    class ThisPython(AsyncKernelManager):
-        """With no folders to search, "python3" is the running interpreter, whatever else is installed."""
-
-        def _kernel_spec_manager_default(self) -> KernelSpecManager:
-            return KernelSpecManager(kernel_dirs=[])
-
-    with tempfile.TemporaryDirectory(prefix="rfe-") as folder:
-        # Socket files, where they exist, keep the reader's data off the network ports.
-        sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(Path(folder, "kernel"))}
-        kernel = {"kernel_manager_class": ThisPython, "config": Config({"KernelManager": sockets})}
-        try:
-            executed = papermill.execute_notebook(
-                chapter, None, parameters, kernel_name="python3", progress_bar=False, **kernel
-            )
-        except papermill.PapermillExecutionError as error:
-            raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
-        except RuntimeError as error:
-            raise ValueError(f"The report's kernel stopped, perhaps for lack of memory: {error}") from None
+    try:
+        executed = execute(chapter, None, parameters)
+    except papermill.PapermillExecutionError as error:
+        raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
+    except RuntimeError as error:
+        raise ValueError(f"The report's kernel stopped, perhaps for lack of memory: {error}") from None
     for cell in executed.cells:
         cell.metadata["alt"] = "The plan's table as a chart; the caption below describes it."
     body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(executed)
