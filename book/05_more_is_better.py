@@ -281,13 +281,17 @@ for name, runs in rows.items():
     assert verify.within(
         measured, [predict(run, None) for run in runs], 0.06, label=f"CIFAR-10 against {name}"
     )
-    for loss in ("mse", "zero_one_average", "zero_one_vote"):
+
+for loss in ("mse", "zero_one_average", "zero_one_vote"):
+    falls = {"P": [], "N": [], "K": []}
+    for name, runs in rows.items():
         tuned = np.stack([verify.at_best_ridge(run[loss]) for run in runs], axis=1)  # trial × K × size
-        steps = np.diff(tuned, axis=2)
-        assert np.all(steps.mean(axis=0) < verify.margin(steps))
-        print(f"{loss} against {name}: {np.sum(steps.mean(axis=0) < 0)} of {steps[0].size} steps fall")
-        if loss == "mse":
-            assert np.all(np.diff(tuned.mean(axis=0), axis=0) < 0)  # and it falls with K
+        for axis_number, grown in [(2, name), (1, "K")]:
+            steps = np.diff(tuned, axis=axis_number)
+            assert np.all(steps.mean(axis=0) < verify.margin(steps))  # no step rises beyond chance
+            falls[grown].extend(steps.mean(axis=0).ravel() < 0)
+    for grown, fell in falls.items():
+        print(f"{loss} against {grown}: {sum(fell)} of {len(fell)} steps fall")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}

@@ -308,7 +308,7 @@ def draw_scaling(fits: dict[str, tuple[xr.Dataset, float, float]]) -> np.ndarray
         bottom.set(xlabel="growth exponent ℓ", ylim=(-0.02, 1.4 * fit.measured.max()))
     axes[0, 0].set_ylabel("tuned risk")
     axes[1, 0].set_ylabel("scaling exponent s")
-    axes[1, -1].legend(loc="lower right" if r > 0.5 else "upper left")
+    top.figure.legend(*bottom.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return axes
 
 

@@ -215,7 +215,8 @@ pd.DataFrame({name: risk.mean(axis=0) for name, risk in means.items()}, pd.Index
 #
 # The same test at $n = P = 1000$ and $M = 1024$ is stored with the book, for MNIST, CIFAR-10 and three
 # [tables](reference/tasks.md). We ask that the forecast be within 8% of the held-out error at the best ridge, and that
-# using the forecast ridge instead cost under 4%. Each entry is a mean of ten draws.
+# using the forecast ridge instead cost under 4%. Each entry is a mean of ten draws, and the last two columns give
+# the worst case over $K$ from 1 to 16.
 
 # %%
 titles = {"mnist": "MNIST", "cifar10": "CIFAR-10", "abalone": "abalone", "phoneme": "phoneme"}
@@ -223,28 +224,31 @@ titles["winequality-white"] = "wine quality"
 summary = {}
 for name, title in titles.items():
     mean = rfe.load_result(f"results/forecast-{name}.nc").mean("trial").swap_dims(ensemble="K").squeeze("n")
-    lowest, ours = mean.mse.min("ridge"), mean.sel(method="leave-one-out")
+    lowest, ours = mean.mse.min("ridge"), mean.sel(estimator="leave-one-out")
     miss, cost = ours.forecast / lowest - 1, ours.mse_at_chosen_ridge / lowest - 1
     assert abs(miss).max() < 0.08 and cost.max() < 0.04
     summary[title] = {
         "held-out, K = 1": f"{lowest.sel(K=1):.3f}",
         "leave-one-out": f"{ours.forecast.sel(K=1):.3f}",
-        "plug-in": f"{mean.forecast.sel(method='plug-in', K=1):.3f}",
-        "worst miss, K = 1 to 16": f"{miss[np.argmax(abs(miss.values))]:+.1%}",
-        "worst cost of the ridge": f"{cost.max():.1%}",
+        "plug-in": f"{mean.forecast.sel(estimator='plug-in', K=1):.3f}",
+        "worst miss": f"{miss[np.argmax(abs(miss.values))]:+.1%}",
+        "ridge's cost": f"{cost.max():.1%}",
     }
 pd.DataFrame(summary).T
 
 # %% [markdown]
-# How many rows does the plug-in need? Hold $P$ fixed and let the sample grow. The plug-in should climb towards the
+# The plug-in forecasts exactly zero here, for the reason that we met at the start: $P$ and $N$ both reach its $n$ modes.
+# How many rows does it need? Hold $P$ fixed and let the sample grow. The plug-in should climb towards the
 # held-out error, and the leave-one-out estimate should only become less noisy.
 
 # %%
-growth = {name: rfe.load_result(f"results/growth-{name}.nc").squeeze("ensemble") for name in list(titles)[:2]}
-growth["phoneme"] = rfe.load_result("results/growth-phoneme.nc").squeeze("ensemble")
+growth = {
+    name: rfe.load_result(f"results/growth-{name}.nc").squeeze("ensemble")
+    for name in ["mnist", "cifar10", "phoneme"]
+}
 for name, result in growth.items():
     measured = verify.at_best_ridge(result.mse)
-    ours, theirs = (result.forecast.sel(method=method) for method in ["leave-one-out", "plug-in"])
+    ours, theirs = (result.forecast.sel(estimator=method) for method in ["leave-one-out", "plug-in"])
     assert verify.agrees(ours / measured, np.ones(result.n.size), label=titles[name])
     assert (theirs.mean("trial").diff("n") > 0).all()
     assert (theirs.mean("trial") < measured.mean()).all()
@@ -256,8 +260,8 @@ axes = plotting.panels(
 for ax, (name, result) in zip(axes, growth.items(), strict=True):
     multiple = result.n / result.P
     plotting.reference(ax, multiple, np.full(multiple.size, result.mse.mean("trial").min()), label="held-out")
-    for method in result.method.values:
-        plotting.simulation(ax, multiple, result.forecast.sel(method=method), fmt="o-", label=method)
+    for method in result.estimator.values:
+        plotting.simulation(ax, multiple, result.forecast.sel(estimator=method), fmt="o-", label=method)
     plotting.plain_ticks(ax.xaxis, [1], base=2)
     ax.set(title=titles[name], ylim=(0, 1))
 _ = axes[0].legend(loc="lower right")
@@ -296,7 +300,7 @@ Explorer(
 # The scaling laws of [chapter 8](08_scaling_laws.ipynb) need just two numbers, the $\alpha$ and $r$ of eq. (2.6). The paper
 # (its section E.4) reads them from ridgeless kernel regression on $p$ rows. There $\mathrm{Df}_1 = p$, so $\kappa$ is about
 # the $p$-th eigenvalue. If the $G_{ii}$ are alike, eq. (9.2) says that $\kappa \simeq 1/\operatorname{tr} G$, an identity
-# that Wei, Hu and Steinhardt (2022) put to this use. So
+# that [Wei, Hu and Steinhardt (2022)](reference/bibliography.md) put to this use. So
 #
 # $$ \frac{1}{\operatorname{tr} H_p^{-1}} \propto p^{-\alpha}, \qquad \text{and for } r < 1, \quad \text{test error} \propto p^{-2\alpha r}. \tag{9.6} $$
 #
@@ -372,8 +376,8 @@ for capacity, source in found["here"].values():
 table.round(3)
 
 # %% [markdown]
-# Our exponents are nearer to the authors' notebooks than to the printed values; [chapter 11](11_limits.ipynb) lists this
-# with the other differences. The conclusion is the same for every row: $r$ is far below $1/2$, so in the terms of chapter
+# Our exponents are nearer to the authors' notebooks than to the printed values; [chapter 11](11_limits.ipynb#the-exponents-of-the-image-data)
+# shows how far they move with the range of the fit. The conclusion is the same for every row: $r$ is far below $1/2$, so in the terms of chapter
 # 8 both tasks are hard, and splitting a budget always worsens the exponent.
 #
 # ## Where it stops holding

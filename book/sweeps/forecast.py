@@ -58,12 +58,12 @@ if uneven := [members for members in K if members < 1 or M % members]:
 N = [M // members for members in K]
 
 # %%
-methods = {"leave-one-out": rfe.estimate_task, "plug-in": rfe.plug_in_spectrum}
+estimators = {"leave-one-out": rfe.estimate_task, "plug-in": rfe.plug_in_spectrum}
 
 
 def measure(trial: int) -> xr.Dataset:
     order = np.random.default_rng([seed, trial]).permutation(len(y))
-    tasks = [[make(X[order[:rows]], y[order[:rows]]) for rows in n] for make in methods.values()]
+    tasks = [[make(X[order[:rows]], y[order[:rows]]) for rows in n] for make in estimators.values()]
     best = [[rfe.optimal_risk(task, P=P, N=N, K=K) for task in row] for row in tasks]
     forecast, chosen = (
         np.array([[getattr(b, name) for b in row] for row in best]) for name in ("total", "ridge")
@@ -74,7 +74,7 @@ def measure(trial: int) -> xr.Dataset:
     mse = rfe.simulate(split, P=P, N=N, K=K, ridge=[*ridge, *chosen.flat], trials=[trial], seed=seed)["mse"]
     # Every ensemble was trained at every chosen ridge, and keeps only those chosen for it.
     at_chosen = mse.values[0, np.arange(len(K)), len(ridge) + np.arange(chosen.size).reshape(chosen.shape)]
-    dimensions = ("trial", "method", "n", "ensemble")
+    dimensions = ("trial", "estimator", "n", "ensemble")
     return xr.Dataset(
         {
             "mse": mse.isel(ridge=slice(len(ridge))),
@@ -82,7 +82,7 @@ def measure(trial: int) -> xr.Dataset:
             "chosen_ridge": (dimensions, chosen[None]),
             "mse_at_chosen_ridge": (dimensions, at_chosen[None]),
         },
-        coords={"method": list(methods), "n": n},
+        coords={"estimator": list(estimators), "n": n},
     )
 
 
