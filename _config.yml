@@ -34,6 +34,8 @@ sphinx:
     math_numfig: false
     autodoc_typehints: none
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false
+    html_context: { default_mode: auto } # left empty, the theme logs an error on every page
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_show_search_summary: false # summaries are fetched, which a browser forbids over file://

@@ -105,7 +105,8 @@ _ = right.legend(loc="lower right")
 #
 # 1. **One model wins**, once the ridge is tuned. This is a theorem.
 # 2. **The first splits cost little.** The loss is small while members stay wide.
-# 3. **A formula predicts it**, from one matrix computed on the data. The check above holds it to 10%, the bar that
+# 3. **A formula predicts it**, from one matrix computed on the data. It runs a few percent low, because it treats the
+#    data as Gaussian and the sizes as large. The check above holds it to 10%, the bar that
 #    [chapter 2](02_model.ipynb#gaussian-universality) sets for real data.
 #
 # The results are those of *No Free Lunch from Random Feature Ensembles*, by

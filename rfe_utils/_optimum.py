@@ -49,8 +49,11 @@ def _best_ridge(task: Task, P: Array, N: Array, K: Array) -> Array:
     height = total(scan.ravel(), *np.repeat(fixed, scan.shape[1], axis=1)).reshape(scan.shape)
 
     left, middle, right = height[:, :-2], height[:, 1:-1], height[:, 2:]
-    is_valley = (middle <= np.minimum(left, right)) & (middle * (1 + _TIE) < np.maximum(left, right))
-    point, step = np.nonzero(is_valley)
+    # Rounding makes false valleys on every plateau, so a flat valley counts only if it is the lowest point.
+    matters = (middle * (1 + _TIE) < np.maximum(left, right)) | (
+        np.arange(middle.shape[1]) == middle.argmin(axis=1, keepdims=True)
+    )
+    point, step = np.nonzero((middle <= np.minimum(left, right)) & matters)
     best, ridge = ends.total.min(axis=0), np.where(ends.total[0] < ends.total[1], 0.0, np.inf)
     if point.size:
         bracket = tuple(scan[point, step + shift] for shift in range(3))

@@ -21,7 +21,7 @@ def project(X: NDArray, directions: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
-    """Return the kernel of infinitely many ReLU features, |x||x′| (sin θ + (π − θ) cos θ)/(πD).
+    """Return the kernel of infinitely many ReLU features, ‖x‖‖x′‖ (sin θ + (π − θ) cos θ)/(πD).
 
     Args:
         X: Inputs of shape (n, D).

@@ -8,7 +8,7 @@ from ._validate import Array
 
 
 def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
-    """Minimise |y − features · w|² + λ|w|² for each λ, by factorising the smaller Gram matrix once.
+    """Minimise ‖y − features · w‖² + λ‖w‖² for each λ, by factorising the smaller Gram matrix once.
 
     Args:
         features: Shape (P, N). For the book's λ, divide the features by √N first.

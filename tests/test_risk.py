@@ -4,7 +4,7 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -121,6 +121,7 @@ def test_arguments_broadcast_to_the_same_values_as_single_calls():
 
 
 @given(blocks, noises, sizes, sizes, st.sampled_from([1, 2, 16, 1e6]))
+@example([(1, 1.0, 2.0), (1, 1e-14, 1.0)], 1e-6, 111, 2, 1)  # a valley with a flat floor
 def test_optimum_is_no_worse_than_any_ridge(blocks, noise_var, P, N, K):
     task = block_task(blocks, noise_var)
     scan = rfe.risk(task, P=P, N=N, K=K, ridge=[0, *np.logspace(-40, 15, 1500), np.inf])

@@ -22,7 +22,7 @@ class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
 
     It prepares its data as `plan` does, so a plan's ridge applies unchanged: categories become indicators,
     each column is standardised and clipped at ±4, a constant input is added, and the target is centred.
-    Each member then minimises |y − ψ(X)w/√N|² + ridge · |w|². Rows are streamed in blocks.
+    Each member then minimises ‖y − ψ(X)w/√N‖² + ridge · ‖w‖². Rows are streamed in blocks.
 
     Args:
         K: The number of members.
