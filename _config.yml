@@ -24,11 +24,14 @@ sphinx:
     numbering: book/_ext
     offline: book/_ext
     measured: book/_ext
+    solutions: book/_ext
   recursive_update: true
   config:
     include_patterns: ["book/[0-9]*.ipynb", "book/reference/*.md"]
     nb_execution_raise_on_error: true
     nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_ipywidgets_js: {}
     myst_heading_anchors: 3
     math_numfig: false

@@ -336,7 +336,7 @@ for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
         f"{title}, slope at ℓ = 1: simulation {fit.measured[-1]:.3f}, full theory {fit.predicted[-1]:.3f}",
         end=", ",
     )
-    print(f"eq. (8.2) {2 * measured.alpha * measured.r:.3f}")
+    print(f"asymptote {2 * measured.alpha * measured.r:.3f}")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 for ax in draw_scaling(images)[0]:

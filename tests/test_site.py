@@ -137,3 +137,5 @@ def test_charts_follow_the_theme(browser):
         light = title.evaluate("text => text.style.fill")
         page.evaluate("document.documentElement.dataset.theme = 'dark'")
         expect(title).not_to_have_css("fill", light)
+        # A light card behind the chart would hide its light text.
+        expect(page.locator(".text_html:has(.explorer)")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
