@@ -88,7 +88,7 @@ for index, color in enumerate(plotting.shades(K.size)):
     curve = rfe.risk(task, P=P, N=M / K[index], K=K[index], ridge=dense).total
     plotting.theory(left, dense, curve, color=color, label=f"{K[index]} × {M // K[index]}")
     plotting.simulation(left, ridges[::2], measured[:, index, ::2], color=color)
-left.set(xlabel="ridge λ", title=f"A budget of {M} features, split six ways")
+left.set(xlabel="ridge λ", title=f"Six splits of {M} features")
 left.legend(title="members × features", ncols=3, loc="upper left", columnspacing=1)
 plotting.theory(right, K, predicted, label="formula")
 plotting.simulation(right, K, tuned, label="experiment")
@@ -103,10 +103,10 @@ _ = right.legend(loc="lower right")
 #
 # Three things are worth seeing, and the book explains each.
 #
-# 1. **One model wins**, once the ridge is tuned. This is a theorem.
+# 1. **One model wins**, once the ridge is tuned. For the formula, this is a theorem.
 # 2. **The first splits cost little.** The loss is small while members stay wide.
 # 3. **A formula predicts it**, from one matrix computed on the data. It runs a few percent low, because it treats the
-#    data as Gaussian and the sizes as large. The check above holds it to 10%, the bar that
+#    data as Gaussian and the sizes as large. The check above allows chance plus 10%, the bar that
 #    [chapter 2](02_model.ipynb#gaussian-universality) sets for real data.
 #
 # The results are those of *No Free Lunch from Random Feature Ensembles*, by
@@ -135,8 +135,11 @@ _ = right.legend(loc="lower right")
 # ## How to read it
 #
 # Every chapter is a notebook, and its claims are `assert` statements that ran when this page was built. SymPy checks the algebra.
-# Simulations that share no formula with the theory check the rest. Equations such as (3.2) are the book's; "the paper's eq. 14" is
-# the paper's.
+# Simulations that share no formula with the theory check the rest. Such a check prints its gaps from the prediction, and as
+# "closest call" the gap that came nearest to its limit.
+#
+# Equations such as (3.2) are the book's; "the paper's eq. 14" is the paper's. Theorem 4.1, Theorem 5.1 and Corollary 5.5 keep the
+# paper's numbers, and are in chapters 5 and 6.
 #
 # To change something, [open the chapters in JupyterLab](reference/commands.md). The first code cell of each holds its parameters,
 # and the sliders then compute live.

@@ -39,7 +39,7 @@ rng = np.random.default_rng(seed)
 # ## Ridge regression on random features
 #
 # We have $P$ examples $(x_p, y_p)$ with $x_p \in \mathbb{R}^D$ and $y_p = f_*(x_p) + \text{noise}$, where the noise
-# has variance $\sigma^2$. Draw $N$ random directions $v_n$, with independent entries of variance $2/D$, and never
+# has variance $\sigma^2$. Draw $N$ random directions $v_n$, with independent Gaussian entries of mean 0 and variance $2/D$, and never
 # train them. Each gives a **feature** $\psi_n(x) = \max(v_n \cdot x, 0)$.
 #
 # A **member** is ridge regression on these features. With $\Phi$ the $P \times N$ matrix of entries
@@ -96,8 +96,9 @@ assert np.allclose(kernel_form, primal)
 # $$ E^K = \mathbb{E}_x \Big[ \big( \tfrac1K \textstyle\sum_k f_k(x) - f_*(x) \big)^2 \Big] + \sigma^2. \tag{2.3} $$
 #
 # With labels $\pm 1$, predicting zero has risk 1. There are also two ways to name a class: the sign of the
-# **average score** $\sum_k f_k$, and the **majority vote** $\sum_k \operatorname{sign} f_k$. A tie counts as half an
-# error. `rfe.simulate` trains ensembles and measures all three losses. Here it runs beside a plain loop.
+# **average score** $\sum_k f_k$, and the **majority vote** $\sum_k \operatorname{sign} f_k$. The fraction of wrong classes
+# under either rule is its **0-1 loss**, and a tie counts as half an error. `rfe.simulate` trains ensembles and measures all
+# three losses. Here it runs beside a plain loop.
 
 
 # %%
@@ -119,7 +120,8 @@ result.mean("trial").to_dataframe().set_index("K")[list(result)].round(3)
 
 # %% [markdown]
 # `verify.margin` is how far chance can move a mean: its standard error times a quantile of Student's $t$, set so that
-# a true claim fails once in 10,000 runs. Every statistical check in the book uses it.
+# a true claim fails once in 10,000 runs. Most checks on simulations use it, and the others state their own bound.
+# `verify.agrees` adds an allowance for the theory's known error.
 #
 # Five members beat one, but they also cost five times the features. Whether they beat *one member five times as wide*
 # is the question of this book. To get a feel for averaging, try it on a curve. Members with few features are crude in
@@ -163,7 +165,7 @@ Explorer(
 # and its angle $\varphi$ is uniform. If $x$ lies at angle 0 and $x'$ at angle $\vartheta$, both features are non-zero
 # for $\vartheta - \pi/2 < \varphi < \pi/2$. So
 #
-# $$ H(x, x') = \frac{4|x||x'|}{D} \int_{\vartheta - \pi/2}^{\pi/2} \cos\varphi \, \cos(\varphi - \vartheta) \, \frac{d\varphi}{2\pi} = \frac{|x||x'|}{\pi D} \big( \sin\vartheta + (\pi - \vartheta)\cos\vartheta \big). \tag{2.4} $$
+# $$ \begin{aligned} H(x, x') &= \frac{4|x||x'|}{D} \int_{\vartheta - \pi/2}^{\pi/2} \cos\varphi \, \cos(\varphi - \vartheta) \, \frac{d\varphi}{2\pi} \\ &= \frac{|x||x'|}{\pi D} \big( \sin\vartheta + (\pi - \vartheta)\cos\vartheta \big). \end{aligned} \tag{2.4} $$
 
 # %%
 norms = np.outer(*2 * [np.linalg.norm(X, axis=1)])
@@ -189,7 +191,8 @@ assert verify.agrees(slopes, -1 / 2, label="exponent of N in the kernel's error,
 #
 # $$ H(x, x') = \sum_t \theta_t(x)\,\theta_t(x'), \qquad f_*(x) = \sum_t \bar w_t\,\theta_t(x). \tag{2.5} $$
 #
-# The second equation defines the target's **weights** $\bar w_t$. Mode $t$ holds the part $\bar w_t^2 \eta_t$ of the
+# The second equation defines the target's **weights** $\bar w_t$. Any part of the target that the modes cannot express
+# counts as noise, in $\sigma^2$. Mode $t$ holds the part $\bar w_t^2 \eta_t$ of the
 # target's mean square, which we call its **power**. Eigenvalues, weights and $\sigma^2$ together are a **task**. The
 # number of non-zero eigenvalues is its **rank**.
 #
@@ -241,7 +244,7 @@ _ = right.set(xlabel="mode t", ylabel="power in modes t and beyond", ylim=(1e-3,
 # universality** is the assumption that only their second moments matter for the risk. If so, we may replace both by
 # Gaussians:
 #
-# $$ \theta \sim \mathcal{N}(0, \Lambda), \quad \Lambda = \operatorname{diag}(\eta), \qquad y = \bar w \cdot \theta + \text{noise}, \qquad \psi = Z\theta, \quad Z_{nt} \sim \mathcal{N}(0, 1). \tag{2.7} $$
+# $$ \begin{gathered} \theta \sim \mathcal{N}(0, \Lambda), \quad \Lambda = \operatorname{diag}(\eta), \qquad y = \bar w \cdot \theta + \text{noise}, \\ \psi = Z\theta, \quad Z_{nt} \sim \mathcal{N}(0, 1). \end{gathered} \tag{2.7} $$
 #
 # This **Gaussian model** has no images, no ReLU and no $\pm 1$ labels. Can it really have the same risk? We train
 # both, drawing real images with replacement from the small world whose task we know. An assumption comes with no error

@@ -11,8 +11,9 @@
 # %% [markdown]
 # # 3. The fixed point
 #
-# Which parts of the target does a random-feature model learn? With unlimited examples and features, ridge regression
-# learns a fraction $\eta/(\eta + \lambda/P)$ of a mode with eigenvalue $\eta$: strong modes fully, weak modes not at
+# Which parts of the target does a random-feature model learn? If the features gave the exact kernel and $\Phi^\top\Phi$
+# equalled its mean, ridge regression would learn a fraction $\eta/(\eta + \lambda/P)$ of a mode with eigenvalue $\eta$:
+# strong modes fully, weak modes not at
 # all. The surprise is that with *limited* examples and features the same formula holds, with a larger number in place
 # of $\lambda/P$. That number is the **renormalised ridge** $\kappa$, which the paper calls $\kappa_2$.
 #
@@ -67,7 +68,7 @@ eta, w_bar = task.eigenvalues, task.weights
 # >
 # > $$ z\,G \simeq k\,(C + kI)^{-1}, \qquad \text{where} \quad k \big( m - \operatorname{tr} C (C + kI)^{-1} \big) = z. \tag{3.3} $$
 #
-# The two matrices are not close entry by entry in any uniform sense. The claim is that they give nearly the same
+# The two matrices are not close as operators: their eigenvalues differ. The claim is that they give nearly the same
 # traces, and the same quadratic forms with fixed vectors, which is all that a risk needs.
 #
 # **Step 1, exact.** Let $G_{-i}$ be $G$ with $u_i$ left out. Multiplying
@@ -97,14 +98,15 @@ eta, w_bar = task.eigenvalues, task.weights
 # Take the Gaussian model of eq. (2.7), and **hold the features $Z$ fixed**. The $P$ rows of $\Phi$ are then independent
 # Gaussian vectors with covariance $C = Z \Lambda Z^\top / N$, and ridge regression inverts
 # $\Phi^\top\Phi + \lambda I$. Lemma 1, with $m = P$ and $z = \lambda$, says that it acts like regression on unlimited
-# examples with a ridge $\kappa_1$:
+# examples, with a ridge $\kappa_1$ on the *mean* squared error:
 #
 # $$ \kappa_1 \big( P - \operatorname{tr} C (C + \kappa_1 I)^{-1} \big) = \lambda. \tag{3.5} $$
 #
 # Now **let the features be random**. Because $AA^\top$ and $A^\top A$ have the same non-zero eigenvalues, $NC$ has
 # those of $W = \Lambda^{1/2} Z^\top Z \Lambda^{1/2}$. And $W$ is a sum of $N$ outer products of independent Gaussian
-# vectors with covariance $\Lambda$. Regression on unlimited examples multiplies the target, written as the vector
-# $a = \Lambda^{1/2} \bar w$, by the matrix
+# vectors with covariance $\Lambda$. Write the target as the vector $a = \Lambda^{1/2} \bar w$, and let
+# $A = Z\Lambda^{1/2}/\sqrt{N}$. Regression on unlimited examples minimises $|a - A^\top w|^2 + \kappa_1 |w|^2$, so its fit
+# is $A^\top (AA^\top + \kappa_1 I)^{-1} A\,a = Qa$, with
 #
 # $$ Q = W (W + N\kappa_1 I)^{-1}. $$
 #
@@ -216,10 +218,11 @@ Explorer(
 #
 # **Random features, unlimited examples.** The model misses $(I - Q)\,a$ of the target, so its risk is
 # $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but not yet its square. A derivative supplies it: differentiating
-# $Q = W(W + zI)^{-1}$ shows that $Q(I - Q) = -\,dQ/d\log z$. In the same way $dq/d\log\kappa = -q(1 - q)$, and from
-# $z = \kappa(N - \mathrm{Df}_1)$ we get $dz/d\kappa = N - \mathrm{Df}_1 + d = N - b$. By the chain rule,
+# $Q = W(W + zI)^{-1}$, where $z = N\kappa_1$, shows that $Q(I - Q) = -\,\partial Q/\partial\log z$. In the same way
+# $\partial q/\partial\log\kappa = -q(1 - q)$, and from
+# $z = \kappa(N - \mathrm{Df}_1)$ we get $\partial z/\partial\kappa = N - \mathrm{Df}_1 + d = N - b$. By the chain rule,
 #
-# $$ Q(I - Q) \simeq \rho \operatorname{diag}\big(q(1 - q)\big), \qquad \rho = \frac{d\log\kappa}{d\log z} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
+# $$ Q(I - Q) \simeq \rho \operatorname{diag}\big(q(1 - q)\big), \qquad \rho = \frac{\partial\log\kappa}{\partial\log z} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
 #
 # Subtract this from $I - Q$ and from $Q$ to get the two squares:
 #
@@ -228,7 +231,9 @@ Explorer(
 # The terms in $1 - \rho = d/(N - b)$ are the price of having only $N$ features.
 #
 # **Limited examples.** Adding example $i$, with feature row $u_i$, moves the fitted weights by exactly $G u_i e_i$, where
-# $e_i$ is the error that the model made on it *before* seeing it. By eq. (3.4) and Lemma 1, that kick is about
+# $G = (\Phi^\top\Phi + \lambda I)^{-1}$ and $e_i$ is the error that the model made on it *before* seeing it. Lemma 1 gives
+# $G_{-i} \simeq (\kappa_1/\lambda)(C + \kappa_1 I)^{-1}$ and $1 + \tau = P\kappa_1/\lambda$. So by eq. (3.4) that kick is
+# about
 # $(C + \kappa_1 I)^{-1} u_i e_i / P$.
 #
 # A change $\delta$ in the weights changes the predictions by a mean square of $\delta^\top C \delta$. And $e_i^2$ is on
@@ -249,7 +254,7 @@ e, k, w, rho, z, width = sp.symbols("eta kappa w rho z N", positive=True)
 q = e / (e + k)
 
 assert verify.identical(k * q.diff(k), -q * (1 - q))  # the same identity serves for Q and z
-assert verify.identical((k * (width - q)).diff(k), width - q**2)  # dz/dκ = N − b
+assert verify.identical((k * (width - q)).diff(k), width - q**2)  # ∂z/∂κ = N − b
 assert verify.identical((1 - q) - rho * q * (1 - q), (1 - q) ** 2 + (1 - rho) * q * (1 - q))  # eq. (3.9)
 assert verify.identical(q - rho * q * (1 - q), q**2 + (1 - rho) * q * (1 - q))
 

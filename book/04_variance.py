@@ -187,7 +187,7 @@ assert abs(np.mean(foretold - sixteen)) < verify.margin(foretold - sixteen)
 
 # %% [markdown]
 # In the explorer, set $N = 100$, which equals $P$, and a small ridge: the variance towers over the bias, and each doubling of
-# $K$ halves the risk. Then move $N$ far from $P$, or raise the ridge, and averaging has little left to do.
+# $K$ halves the risk. Then move $N$ far above $P$, or raise the ridge, and averaging has little left to do.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 members = np.geomspace(1, 256, 33)

@@ -61,11 +61,11 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #
 # As a function of $N$, that is a constant plus a simple pole. The constant is the bias, and the pole is the variance.
 #
-# > **Proposition 2 (the closed form).** At a fixed $\kappa$,
+# > **Proposition 2 (the closed form).** At a fixed $\kappa$ between 0 and $\infty$, for a target that is not zero,
 # >
 # > $$ E^K = B + \frac{C}{K\,(N - N_0)}, \tag{5.1} $$
 # >
-# > where $B$, $C$ and $N_0$ depend on neither $N$ nor $K$:
+# > where the numbers $B$, $C$ and $N_0$ depend on neither $N$ nor $K$:
 # >
 # > $$ B = \frac{P\,U}{P - b}, \qquad C = \frac{d\,(P V + d B)}{P - b}, \qquad N_0 = b + \frac{d^2}{P - b}. \tag{5.2} $$
 # >
@@ -223,7 +223,8 @@ _ = axes[0, 2].legend()
 # ridge, as eq. (4.2) says.
 #
 # Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. In the explorer, slide the ridge:
-# its curve touches the envelope somewhere and never dips below. Then add members, and watch the peak shrink.
+# its curve never dips below the envelope, and touches it wherever this ridge is the best one. Then add members, and watch
+# the peak shrink.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
@@ -300,7 +301,7 @@ axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}
 def draw_row(axes: np.ndarray, name: str, loss: str, ylabel: str) -> None:
     plotting.ridge_family(axes, name, [run[loss] for run in rows[name]], predict if loss == "mse" else None)
     for ax, K in zip(axes, counts, strict=True):
-        ax.set(xlabel=axis_labels[name], title=f"K = {K}")
+        ax.set(xlabel=axis_labels[name], title=f"K = {K}", xticks=[10, 100, 1000, 10_000])
     axes[0].set_ylabel(ylabel)
 
 
@@ -320,13 +321,15 @@ axes = plotting.panels(2, sharey=True, xscale="log", xlabel="members K", ylabel=
 for ax, (name, runs) in zip(axes, rows.items(), strict=True):
     tuned = np.stack([verify.at_best_ridge(run.mse) for run in runs], axis=1)[..., 1::3]
     lines = np.array([predict(run, None) for run in runs])[:, 1::3]
-    for i, color in enumerate(plotting.colorbar(ax, runs[0][name][1::3], axis_labels[name])):
+    for i, color in enumerate(plotting.colorbar(ax, runs[0][name][1::3], "")):
         plotting.theory(ax, counts, lines[:, i], color=color)
         plotting.simulation(ax, counts, tuned[..., i], color=color)
+    ax.set_title(f"colour: {axis_labels[name]}")
     plotting.plain_ticks(ax.xaxis, [1], base=2)
 
 # %% [markdown]
-# **Figure 5.3.** More members lower the tuned risk only a little, compared with more samples (left) or more features (right). This is
+# **Figure 5.3.** More members lower the tuned risk far less than more samples do (left), and they help narrow members but
+# hardly wide ones (right). This is
 # the paper's figure S1, from every third size of the runs in Figure 5.2. The curves are nearly flat because most of the risk on
 # CIFAR-10 is bias.
 #
@@ -347,7 +350,8 @@ for row, (name, loss) in zip(axes, [(name, loss) for name in rows for loss in lo
 # ## Where it stops holding
 #
 # The ridge must be tuned anew for each size. Strictness needs its conditions:
-# [pure noise and low rank give ties](11_limits.ipynb#ties). And the theorem is about the squared error; for the 0-1 losses
+# [pure noise, or a low rank without noise, gives ties](11_limits.ipynb#ties). And the theorem is about the squared error;
+# for the 0-1 losses
 # we have only experiments.
 #
 # ## Exercises

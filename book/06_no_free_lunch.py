@@ -84,7 +84,9 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #
 # $$ E^K - E^1 = \frac{(K - 1)\,N_0\,C}{(M - N_0)(M - K N_0)}. \tag{6.2} $$
 #
-# It is small when the fees $K N_0$ are a small part of the budget. SymPy checks these steps and signs. It starts from the
+# It is small when the fees $K N_0$ are a small part of the budget. At a shared $\kappa$ the price is all variance; tuning
+# then trades some of it for bias by raising $\kappa$, which is what Figure 4.2 shows. SymPy checks these steps and signs.
+# It starts from the
 # paper's form of the risk, with the budget and the width as the free variables.
 
 # %%
@@ -147,7 +149,7 @@ assert violations == 0
 # %% [markdown]
 # ## Simulation
 #
-# We split one budget five ways, on Gaussian data and on the digits. Within a trial all five ensembles use the very same
+# We try five splits of one budget, on Gaussian data and on the digits. Within a trial all five ensembles use the very same
 # examples and the very same $M$ features, only grouped differently.
 
 # %%
@@ -192,7 +194,8 @@ _ = axes[1].legend()
 # splitting supplies the regularisation that the ridge failed to. Theorem 5.1 says that the ridge would have done it better.
 #
 # The explorer shows the proof itself. Against $\kappa$ rather than $\lambda$, the ensemble's curve lies above the single
-# model's everywhere, and it starts later, because narrow members cannot reach a small $\kappa$.
+# model's everywhere, by the extra variance on the right. Once $N < P$ it also starts later, because narrow members cannot
+# reach a small $\kappa$.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
@@ -201,18 +204,25 @@ path = np.logspace(-5 - alpha, 2, 70)
 
 def draw_proof(K: int, P: int) -> list[Panel]:
     one, many = (rfe.risk(infinite_task, P=P, N=1024 / k, K=k, ridge=path) for k in (1, K))
-    curves = [
-        Curve(one.kappa, one.total, "one model of 1,024"),
-        Curve(many.kappa, many.total, f"{K} members of {1024 // K}"),
+    names = "one model of 1,024", f"{K} members of {1024 // K}"
+    risks = [
+        Curve(one.kappa, one.total, names[0]),
+        Curve(many.kappa, many.total, names[1]),
         Curve(one.kappa, one.bias, "bias B, shared", "reference"),
     ]
+    variances = [Curve(one.kappa, one.variance, names[0]), Curve(many.kappa, many.variance / K, names[1])]
     floor = max(noise_var, 10 ** (-3 * alpha * min(r, 1)))
-    return [Panel("renormalised ridge κ", "risk", curves, log="xy", ylim=(floor, 1 + noise_var))]
+    return [
+        Panel(
+            "renormalised ridge κ", "risk", risks, log="xy", ylim=(floor, (floor * (1 + noise_var)) ** 0.5)
+        ),
+        Panel("renormalised ridge κ", "Var/K", variances, log="xy", ylim=(1e-4, 0.1)),
+    ]
 
 
 Explorer(
     draw_proof,
-    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=16),
+    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=32),
     P=Slider("samples P", [50, 100, 200, 400, 800, 3200], start=400),
 )
 
@@ -280,7 +290,8 @@ draw_budget("cifar10", (0.55, 1.4))
 
 # %% [markdown]
 # **Figure 6.2.** On CIFAR-10 the risk at the best ridge rises as the budget is split, and sooner with more data, although at a
-# fixed ridge it need not. This is the paper's figure 2: panel A on top, B and C below. Lines are the theory and markers 20 trials; the
+# fixed ridge it need not. This is the paper's figure 2, whose panel A is our top row and B and C our bottom row. Lines are
+# the theory and markers 20 trials; the
 # top row draws five of the 50 ridges. We train on 40,000 images and [hold out another 10,000](reference/data.md), where the paper uses
 # the official test set. Our tasks come from [chapter 9](09_real_spectra.ipynb)'s estimator.
 #

@@ -42,7 +42,8 @@ eta, w_bar = task.eigenvalues, task.weights
 # %% [markdown]
 # ## No ridge: an exact formula
 #
-# With $\lambda = 0$ and $N > P$, the examples are the scarce resource. By Proposition 1, $\kappa$ then takes the value
+# With $\lambda = 0$, and both $N$ and the rank above $P$, the examples are the scarce resource. By Proposition 1, $\kappa$
+# then takes the value
 # $\kappa_*$ at which $\mathrm{Df}_1 = P$, whatever $N$ is. Put $P = b + d$ into eq. (5.2). The entry fee becomes $N_0 = P$,
 # and $C = P(U + V)$. So eq. (6.1) reads
 #
@@ -69,7 +70,7 @@ eta, w_bar = task.eigenvalues, task.weights
 # third terms are eq. (7.1), expanded in $1/N$. The slope in $\lambda$ may be taken at $N = \infty$, where the risk is the
 # bias $B = PU/(P - b)$ and the ridge acts only by moving $\kappa$.
 #
-# *How far $\kappa$ moves.* At $N = \infty$, $\lambda = \kappa(P - \mathrm{Df}_1)$. Write a dot for $d/d\log\kappa$. From
+# *How far $\kappa$ moves.* At $N = \infty$, $\lambda = \kappa(P - \mathrm{Df}_1)$. Write a dot for $\partial/\partial\log\kappa$. From
 # $\dot q = -q(1 - q)$ we have $\dot{\mathrm{Df}}_1 = -d$, so at $\kappa_*$, $\dot\lambda = \kappa_* d$, with $d = P - \mathrm{Df}_2$.
 #
 # *How the bias responds.* The same rule gives $\dot U = 2\kappa(\mathrm{tf}_2 - \mathrm{tf}_3)$ and
@@ -215,7 +216,7 @@ assert verify.positive(examples / n - (count - 1) * examples / (budget - count *
 
 # %% [markdown]
 # We search random tasks for a violation. We also check that the bound cannot be improved: it is met exactly when both models
-# are best with no ridge, as they are on an easy task.
+# are best with no ridge, as they are on an easy task once the members are wide enough.
 
 
 # %%
@@ -249,12 +250,13 @@ singles = {(P, level): rfe.optimal_risk(noisy[level], P=P, N=budgets) for P in (
 def draw_collapse(K: int, P: int, noise_var: float) -> list[Panel]:
     one, many = singles[P, noise_var], rfe.optimal_risk(noisy[noise_var], P=P, N=budgets / K, K=K)
     bound = one.total + one.variance * (K - 1) * P / np.where(budgets > 1.1 * K * P, budgets - K * P, np.nan)
+    limit = rfe.optimal_risk(noisy[noise_var], P=P, N=np.inf).total
     curves = [
-        Curve(budgets, one.total, "one model"),
-        Curve(budgets, many.total, f"{K} members"),
-        Curve(budgets, bound, "bound (7.4)", "reference"),
+        Curve(budgets, one.total / limit, "one model"),
+        Curve(budgets, many.total / limit, f"{K} members"),
+        Curve(budgets, bound / limit, "bound (7.4)", "reference"),
     ]
-    return [Panel("budget M = KN", "tuned risk", curves, log="xy")]
+    return [Panel("budget M = KN", "tuned risk ÷ that at N = ∞", curves, log="xy", ylim=(1, 30))]
 
 
 Explorer(
@@ -318,8 +320,9 @@ for (*pair, last), (name, example) in zip(axes, tasks.items(), strict=True):
 _ = axes[1, 0].legend(), axes[0, 2].legend()
 
 # %% [markdown]
-# **Figure 7.2.** Narrow members need a large ensemble to reach the dashed risk of one model of 2,048 features (left and middle), and the
-# number needed hugs the line KN = M only while members are wider than the training set (right). This is the paper's figure S2: theory only,
+# **Figure 7.2.** Narrow members need a large ensemble to reach the dashed risk of one model of 2,048 features, or never
+# reach it (left and middle). The number needed hugs the line KN = M while members are much wider than the entry fee, which
+# is at most $P$ and can be far less (right). This is the paper's figure S2: theory only,
 # for the power law with $\alpha = 1.2$ and $r = 1$ (top) and for the CIFAR-10 task of [chapter 9](09_real_spectra.ipynb) (bottom). The sample
 # sizes are our choice. A curve on the right ends where no number of members is enough.
 

@@ -57,7 +57,7 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 # $q_t = 1/(1 + (t/T)^\alpha)$. Modes well before $T$ are learned and those well after are not. For large $T$ the sums become
 # integrals over $u = t/T$:
 #
-# $$ \mathrm{Df}_1 \approx T \int_0^\infty \frac{du}{1 + u^\alpha} \sim T, \qquad d = -\frac{d\,\mathrm{Df}_1}{d\log\kappa} \approx \frac{\mathrm{Df}_1}{\alpha}. $$
+# $$ \mathrm{Df}_1 \approx T \int_0^\infty \frac{du}{1 + u^\alpha} \sim T, \qquad d = -\frac{\partial\,\mathrm{Df}_1}{\partial\log\kappa} \approx \frac{\mathrm{Df}_1}{\alpha}. $$
 #
 # The second follows because $T \propto \kappa^{-1/\alpha}$. With no ridge, $\mathrm{Df}_1 = N$. So $T \sim N$: **a member learns
 # about as many modes as it has features.**
@@ -204,8 +204,8 @@ def draw_exponents(alpha: float, r: float) -> list[Panel]:
     curves = [
         Curve(ends, bias_s, "bias"),
         Curve(ends, variance_s, "variance/K"),
-        Curve(ends, np.minimum(bias_s, variance_s), "risk: the lower one", "reference"),
-        Curve(ends[1:2], bias_s[1:2], f"they meet at ℓ = {ends[1]:.2f}", "points"),
+        Curve(ells, np.minimum(*exponents(alpha, r, ells)), "risk: the lower one", "points"),
+        Curve(ends[1], [0, 3], f"they meet at ℓ = {ends[1]:.2f}", "reference"),
     ]
     return [Panel("growth exponent ℓ", "scaling exponent s", curves, ylim=(0, 3))]
 
@@ -317,11 +317,18 @@ _ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussia
 # %% [markdown]
 # **Figure 8.2.** On Gaussian power laws the risk falls faster with the budget as the growth exponent rises (top), and the fitted slopes
 # follow the lower of the two predicted lines (bottom). This is the paper's figure 3: $\alpha = 1.5$, 30,000 modes, $P = 15{,}000$ and five
-# trials, at the best ridge. Bars on slopes are standard errors. The wiggles, which the full theory shares, come from rounding $K$: at
-# $\ell = 0.9$ it is 2 throughout, so the slope is that of $\ell = 1$.
+# trials, at the best ridge. Bars on slopes are standard errors. The wiggles, which the full theory shares, come from
+# rounding $N$ at small $\ell$ and $K$ at large $\ell$: at
+# $\ell = 0.9$, $K$ is 2 throughout, so the slope is close to that of $\ell = 1$.
 #
-# On images, the exponents $\alpha$ and $r$ have to be measured, which [chapter 9](09_real_spectra.ipynb) does. Both tasks are hard, with
-# $r$ far below $1/2$, so eq. (8.2) predicts the straight line $s = 2\alpha r \ell$.
+# Where a simulated slope misses, it is too steep, and that has two causes. Members of a few features have a risk above the
+# theory, as in Figure 8.1, and they stand at the left end of each line. And all ensembles of a trial share their features,
+# so chance moves the slopes of one panel together.
+#
+# On images, the exponents $\alpha$ and $r$ have to be measured, which
+# [chapter 9](09_real_spectra.ipynb) does. Both tasks are hard, with
+# $r$ far below $1/2$, so eq. (8.2) predicts the straight line $s = 2\alpha r \ell$. We hold the risks to 10%, and so allow
+# the slopes a further 0.04, the tilt that such an error can give over one decade.
 
 # %%
 images = {}
@@ -345,12 +352,15 @@ for ax in draw_scaling(images)[0]:
 # %% [markdown]
 # **Figure 8.3.** On CIFAR-10 and MNIST the risk falls slowly with the budget (top), and its slope grows roughly in proportion to the growth
 # exponent (bottom). This is the paper's figure 4: ten trials at the best ridge, with $P = 50{,}000$ for MNIST and, as we
-# [hold out 10,000 images](reference/data.md), 40,000 for CIFAR-10. The grey lines use our own $\alpha$ and $r$.
+# [hold out 10,000 images](reference/data.md), 40,000 for CIFAR-10. The grey lines use our own $\alpha$ and $r$. Rounding
+# shows here too: $N$ is 2 throughout at $\ell = 0.1$, and $K$ is at $\ell = 0.9$, which is how CIFAR-10's slope there can
+# exceed that at $\ell = 1$.
 
 # %% [markdown]
 # ## Where it stops holding
 #
-# Label noise puts a floor under the risk, and so does a ridge that stays fixed. Both end the power law. An exponent also says
+# Label noise puts a floor under the risk, and so does a ridge per example, $\lambda/P$, that stays fixed. Both end the
+# power law. An exponent also says
 # nothing of the constant in front of it. Chapter 11 shows
 # [each of these](11_limits.ipynb#the-fine-print-of-the-scaling-law), and what happens
 # [when eq. (8.7) is not met](11_limits.ipynb#many-features-may-not-be-enough).

@@ -103,7 +103,8 @@ assert np.isclose(1 / G[0, 0], z + H[0, 0] - mix @ H[1:, 0])
 # So $\langle 1/G_{ii} \rangle \simeq z + \kappa\,\mathrm{Df}_1 = n\kappa$. That gives $\kappa$, and eq. (9.5) gives
 # $\mathrm{Df}_1 = b + d$.
 #
-# **Step 3, exact: $b$ is a slope.** Differentiating eq. (9.5) gives $dz/d\kappa = n - b$. And since $dG/dz = -G^2$, the
+# **Step 3, heuristic: $b$ is a slope.** Assume that step 2 may be differentiated in $z$. Equation (9.5) gives
+# $\partial z/\partial\kappa = n - b$. And since $\partial G/\partial z = -G^2$, the
 # derivative of $1/G_{ii}$ is $(G^2)_{ii}/G_{ii}^2$. Comparing the two completes eq. (9.2).
 #
 # **Step 4, heuristic: the labels.** Each $e_i$ is an error on an unseen example, so $\langle e_i^2 \rangle$ estimates the
@@ -116,7 +117,7 @@ assert np.isclose(1 / G[0, 0], z + H[0, 0] - mix @ H[1:, 0])
 # %%
 eigenvalue, k, rows = sp.symbols("eta kappa n", positive=True)
 q = eigenvalue / (eigenvalue + k)
-assert verify.identical((k * (rows - q)).diff(k), rows - q**2)  # dz/dκ = n − b
+assert verify.identical((k * (rows - q)).diff(k), rows - q**2)  # ∂z/∂κ = n − b
 assert verify.identical((1 - q) ** 2 + q * (1 - q), 1 - q)  # U + V
 
 # %% [markdown]
@@ -178,7 +179,7 @@ right.set(ylabel="power")
 _ = left.legend(), right.legend()
 
 # %% [markdown]
-# **Figure 9.1.** Estimates of the four sums from one sample (markers) lie on their true values (lines). Bars show the
+# **Figure 9.1.** On average, estimates of the four sums (markers) lie on their true values (lines). Bars show the
 # scatter between samples, which is far larger for the two sums that depend on the labels.
 #
 # ## A test on the digits
@@ -205,7 +206,7 @@ ratio = held_out / forecast
 assert verify.agrees(ratio, np.ones(K.size), allowance=allowance.mean(axis=0), label="held-out / forecast")
 assert plug_in_forecast[:, 0].mean() < forecast[:, 0].mean()
 
-means = {"held-out": held_out, "leave-one-out": forecast, "plug-in": plug_in_forecast}
+means = {"held-out": held_out, "our forecast": forecast, "plug-in": plug_in_forecast}
 pd.DataFrame({name: risk.mean(axis=0) for name, risk in means.items()}, pd.Index(K, name="K")).round(3)
 
 # %% [markdown]
@@ -229,7 +230,7 @@ for name, title in titles.items():
     assert abs(miss).max() < 0.08 and cost.max() < 0.04
     summary[title] = {
         "held-out, K = 1": f"{lowest.sel(K=1):.3f}",
-        "leave-one-out": f"{ours.forecast.sel(K=1):.3f}",
+        "our forecast": f"{ours.forecast.sel(K=1):.3f}",
         "plug-in": f"{mean.forecast.sel(estimator='plug-in', K=1):.3f}",
         "worst miss": f"{miss[np.argmax(abs(miss.values))]:+.1%}",
         "ridge's cost": f"{cost.max():.1%}",
@@ -260,14 +261,15 @@ axes = plotting.panels(
 for ax, (name, result) in zip(axes, growth.items(), strict=True):
     multiple = result.n / result.P
     plotting.reference(ax, multiple, np.full(multiple.size, result.mse.mean("trial").min()), label="held-out")
-    for method in result.estimator.values:
-        plotting.simulation(ax, multiple, result.forecast.sel(estimator=method), fmt="o-", label=method)
+    for estimator, label in {"leave-one-out": "our forecast", "plug-in": "plug-in"}.items():
+        plotting.simulation(ax, multiple, result.forecast.sel(estimator=estimator), fmt="o-", label=label)
     plotting.plain_ticks(ax.xaxis, [1], base=2)
     ax.set(title=titles[name], ylim=(0, 1))
 _ = axes[0].legend(loc="lower right")
 
 # %% [markdown]
-# **Figure 9.2.** The leave-one-out forecast matches the held-out error from $n = P$ on, while the plug-in starts far below
+# **Figure 9.2.** The forecast of eq. (9.2) and eq. (9.3) matches the held-out error from $n = P$ on, while the plug-in
+# starts far below
 # it and needs a sample many times larger than the training set. One model with $N = 1024$ and $P = 128$; means and
 # standard deviations of ten draws.
 #
@@ -304,7 +306,9 @@ Explorer(
 #
 # $$ \frac{1}{\operatorname{tr} H_p^{-1}} \propto p^{-\alpha}, \qquad \text{and for } r < 1, \quad \text{test error} \propto p^{-2\alpha r}. \tag{9.6} $$
 #
-# Two straight lines on logarithmic axes then give both exponents. The test errors also check the stored tasks, which
+# Here $H_p$ is the kernel matrix of $p$ rows. Two straight lines on logarithmic axes then give both exponents. The second
+# law assumes no label noise. A noise floor would flatten the line too, so $r$ is an effective exponent over these sizes.
+# The test errors also check the stored tasks, which
 # came from other draws and never saw a test image.
 
 # %%
@@ -340,9 +344,10 @@ for (modes_ax, *fit_axes), (name, result) in zip(grid, measurements.items(), str
     plotting.plain_ticks(fit_axes[1].yaxis, [1, 1.2, 1.5, 2, 2.5, 3, 5, 5.5, 6, 6.5, 7, 7.5, 8])
 
 # %% [markdown]
-# **Figure 9.3.** On CIFAR-10 (top) and MNIST (bottom), the kernel's eigenvalues, the trace of its inverse and its test error
+# **Figure 9.3.** On CIFAR-10 (top) and MNIST (bottom), the kernel's eigenvalues, one over the trace of its inverse and its test error
 # all fall roughly as power laws. This is the paper's figure S7. Left: eq. (9.1) on 3,000 images, with the target power
-# averaged in bins of $t$. Middle and right: eq. (9.6) at a ridge of $10^{-6}$ and 21 nested sizes, with least-squares lines.
+# averaged in bins of $t$; it levels off because whatever the sample cannot resolve is spread over its modes. Middle and
+# right: eq. (9.6) at a ridge of $10^{-6}$ and 21 nested sizes, with least-squares lines.
 # We depart from the paper in size: three trials up to $p = 12{,}000$ where it goes to 20,000, and 4,000 test images drawn
 # afresh in each trial. CIFAR-10's test images are from its fifth training batch.
 #

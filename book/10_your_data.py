@@ -112,7 +112,7 @@ print(
 #
 # ## What the plan does
 #
-# Very little is new. The features have no bias, and they see only lengths and angles, so the plan first puts the
+# Very little is new. The features have no constant offset, and they see only lengths and angles, so the plan first puts the
 # table in a form that suits them:
 #
 # 1. Categories become indicators, and every column is standardised, so that units do not matter.
@@ -250,7 +250,7 @@ missed
 # collect twice the data. Does the answer change at a budget of 300? Why can the plan not tell at 1,000?
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# A small budget is the bottleneck, and more rows hardly help. By N = P, rows matter about as much.
+# A small budget is the bottleneck, and more rows hardly help. By N = P, rows matter as much or more.
 # A sample of 300 rows reaches only min(P, N) ≤ 300, and twice the data with N = 1,000 would need 600.
 rows = rng.choice(len(digit), 300, replace=False)
 gains = pd.concat(rfe.plan(pixels.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000)).set_index(
@@ -260,7 +260,7 @@ assert gains["gain_2x_features"][32] > gains["gain_2x_data"][32]
 assert gains["gain_2x_features"][300] < gains["gain_2x_features"][32]
 assert gains["gain_2x_data"][300] > gains["gain_2x_data"][32]
 assert np.isnan(gains["gain_2x_data"][1000])
-gains[["risk", "gain_2x_features", "gain_2x_data"]].round(3)
+gains[["risk", "gain_2x_features", "gain_2x_data"]].round(3).astype(object).fillna("–")
 
 # %% [markdown]
 # **2.** One cell of a test row was typed as 9999. What does that do to the prediction with the plan's clipping, and

@@ -11,7 +11,8 @@
 # %% [markdown]
 # # 11. Where the results stop
 #
-# The paper's theorems are correct: chapters 5 and 6 checked every step. But each result has assumptions, and a few remarks
+# Given the risk formula of chapters 3 and 4, the paper's theorems hold: chapters 5 and 6 proved them. But each result has
+# assumptions, and a few remarks
 # around them need a condition that is easy to miss. This chapter goes to each boundary and steps over it, by computation.
 #
 # The most instructive step comes first. Drop one innocent-looking assumption of Theorem 5.1, and there *is* a free lunch.
@@ -135,8 +136,9 @@ right.set(xlabel="eigenvalue η of a mode", ylabel="fraction learned, q")
 _ = left.legend(), right.legend()
 
 # %% [markdown]
-# **Figure 11.1.** Two members with different ridges reach a lower risk than one model does at any ridge (left), because together
-# they learn a staircase of fractions that passes near the ideal ones (right). On the left the first member keeps its best ridge.
+# **Figure 11.1.** Two members with different ridges reach a lower risk than one model does at any ridge (left), because
+# together they learn similar fractions of both blocks, while one model learns all of the strong block (right). On the left
+# the first member keeps its best ridge.
 # The bars show the scatter of single trials; the lead is measured within each trial and is far more certain.
 #
 # **Why it works.** From $P$ examples, a mode's coefficient is estimated with an error variance of about $E/P$. The best fraction
@@ -220,7 +222,8 @@ assert single.total < many < one
 # ## Ties
 #
 # The strict inequalities in Theorem 4.1 and Theorem 5.1 need a target that is not zero and an infinite rank. The paper states both
-# conditions, and neither can go. With pure noise, the best ridge is infinite and every ensemble predicts zero. With a low rank and
+# conditions, and neither can simply be dropped, though a rank above $\min(P, N)$, or any label noise, will do in place of
+# an infinite one. With pure noise, the best ridge is infinite and every ensemble predicts zero. With a low rank and
 # no noise, every member that is wide enough fits the target exactly.
 
 # %%
@@ -261,9 +264,10 @@ pd.DataFrame(rows).T.rename_axis("r, at α = 1.5").round(2)
 # %% [markdown]
 # ## The fine print of the scaling law
 #
-# Equation (8.2) has four caveats, which we show for one model with $\alpha = 1.5$ and $P = 10^{10}$.
+# Equation (8.2) has four caveats. We show the first two for one model with $\alpha = 1.5$ and $P = 10^{10}$.
 #
-# **It needs no noise, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed ridge is one too, because
+# **It needs no noise, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed ridge per example is
+# one too, because
 # $\kappa$ can never fall below $\lambda/P$.
 #
 # **At $r = 1/2$ and $r = 1$ it gains a logarithm.** The sum in step 3 of its derivation is then $\sum_{t < T} 1/t$. So the variance
@@ -297,14 +301,17 @@ right.set(ylabel="ratio to the power law (1 at N = 10)")
 _ = left.legend(), right.legend()
 
 # %% [markdown]
-# **Figure 11.2.** Noise or a fixed ridge ends the power law in a floor (left), and at the two special source exponents a logarithm
+# **Figure 11.2.** Noise or a fixed ridge per example ends the power law in a floor (left), and at the two special source
+# exponents a logarithm
 # multiplies it (right). All curves are the full theory; the left panel has $r = 0.8$.
 #
 # **It is reached slowly.** The table in [chapter 8](08_scaling_laws.ipynb#against-the-full-theory) shows slopes that are still well
-# short of the limit at budgets in the thousands.
+# short of the limit at budgets in the thousands, when $\ell$ is small.
 #
-# **"The bias dominates" is about exponents.** For $r < 1/2$ and $\ell = 1$, the bias and the variance have the *same* exponent, and
-# the constants decide. The integrals of chapter 8 give the variance the share $2r$ of the risk, which is most of it when $r > 1/4$.
+# **That the bias dominates a hard task is true only of exponents.** For $r < 1/2$ and $\ell = 1$, the bias and the variance have the
+# *same* exponent, and
+# the constants decide. By eq. (8.3) the risk is $U + V$, which grows as $\kappa^{2r}$, and its derivative in $\log\kappa$
+# is the variance $V$. So the variance has the share $2r$ of the risk, which is most of it when $r > 1/4$.
 
 # %%
 for r in (0.1, 0.4):
@@ -318,7 +325,8 @@ for r in (0.1, 0.4):
 # The paper prints $\alpha = 1.33$, $r = 0.038$ for CIFAR-10 and $\alpha = 1.46$, $r = 0.14$ for MNIST. The outputs stored in the
 # authors' public notebooks differ from those, and so do our fits; [chapter 9](09_real_spectra.ipynb#the-exponents) has the table. Real
 # spectra are only roughly power laws, so a fitted exponent depends on the sizes that it is fitted over. Here is how far it moves over
-# every window of seven neighbouring sizes. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
+# every window of seven neighbouring sizes. That does not explain the whole difference, as no window of ours reaches the
+# printed $\alpha$. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
 
 # %%
 for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
@@ -328,7 +336,7 @@ for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
     alpha, beta = np.transpose([-np.polyfit(np.log(mean.p[part]), curves[part], 1)[0] for part in windows])
     r = beta / (2 * alpha)
     print(f"{title}: α from {alpha.min():.2f} to {alpha.max():.2f}, r from {r.min():.3f} to {r.max():.3f}")
-    assert r.max() < 1 / 2
+    assert r.max() < 1 / 2 and alpha.min() > {"cifar10": 1.33, "mnist": 1.46}[name]
 
 # %% [markdown]
 # ## Two normalisations
@@ -340,7 +348,7 @@ for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
 # - Appendix E.2 puts a factor $1/\sqrt{N}$ into the features, and the model's definition has one too. They are the same factor.
 #   Applying it twice multiplies the ridge by $N$.
 #
-# We simulate the intended reading and both literal ones.
+# We simulate the intended reading, which should agree with the theory, and both literal ones, which should not.
 
 # %%
 example = rfe.power_law(1.5, 0.5, modes=150)
@@ -363,7 +371,8 @@ for name, powers in readings.items():
 # %% [markdown]
 # ## When the data is not Gaussian enough
 #
-# Every formula in this book assumes Gaussian universality: that only the second moments of the modes matter. Step 2 of Lemma 1
+# Every formula that involves $\kappa$ assumes Gaussian universality: that only the second moments of the modes matter. Step
+# 2 of Lemma 1
 # shows where it can break. There we replaced $u_i^\top G_{-i} u_i$ by the same number for every example. If a few examples are far
 # longer than the rest, that is false.
 #

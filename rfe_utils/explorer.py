@@ -181,10 +181,16 @@ def _axis(label: str, values: np.ndarray, log: bool) -> dict[str, Any]:
         "type": "log" if log else "linear",
         "range": [low - padding, high + padding],
         "fixedrange": True,  # so that a swipe on a phone scrolls the page
-        "dtick": math.ceil((high - low) / 6) if log and high - low > 2 else None,
         "exponentformat": "power",
-        "minorloglabels": "complete",
+        **(_log_ticks(high - low) if log else {}),
         "gridcolor": "rgba(128,128,128,0.2)",
         "zeroline": False,
         "automargin": True,
     }
+
+
+def _log_ticks(decades: float) -> dict[str, Any]:
+    if decades > 2:
+        return {"dtick": math.ceil(decades / 6)}
+    # "D2" is plotly's name for ticks at 1, 2 and 5 times each power of ten.
+    return {"dtick": "D2" if decades > 1 else None, "tickformat": "~g", "minorloglabels": "complete"}

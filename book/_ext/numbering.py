@@ -61,7 +61,6 @@ def number_figures(app: Sphinx, page: nodes.document) -> None:
 def number_statements(app: Sphinx, page: nodes.document) -> None:
     for quote in page.findall(nodes.block_quote):
         if name := STATEMENT.match(quote.astext()):
-            quote["classes"].append("statement")
             register(app, quote, name[0])
 
 

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import papermill
 
-BOOK = Path(__file__).parents[2] / "book"
+from rfe_utils._execute import execute
+
+BOOK = Path(__file__).resolve().parents[2] / "book"
 SEEDS = [{"seed": seed} for seed in range(1, 11)]
 TASKS = [
     {"alpha": 1.1, "r": 0.1, "noise_var": 0.0},
@@ -38,7 +40,7 @@ def failure(chapter: str, parameters: dict) -> str:
     """What went wrong in one run, or "" if nothing did. Text on stderr counts, as it fails the build."""
     (notebook,) = BOOK.glob(f"{chapter}_*.ipynb")
     try:
-        executed = papermill.execute_notebook(notebook, None, parameters, cwd=BOOK, progress_bar=False)
+        executed = execute(notebook, None, parameters)
     except papermill.PapermillExecutionError as error:
         return f"{error.ename} {error.evalue} in cell {error.exec_count}: {error.source.splitlines()[0]}"
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
@@ -47,6 +49,7 @@ def failure(chapter: str, parameters: dict) -> str:
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.chdir(BOOK)
     runs = [(chapter, each) for chapter in sys.argv[1:] or SETTINGS for each in SETTINGS[chapter] + SEEDS]
     alarms = 0
     with ProcessPoolExecutor() as pool:
