@@ -321,7 +321,8 @@ _ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussia
 # rounding $N$ at small $\ell$ and $K$ at large $\ell$: at
 # $\ell = 0.9$, $K$ is 2 throughout, so the slope is close to that of $\ell = 1$.
 #
-# Where a simulated slope misses, it is too steep, and that has two causes. Members of a few features have a risk above the
+# At $r = 0.8$ the simulated slopes are all a little too steep, and two things push them that way. Members of a few features
+# have a risk above the
 # theory, as in Figure 8.1, and they stand at the left end of each line. And all ensembles of a trial share their features,
 # so chance moves the slopes of one panel together.
 #
