@@ -24,7 +24,7 @@ r = 0.5
 noise_var = 0.05
 modes = 400
 P = 128
-M = 256  # the budget of features, a multiple of 16
+M = 256  # the budget of features, a power of two
 trials = 40
 random_tasks = 40
 
@@ -149,11 +149,12 @@ assert violations == 0
 # %% [markdown]
 # ## Simulation
 #
-# We try five splits of one budget, on Gaussian data and on the digits. Within a trial all five ensembles use the very same
+# We halve the members until they are far narrower than $P$, on Gaussian data and on the digits. Within a trial all
+# ensembles use the very same
 # examples and the very same $M$ features, only grouped differently.
 
 # %%
-K = 2 ** np.arange(5)
+K = 2 ** np.arange(int(np.log2(M / min(16, P / 8))) + 1)
 ridges = np.logspace(-3, 4, 36) * task.eigenvalues[min(P, modes) - 1]
 splits = {"P": P, "N": M // K, "K": K, "trials": trials, "seed": seed}
 mse = {
@@ -164,7 +165,7 @@ mse = {
 for risks in map(verify.at_best_ridge, mse.values()):
     steps, whole_way = np.diff(risks), risks[:, -1] - risks[:, 0]
     assert np.all(steps.mean(axis=0) > -verify.margin(steps))  # no split helps
-    assert whole_way.mean() > verify.margin(whole_way)  # and sixteen members lose
+    assert whole_way.mean() > verify.margin(whole_way)  # and the narrowest members lose
 
 best = rfe.optimal_risk(task, P=P, N=M / K, K=K)
 allowance = verify.finite_size(task, P=P, N=M / K, kappa=best.kappa)
@@ -194,7 +195,8 @@ _ = axes[1].legend()
 # splitting supplies the regularisation that the ridge failed to. Theorem 5.1 says that the ridge would have done it better.
 #
 # The explorer shows the proof itself. Against $\kappa$ rather than $\lambda$, the ensemble's curve lies above the single
-# model's everywhere, by the extra variance on the right. Once $N < P$ it also starts later, because narrow members cannot
+# model's everywhere, by the extra variance that the second chart shows. Once $N < P$ it also starts later, because narrow
+# members cannot
 # reach a small $\kappa$.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

@@ -143,7 +143,11 @@ remainders = {
 }
 orders = [np.log10(remainder[2] / remainder[0]) for remainder in remainders.values()]  # over the last decade
 print("orders of the remainders:", np.round(orders, 3))
-assert np.array_equal(np.rint(orders), [1, 1, 2])
+
+# F vanishes if the target's power is proportional to the eigenvalues, and then its term is not missed.
+F_matters = abs(ridge_term[2]) > 10 * remainders["all of eq. (7.2)"][2]
+assert np.rint(orders[0]) == 1 and np.rint(orders[2]) == 2
+assert np.rint(orders[1]) == 1 or not F_matters
 
 # %% [markdown]
 # ## The collapse onto KN
@@ -237,7 +241,8 @@ print(f"on an easy task the loss is {lost:.4%} and the bound {bound:.4%}")
 assert np.isclose(lost, bound, rtol=1e-4, atol=0)
 
 # %% [markdown]
-# In the explorer the ridge is tuned. To the right of $M = KP$, the ensemble's curve runs into the single model's, squeezed by
+# The explorer shows how far the tuned risk exceeds that of the infinitely wide model. To the right of $M = KP$, the
+# ensemble's curve runs into the single model's, squeezed by
 # the bound. Add noise and they merge even sooner: a larger ridge lowers the entry fee.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -252,11 +257,11 @@ def draw_collapse(K: int, P: int, noise_var: float) -> list[Panel]:
     bound = one.total + one.variance * (K - 1) * P / np.where(budgets > 1.1 * K * P, budgets - K * P, np.nan)
     limit = rfe.optimal_risk(noisy[noise_var], P=P, N=np.inf).total
     curves = [
-        Curve(budgets, one.total / limit, "one model"),
-        Curve(budgets, many.total / limit, f"{K} members"),
-        Curve(budgets, bound / limit, "bound (7.4)", "reference"),
+        Curve(budgets, one.total / limit - 1, "one model"),
+        Curve(budgets, many.total / limit - 1, f"{K} members"),
+        Curve(budgets, bound / limit - 1, "bound (7.4)", "reference"),
     ]
-    return [Panel("budget M = KN", "tuned risk ÷ that at N = ∞", curves, log="xy", ylim=(1, 30))]
+    return [Panel("budget M = KN", "excess risk, as a fraction", curves, log="xy", ylim=(1e-4, 100))]
 
 
 Explorer(

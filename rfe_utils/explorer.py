@@ -78,7 +78,7 @@ class Explorer:
             display(self._widget())
 
     def _widget(self) -> ipywidgets.VBox:
-        width = 440 if len(self._charts) > 1 else 680
+        width = 400 if len(self._charts) > 1 else 680
         figures = [go.FigureWidget(chart).update_layout(width=width) for chart in self._charts]
         controls = {
             name: ipywidgets.SelectionSlider(

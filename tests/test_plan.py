@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import rfe_utils as rfe
 from rfe_utils import verify
 from rfe_utils._installation import SOURCE
+from rfe_utils._planning._wording import rounded
 from rfe_utils._sample_tables import table_path
 
 
@@ -59,7 +60,7 @@ def test_it_behaves_as_a_dataframe(plan):
     restored = pickle.loads(pickle.dumps(plan))
     for shown in [str(restored), restored._repr_html_()]:
         assert f"Recommended: K = {plan.recommended_K} " in shown and "holds categories" in shown
-        assert f"{plan.baseline:.4g}" in shown
+        assert rounded(plan.baseline) in shown
     del restored["risk"]
     assert "Recommended" not in str(restored)
 
@@ -168,3 +169,17 @@ def test_the_stored_sweep_is_what_the_code_gives(table):
     notebook["measure"].__globals__.update(stored.attrs["parameters"])
     fresh = notebook["measure"](*notebook["load"](table), 3)
     xr.testing.assert_allclose(fresh, stored.sel(table=table, trial=3, drop=True), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "text"),
+    [
+        (2948.3, 4, "2,948"),
+        (999.96, 4, "1,000"),
+        (183.0, 2, "180"),
+        (0.25, 4, "0.2500"),
+        (2e10, 2, "2.0e+10"),
+    ],
+)
+def test_risks_are_printed_as_people_write_them(value, digits, text):
+    assert rounded(value, digits) == text

@@ -3,21 +3,22 @@
 import html
 import textwrap
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
 from ._estimator import RandomFeatureEnsemble
-from ._wording import counted
+from ._wording import counted, rounded
 
-_FORMATS = {
-    "ridge": "{:.3g}",
-    "risk": "{:#.4g}",
-    "std_error": "{:.2g}",
-    "split_cost": "{:.1%}",
-    "member_mb": "{:.3g}",
-    "gain_2x_features": "{:z.1%}",
-    "gain_2x_data": "{:z.1%}",
-    "loo_risk": "{:#.4g}",
+_FORMATS: dict[str, Callable[[float], str]] = {
+    "ridge": "{:.3g}".format,
+    "risk": rounded,
+    "std_error": partial(rounded, digits=2),
+    "split_cost": "{:.1%}".format,
+    "member_mb": "{:.3g}".format,
+    "gain_2x_features": "{:z.1%}".format,
+    "gain_2x_data": "{:z.1%}".format,
+    "loo_risk": rounded,
 }
 
 
@@ -66,8 +67,7 @@ class Plan(pd.DataFrame):
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{advice}<ul>{notes}</ul></div>'
 
     def _render(self, method: Callable[..., str]) -> str:
-        formatters = {name: pattern.format for name, pattern in _FORMATS.items()}
-        return method(pd.DataFrame(self), index=False, formatters=formatters, na_rep="-")
+        return method(pd.DataFrame(self), index=False, formatters=_FORMATS, na_rep="-")
 
     def _row(self, K: int) -> pd.Series:
         if K not in self["K"].tolist():
@@ -81,8 +81,8 @@ class Plan(pd.DataFrame):
         advice = [
             f"Recommended: K = {counted(int(row['K']), 'member')} of N = {int(row['N']):,} features at ridge "
             f"{row['ridge']:.3g}, the largest K within {100 * self._tolerance:g}% of the lowest risk.",
-            f"Expect a mean squared error of {row['risk']:#.4g} ± {row['std_error']:.2g}; predicting the "
-            f"mean gives {self.baseline:#.4g}.",
+            f"Expect a mean squared error of {rounded(row['risk'])} ± {rounded(row['std_error'], 2)}; "
+            f"predicting the mean gives {rounded(self.baseline)}.",
         ]
         if row["risk"] > self.baseline - row["std_error"]:
             advice.append("That is no clear gain: these features find little in the inputs.")

@@ -9,6 +9,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def rounded(value: float, digits: int = 4) -> str:
+    """`value` to that many significant digits, written out in full up to a billion."""
+    text = f"{value:#.{digits}g}"
+    return f"{float(text):,.0f}" if 10 ** (digits - 1) <= float(text) < 1e9 else text
+
+
 def listing(items: Iterable[object], most: int = 6) -> str:
     quoted = [repr(str(item)[:60]) for item in items]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
