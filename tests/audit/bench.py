@@ -94,13 +94,12 @@ def figure3() -> Iterator[Row]:
     yield "a trial of figure 3: all 54 ensembles × 27 ridges", peer, ours, theirs, f"{gap} (other draws)"
     draw, _ = timed(lambda: _draws.gaussian_draw(task, np.array([15_000]), pool, np.random.default_rng(0)), 2)
     yield "its draw alone, with no fit", "the same", draw, theirs, ""
-    yield (
-        "the trial at P = 15,000,000",
-        "the trial at P = 15,000",
-        timed(lambda: trial(15_000_000), 2)[0],
-        ours,
-        "",
-    )
+    larger, _ = timed(lambda: trial(15_000_000), 2)
+    yield "the trial at P = 15,000,000", "the trial at P = 15,000", larger, ours, ""
+    one = M == 794
+    ours, _ = timed(lambda: rfe.simulate(task, P=15_000, N=N[one], K=K[one], ridge=ridges, trials=1))
+    theirs, _ = timed(lambda: plain_gaussian_trial(task, 15_000, int((N * K)[one].max())), 1)
+    yield "its nine ensembles of M = 794 alone", "drawing the data and projecting it to 794", ours, theirs, ""
 
 
 def estimate() -> Iterator[Row]:
