@@ -44,7 +44,8 @@ def test_wheel_without_the_extra_then_git_with_it(tmp_path):
     assert 'class="explorer"' in (tmp_path / "copy/_build/html/book/01_opening.html").read_text()
 
     run("pip", "uninstall", "--yes", "rfe-utils")
-    install(f"rfe-utils[book] @ git+{ROOT.as_uri()}")
+    local_git = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 needs the host
+    install(f"rfe-utils[book] @ {local_git}")
     run("rfe", "book", "from-git", "--no-build")
     run("rfe", *plan)
 
