@@ -10,8 +10,9 @@ book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
 # Asked for together, the tests wait for the book, whose pages they open.
+# `loadfile` keeps the cells of a chapter in one process, in order.
 test: $(READY) | $(filter book,$(MAKECMDGOALS))
-	$(BIN)/pytest --nbval-lax --nbval-current-env tests $(CHAPTERS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests $(CHAPTERS)
 
 lab: $(READY)
 	$(BIN)/jupyter lab $(firstword $(sort $(CHAPTERS)))

@@ -124,7 +124,11 @@ def test_quick_runs_anywhere_without_data_or_path_and_equals_a_direct_simulation
 @pytest.mark.parametrize("signal_name", ["SIGKILL", "SIGINT"])
 def test_a_killed_sweep_leaves_no_kernel_and_resumes(project, no_kernel, signal_name):
     (project.folder / "hang1").touch()
-    with psutil.Popen(command(*project.arguments, "--workers", "1"), stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(
+        command(*project.arguments, "--workers", "1"),
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as process:
         try:
             wait_until(lambda: 1 in project.started() and any(project.folder.rglob("trials-0-0.nc")))
             (kernel,) = process.children()
