@@ -268,7 +268,9 @@ def fit_slopes(run: xr.Dataset, task: rfe.Task) -> xr.Dataset:
     centred = np.log(fit.M) - np.log(fit.M).mean()
     weights, mean = -centred / (centred**2).sum(), fit.trials.mean("trial")  # a slope is Σ weight × log E
     fit["measured"], fit["predicted"] = np.log(mean).dot(weights), np.log(fit.theory).dot(weights)
-    fit["error"] = (fit.trials / mean).dot(weights).std("trial", ddof=1) / np.sqrt(fit.trial.size)
+    scatter = (fit.trials / mean).dot(weights)  # how far each trial alone would move the slope
+    fit["error"] = scatter.std("trial", ddof=1) / np.sqrt(fit.trial.size)
+    fit["chance"] = "ell", verify.margin(scatter.transpose("trial", "ell"))
     fit["tilt"] = fit.allowance.dot(weights.clip(min=0))  # the narrow members' risks lie above the theory
     return fit
 
@@ -328,8 +330,8 @@ _ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussia
 #
 # On images, the exponents $\alpha$ and $r$ have to be measured, which
 # [chapter 9](09_real_spectra.ipynb) does. Both tasks are hard, with
-# $r$ far below $1/2$, so eq. (8.2) predicts the straight line $s = 2\alpha r \ell$. We hold the risks to 10%, and so allow
-# the slopes a further 0.04, the tilt that such an error can give over one decade.
+# $r$ far below $1/2$, so eq. (8.2) predicts the straight line $s = 2\alpha r \ell$. We hold the risks to 10%, and the
+# slopes, which are too small for any allowance to make sense, to what chance explains.
 
 # %%
 images = {}
@@ -339,7 +341,7 @@ for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
     images[title] = fit, measured.alpha.item(), measured.r.item()
 
     assert verify.within(fit.trials.mean("trial"), fit.theory, 0.10, label=f"{title}, risks")
-    assert np.all(abs(fit.measured - fit.predicted) < 3 * fit.error + fit.tilt + 0.10 / np.log(10))
+    assert np.all(abs(fit.measured - fit.predicted) < fit.chance)
     print(
         f"{title}, slope at ℓ = 1: simulation {fit.measured[-1]:.3f}, full theory {fit.predicted[-1]:.3f}",
         end=", ",
