@@ -242,7 +242,7 @@ _ = axes[0, 0].legend()
 
 # %% [markdown]
 # **Figure 4.2.** As a budget is split among more members, the bias rises (left) and averaging keeps the ensemble's variance small
-# (right), although that of one member (middle) is not. This is the paper's figure S5: theory only, at the best ridge, with
+# (right), although that of one member (middle) can be large. This is the paper's figure S5: theory only, at the best ridge, with
 # $M = KN = 1024$. The tasks come from `rfe.estimate_task`, where the paper diagonalises a kernel matrix of 30,000 images.
 #
 # So narrow members lose mainly through their bias. They cannot learn more modes than they have features, and no averaging repairs that.

@@ -250,12 +250,13 @@ budgets = np.geomspace(64, 2**16, 41)
 noise_levels = [0, 0.01, 0.1]
 noisy = {level: rfe.power_law(alpha, r, noise_var=level) for level in noise_levels}
 singles = {(P, level): rfe.optimal_risk(noisy[level], P=P, N=budgets) for P in (30, 300) for level in noisy}
+limits = {(P, level): rfe.optimal_risk(noisy[level], P=P, N=np.inf).total for P, level in singles}
 
 
 def draw_collapse(K: int, P: int, noise_var: float) -> list[Panel]:
     one, many = singles[P, noise_var], rfe.optimal_risk(noisy[noise_var], P=P, N=budgets / K, K=K)
     bound = one.total + one.variance * (K - 1) * P / np.where(budgets > 1.1 * K * P, budgets - K * P, np.nan)
-    limit = rfe.optimal_risk(noisy[noise_var], P=P, N=np.inf).total
+    limit = limits[P, noise_var]
     curves = [
         Curve(budgets, one.total / limit - 1, "one model"),
         Curve(budgets, many.total / limit - 1, f"{K} members"),

@@ -309,7 +309,7 @@ Explorer(
 # Here $H_p$ is the kernel matrix of $p$ rows. Two straight lines on logarithmic axes then give both exponents. The second
 # law assumes no label noise. A noise floor would flatten the line too, so $r$ is an effective exponent over these sizes.
 # The test errors also check the stored tasks, which
-# came from other draws and never saw a test image.
+# came from other draws and never saw a test image. We hold them to the same 8% as the forecasts.
 
 # %%
 measurements = {name: rfe.load_result(f"results/figureS7-{name}.nc") for name in tasks}
@@ -318,9 +318,8 @@ for name, result in measurements.items():
     mean = result.mean("trial")
     fits[name] = [np.polyfit(np.log(mean.p), np.log(curve), 1) for curve in (mean.trace_metric, mean.mse)]
     mse = mean.mse.sel(p=slice(tasks[name].rows))
-    gap = abs(rfe.risk(tasks[name], P=mse.p, N=np.inf, ridge=1e-6).total / mse - 1).max()
-    print(f"{titles[name]}: the stored task is within {gap:.1%} of kernel regression's test error")
-    assert gap < 0.08
+    predicted = rfe.risk(tasks[name], P=mse.p, N=np.inf, ridge=1e-6).total
+    assert verify.within(mse, predicted, 0.08, label=f"{titles[name]}, stored task against test error")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 grid = plotting.panels(3, 2, xscale="log", yscale="log")
@@ -374,7 +373,7 @@ table = pd.DataFrame(
     [np.ravel(list(row.values())) for row in (quoted | found).values()], [*quoted, *found], columns
 )
 table.loc["standard error here"] = [
-    measurements[name][v].std(ddof=1).item() / 3**0.5 for name in tasks for v in ("alpha", "r")
+    measurements[name][v].to_series().sem() for name in tasks for v in ("alpha", "r")
 ]
 for capacity, source in found["here"].values():
     assert capacity > 1 and 0 < source < 1 / 2

@@ -60,7 +60,7 @@ def test_it_behaves_as_a_dataframe(plan):
     restored = pickle.loads(pickle.dumps(plan))
     for shown in [str(restored), restored._repr_html_()]:
         assert f"Recommended: K = {plan.recommended_K} " in shown and "holds categories" in shown
-        assert rounded(plan.baseline) in shown
+        assert f"{plan.baseline:.4g}" in shown
     del restored["risk"]
     assert "Recommended" not in str(restored)
 
