@@ -4,7 +4,7 @@ READY := .venv/.ready
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lab lint installed bench mutants variations sync picture clean
+.PHONY: book test claims lab lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -13,6 +13,11 @@ book: $(READY)
 # `loadfile` keeps the cells of a chapter in one process, in order.
 test: $(READY) | $(filter book,$(MAKECMDGOALS))
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests $(CHAPTERS)
+
+# Each chapter ends with one more test, which holds its page against what it has just computed.
+claims: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests/claims \
+		$(if $(ONLY),$(ONLY:%=book/%_*.ipynb),$(CHAPTERS))
 
 lab: $(READY)
 	$(BIN)/jupyter lab $(firstword $(sort $(CHAPTERS)))

@@ -218,7 +218,7 @@ Explorer(
 splits, sample_sizes = 2 ** np.arange(8), np.array([128, 1024, 8192])
 parts = {
     title: rfe.optimal_risk(
-        rfe.load_task(f"results/task-{name}.nc"), P=sample_sizes[:, None], N=1024 / splits, K=splits
+        rfe.load_task(verify.stored(f"task-{name}")), P=sample_sizes[:, None], N=1024 / splits, K=splits
     )
     for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items()
 }

@@ -261,8 +261,8 @@ Explorer(
 # [chapter 9](09_real_spectra.ipynb) estimates. For real images we hold it to 6%.
 
 # %%
-cifar = rfe.load_task("results/task-cifar10.nc")
-by_P, by_N = (rfe.load_result(f"results/figure1{panel}.nc") for panel in "ab")
+cifar = rfe.load_task(verify.stored("task-cifar10"))
+by_P, by_N = (rfe.load_result(verify.stored(f"figure1{panel}")) for panel in "ab")
 counts = [1, 2, 4, 8]
 rows = {
     "P": [by_P.isel(ensemble=by_P.K == K).squeeze("ensemble") for K in counts],

@@ -238,8 +238,8 @@ Explorer(
 # %%
 titles = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
 authors = {"cifar10": [0.78, 0.68, 0.61], "mnist": [0.62, 0.375, 0.28]}
-runs = {name: rfe.load_result(f"results/figure2-{name}.nc") for name in titles}
-tasks = {name: rfe.load_task(f"results/task-{name}.nc") for name in titles}
+runs = {name: rfe.load_result(verify.stored(f"figure2-{name}")) for name in titles}
+tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in titles}
 
 for name, run in runs.items():
     measured = run.mse.mean("trial").min("ridge")  # P × ensemble

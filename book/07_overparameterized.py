@@ -283,7 +283,7 @@ Explorer(
 # the ridge.
 
 # %%
-tasks = {"power law": rfe.power_law(1.2, 1.0), "CIFAR-10": rfe.load_task("results/task-cifar10.nc")}
+tasks = {"power law": rfe.power_law(1.2, 1.0), "CIFAR-10": rfe.load_task(verify.stored("task-cifar10"))}
 sample_sizes, widths = np.array([[32], [128], [512], [4096]]), np.geomspace(32, 2048, 19)
 ridges = np.append(0, np.logspace(-5, 1, 150))[:, None, None]
 

@@ -276,7 +276,9 @@ def fit_slopes(run: xr.Dataset, task: rfe.Task) -> xr.Dataset:
 
 
 gaussian = {
-    source: fit_slopes(rfe.load_result(f"results/figure3-r{source}.nc"), rfe.power_law(1.5, source, 30_000))
+    source: fit_slopes(
+        rfe.load_result(verify.stored(f"figure3-r{source}")), rfe.power_law(1.5, source, 30_000)
+    )
     for source in (0.4, 0.8, 1.2)
 }
 for source, fit in gaussian.items():
@@ -336,8 +338,10 @@ _ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussia
 # %%
 images = {}
 for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
-    fit = fit_slopes(rfe.load_result(f"results/figure4-{name}.nc"), rfe.load_task(f"results/task-{name}.nc"))
-    measured = rfe.load_result(f"results/figureS7-{name}.nc").mean("trial")
+    fit = fit_slopes(
+        rfe.load_result(verify.stored(f"figure4-{name}")), rfe.load_task(f"results/task-{name}.nc")
+    )
+    measured = rfe.load_result(verify.stored(f"figureS7-{name}")).mean("trial")
     images[title] = fit, measured.alpha.item(), measured.r.item()
 
     assert verify.within(fit.trials.mean("trial"), fit.theory, 0.10, label=f"{title}, risks")

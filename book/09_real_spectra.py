@@ -224,7 +224,9 @@ titles = {"mnist": "MNIST", "cifar10": "CIFAR-10", "abalone": "abalone", "phonem
 titles["winequality-white"] = "wine quality"
 summary = {}
 for name, title in titles.items():
-    mean = rfe.load_result(f"results/forecast-{name}.nc").mean("trial").swap_dims(ensemble="K").squeeze("n")
+    mean = (
+        rfe.load_result(verify.stored(f"forecast-{name}")).mean("trial").swap_dims(ensemble="K").squeeze("n")
+    )
     lowest, ours = mean.mse.min("ridge"), mean.sel(estimator="leave-one-out")
     miss, cost = ours.forecast / lowest - 1, ours.mse_at_chosen_ridge / lowest - 1
     assert abs(miss).max() < 0.08 and cost.max() < 0.04
@@ -244,7 +246,7 @@ pd.DataFrame(summary).T
 
 # %%
 growth = {
-    name: rfe.load_result(f"results/growth-{name}.nc").squeeze("ensemble")
+    name: rfe.load_result(verify.stored(f"growth-{name}")).squeeze("ensemble")
     for name in ["mnist", "cifar10", "phoneme"]
 }
 for name, result in growth.items():
@@ -277,7 +279,7 @@ _ = axes[0].legend(loc="lower right")
 # In the explorer, raise $P$ far beyond that: the forecast needs only $\min(P, N) \le n$.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-tasks = {name: rfe.load_task(f"results/task-{name}.nc") for name in ["cifar10", "mnist"]}
+tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in ["cifar10", "mnist"]}
 shown_ridges = np.logspace(-4, 3, 80)
 
 
@@ -312,7 +314,7 @@ Explorer(
 # came from other draws and never saw a test image. We hold them to the same 8% as the forecasts.
 
 # %%
-measurements = {name: rfe.load_result(f"results/figureS7-{name}.nc") for name in tasks}
+measurements = {name: rfe.load_result(verify.stored(f"figureS7-{name}")) for name in tasks}
 fits = {}
 for name, result in measurements.items():
     mean = result.mean("trial")

@@ -184,7 +184,7 @@ assert verify.agrees(np.reshape(ratios, (-1, 3)), np.ones(3), label="held-out er
 # draws 1,000 rows for the plan, with a budget of 1,024, and holds out the rest.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-stored = rfe.load_result("results/plan-tables.nc")
+stored = rfe.load_result(verify.stored("plan-tables"))
 axes = plotting.panels(2, 2, xscale="log", xlabel="members K", ylabel="mean squared error")
 for ax, name in zip(axes.flat, stored["table"].values, strict=True):
     runs = stored.sel(table=name)

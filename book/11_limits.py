@@ -330,7 +330,7 @@ for r in (0.1, 0.4):
 
 # %%
 for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
-    mean = rfe.load_result(f"results/figureS7-{name}.nc").mean("trial")
+    mean = rfe.load_result(verify.stored(f"figureS7-{name}")).mean("trial")
     curves = np.log([mean.trace_metric, mean.mse]).T
     windows = [slice(start, start + 7) for start in range(mean.p.size - 6)]
     alpha, beta = np.transpose([-np.polyfit(np.log(mean.p[part]), curves[part], 1)[0] for part in windows])

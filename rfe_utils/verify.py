@@ -1,5 +1,6 @@
 """The checks that the chapters assert: statistical ones for simulations, and exact ones for algebra."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from . import _validate
+from ._installation import SOURCE
 from ._spectrum import spectrum
 from ._task import Task
 from ._validate import Array
@@ -78,6 +80,14 @@ def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> 
 def at_best_ridge(losses: xr.DataArray) -> xr.DataArray:
     """Each trial's loss from `simulate`, at the ridge where the mean over trials is lowest."""
     return losses.isel(ridge=losses.mean("trial").argmin(["ridge"])["ridge"])  # type: ignore[index]
+
+
+def stored(name: str) -> Path:
+    """The file of one of the book's results: yours in `results/` if there is one, or else the package's."""
+    for folder in (Path("results"), SOURCE / "book" / "results"):
+        if (path := folder / f"{name}.nc").is_file():
+            return path
+    raise ValueError(f"name must be that of a result in {folder}, such as 'task-mnist', but got {name!r}.")
 
 
 def random_task(rng: np.random.Generator) -> Task:
