@@ -11,107 +11,133 @@
 # %% [markdown]
 # # 1. One model or many?
 #
-# You can afford $M$ random features. You could train **one** ridge regression on all of them. Or you could split them into $K$
-# groups, train a small model on each, and **average**. Averaging is the oldest trick for reducing error, and the small models
-# train in parallel. Which should you choose?
+# You can afford $M$ random features. Should you train **one** ridge regression on all of them, or split them
+# among $K$ smaller models and **average**? **One model wins**, once the ridge is tuned.
 #
-# Try it. The chart shows the test error, or **risk**, against the ridge penalty, for a budget of 1,024 features. Move $K$ and look
-# for a setting at which the ensemble gets below the dashed line, the best that the single model can do.
+# Try to beat it. The chart shows the test error, or **risk**, for a budget of 1,024 features. Move $K$, and
+# look for a setting at which the ensemble gets below the dashed line.
 
-# %% jupyter={"source_hidden": true} tags=["parameters", "hide-input"]
-seed = 0
-P = 400  # training images in the experiment below
-M = 512  # its budget of features, a multiple of 32
-trials = 20
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 import numpy as np
 
 import rfe_utils as rfe
-from rfe_utils import plotting, verify
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
-example, axis = rfe.power_law(alpha=1.3, r=0.3, noise_var=0.05), np.logspace(-4, 2, 70)
+example = rfe.power_law(alpha=1.3, r=0.3, noise_var=0.05)
+ridge_axis = np.logspace(-4, 2, 70)
 
 
 def draw_choice(K: int, P: int) -> list[Panel]:
-    one, many = (rfe.risk(example, P=P, N=1024 / k, K=k, ridge=axis).total for k in (1, K))
+    one, many = (rfe.risk(example, P=P, N=1024 / k, K=k, ridge=ridge_axis).total for k in (1, K))
     curves = [
-        Curve(axis, one, "one model of 1,024"),
-        Curve(axis, many, f"{K} members of {1024 // K}"),
-        Curve(axis[[0, -1]], one.min(), "best single model", "reference"),
+        Curve(ridge_axis, one, "one model of 1,024"),
+        Curve(ridge_axis, many, f"{K} members of {1024 // K}"),
+        Curve(ridge_axis[[0, -1]], one.min(), "best single model", "reference"),
     ]
     return [Panel("ridge λ", "risk", curves, log="x", ylim=(0.05, 0.45))]
 
 
-Explorer(
+explorer = Explorer(
     draw_choice,
     K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=16),
     P=Slider("training samples P", [64, 128, 256, 512, 1024, 2048, 8192], start=512),
 )
+explorer
 
 # %% [markdown]
-# There is none. The ensemble can win at a badly chosen ridge, and it can come very close at a good one, but it never gets below
-# the line.
+# There is none. The ensemble can win at a badly chosen ridge, and it can come very close at a good one, but
+# it never gets below the line.
+#
+# **You need** ridge regression, linear algebra and some probability, but no random matrix theory. **You will
+# learn** why one model wins, by how much, where that stops being true, and what to train on your own data.
 #
 # ## The answer in one picture
 #
-# That chart came from a formula, for an idealised task. Here is the same contest on real images of handwritten digits, where the
-# task is to tell 0-4 from 5-9. We train the ensembles, and we also ask the formula, which trains none.
+# That chart came from a formula, for an idealised task. Here is the same contest on real images of
+# handwritten digits, where the task is to tell 0-4 from 5-9. These are its parameters.
+
+# %% tags=["parameters"]
+seed = 0
+P = 400  # training images
+M = 512  # the budget of features, a multiple of 32
+trials = 30
+
+# %% [markdown]
+# First we train the ensembles, with the book's package `rfe_utils`, imported as `rfe`. Each trial holds out
+# different images, so that no one test set's luck is in all of them.
 
 # %%
-K, ridges = 2 ** np.arange(6), np.logspace(-4, 1, 21)
+from rfe_utils import plotting, verify
 
-# Each trial holds out different images, so that no one test set's luck is in all of them.
+K = 2 ** np.arange(6)
+ridges = np.logspace(-4, 1, 21)
+
 splits = [rfe.digits(seed * trials + trial) for trial in range(trials)]
 runs = [
-    rfe.simulate(data, P=P, N=M // K, K=K, ridge=ridges, trials=[t], seed=seed)
-    for t, data in enumerate(splits)
+    rfe.simulate(data, P=P, N=M // K, K=K, ridge=ridges, trials=[trial], seed=seed)
+    for trial, data in enumerate(splits)
 ]
 measured = np.concatenate([run.mse for run in runs])  # trial × ensemble × ridge
 tuned = measured[:, np.arange(K.size), measured.mean(axis=0).argmin(axis=1)]
 
-data = splits[0]
-task = rfe.estimate_task(np.vstack([data.X, data.X_test]), np.append(data.y, data.y_test))
+# %% [markdown]
+# Then we ask the formula, which trains none. It should get each risk right to 10%, beyond what chance
+# explains: that is the bar that [chapter 2](02_model.ipynb#Gaussian-universality) sets for real data. The
+# *price* of each split, which is what we are after, we hold to 5%.
+
+# %%
+digits = splits[0]
+task = rfe.estimate_task(np.vstack([digits.X, digits.X_test]), np.append(digits.y, digits.y_test))
 predicted = rfe.optimal_risk(task, P=P, N=M / K, K=K).total
+bars = {"risk": 0.10, "price": 0.05}
 
 assert np.all(np.diff(predicted) > 0)
 assert np.all(np.diff(tuned).mean(axis=0) > -verify.margin(np.diff(tuned)))
-assert verify.agrees(tuned, predicted, allowance=0.10, label="formula against experiment")
+assert verify.agrees(tuned, predicted, allowance=bars["risk"], label="formula against experiment")
+
+prices = tuned[:, 1:] / tuned[:, :-1]  # the factor by which each doubling of K raises the risk
+assert verify.agrees(
+    prices, predicted[1:] / predicted[:-1], allowance=bars["price"], label="price of a split"
+)
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-left, right = plotting.panels(
-    2, sharey=True, xscale="log", ylabel="risk (test mean squared error)", ylim=(0, 1)
-)
-dense = np.geomspace(ridges[0], ridges[-1], 120)
-for index, color in enumerate(plotting.shades(K.size)):
-    curve = rfe.risk(task, P=P, N=M / K[index], K=K[index], ridge=dense).total
-    plotting.theory(left, dense, curve, color=color, label=f"{K[index]} × {M // K[index]}")
-    plotting.simulation(left, ridges[::2], measured[:, index, ::2], color=color)
-left.set(xlabel="ridge λ", title=f"Six splits of {M} features")
-left.legend(title="members × features", ncols=3, loc="upper left", columnspacing=1)
-plotting.theory(right, K, predicted, label="formula")
-plotting.simulation(right, K, tuned, label="experiment")
-right.set(xlabel="members K", title="At the best ridge, one model wins")
-plotting.plain_ticks(right.xaxis, [1], base=2)
-_ = right.legend(loc="lower right")
+def draw_contest() -> None:
+    left, right = plotting.panels(
+        2, sharey=True, xscale="log", ylabel="risk (test mean squared error)", ylim=(0, 1)
+    )
+    dense = np.geomspace(ridges[0], ridges[-1], 120)
+    for index, color in enumerate(plotting.shades(K.size)):
+        curve = rfe.risk(task, P=P, N=M / K[index], K=K[index], ridge=dense).total
+        plotting.theory(left, dense, curve, color=color, label=f"{K[index]} × {M // K[index]}")
+        plotting.simulation(left, ridges[::2], measured[:, index, ::2], color=color)
+    left.set(xlabel="ridge λ", title=f"Six splits of {M} features")
+    left.legend(title="members × features", ncols=3, loc="upper left", columnspacing=1)
+    plotting.theory(right, K, predicted, label="formula")
+    plotting.simulation(right, K, tuned, label="experiment")
+    right.set(xlabel="members K", title="At the best ridge, one model wins")
+    plotting.plain_ticks(right.xaxis, [1], base=2)
+    right.legend(loc="lower right")
+
+
+draw_contest()
 
 # %% [markdown]
-# **Figure 1.1.** On handwritten digits, each split of a fixed budget has its own curve of risk against ridge (left), and the lowest
-# point of the curve rises with every split (right). Lines are the formula. Markers are the mean over trials, with bars of one
-# standard deviation. Predicting zero has risk 1.
+# **Figure 1.1.** On handwritten digits, each split of a fixed budget has its own curve of risk against ridge
+# (left), and the lowest point of the curve rises with every split (right). Lines are the formula. Markers are
+# the mean over trials, with bars of one standard deviation. Predicting zero has risk 1.
 #
 # Three things are worth seeing, and the book explains each.
 #
 # 1. **One model wins**, once the ridge is tuned. For the formula, this is a theorem.
-# 2. **The first splits cost little.** The loss is small while members stay wide.
-# 3. **A formula predicts it**, from one matrix computed on the data. It runs a few percent low, because it treats the
-#    data as Gaussian and the sizes as large. The check above allows chance plus 10%, the bar that
-#    [chapter 2](02_model.ipynb#gaussian-universality) sets for real data.
+# 2. **The first split costs least**: 5%, where the last costs 44%. The loss is small while members stay wide.
+# 3. **A formula predicts it**, from one matrix computed on the data. It treats the data as Gaussian and the
+#    sizes as large, and here it runs low by up to 7%.
 #
-# The results are those of *No Free Lunch from Random Feature Ensembles*, by
-# [Ruben, Tong, Chaudhry and Pehlevan (2025)](reference/bibliography.md). This book is independent of the paper's authors. It derives
-# each result afresh, tests it against simulation, and [reproduces all the paper's figures](reference/reproduction.md).
+# The results are those of *No Free Lunch from Random Feature Ensembles*, by [Ruben, Tong, Chaudhry and
+# Pehlevan (2025)](reference/bibliography.md). This book is independent of the paper's authors. It derives
+# each result afresh, tests it against simulation, and [reproduces all the paper's
+# figures](reference/reproduction.md).
 #
 # ## A map of the book
 #
@@ -126,20 +152,24 @@ _ = right.legend(loc="lower right")
 # | [8. Scaling laws](08_scaling_laws.ipynb) | And when they are narrow? |
 # | [9. Spectra of real data](09_real_spectra.ipynb) | How do we get the formula's inputs from data? |
 # | [10. Your own data](10_your_data.ipynb) | What should *you* train? |
-# | [11. Where the results stop](11_limits.ipynb) | When can an ensemble win after all? |
+# | [11. Where the results stop](11_limits.ipynb) | Which assumptions matter? |
 #
-# You need ridge regression, linear algebra and some probability, but no random matrix theory. For the main theorem, read chapters
-# 2 to 6 in order. If you have a data set and want an answer, go straight to chapter 10. The [notation](reference/notation.md) is on
-# one page.
+# For the main theorem, read chapters 2 to 6 in order. If you have a data set and want an answer, go straight
+# to chapter 10. The [notation](reference/notation.md) is on one page.
 #
 # ## How to read it
 #
-# Every chapter is a notebook, and its claims are `assert` statements that ran when this page was built. SymPy checks the algebra.
-# Simulations that share no formula with the theory check the rest. Such a check prints its gaps from the prediction, and as
-# "closest call" the gap that came nearest to its limit.
+# Every chapter is a notebook, and its `assert` statements ran when this page was built. SymPy checks the
+# algebra. Simulations that share no formula with the theory check the rest. Such a check prints its **gaps**:
+# how far the prediction is from the measurement, as a share of the measurement. Its "closest call" is the gap
+# that came nearest to its limit. The text is [tested too](reference/development.md#Claims): each displayed
+# formula is evaluated as you see it, and each quoted number is compared with the code's.
 #
-# Equations such as (3.2) are the book's; "the paper's eq. 14" is the paper's. Theorem 4.1, Theorem 5.1 and Corollary 5.5 keep the
-# paper's numbers, and are in chapters 5 and 6.
+# Equations such as (3.2) are the book's; "the paper's eq. 14" is the paper's. Theorem 4.1, Theorem 5.1 and
+# Corollary 5.5 keep the paper's numbers, and are in chapters 5 and 6.
 #
-# To change something, [open the chapters in JupyterLab](reference/commands.md). The first code cell of each holds its parameters,
-# and the sliders then compute live.
+# To change something, [open the chapters in JupyterLab](reference/commands.md). Each has one cell of
+# parameters, like the one above. The text describes their default values.
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [2. The model](02_model.ipynb)

@@ -11,14 +11,16 @@
 # %% [markdown]
 # # 3. The fixed point
 #
-# Which parts of the target does a random-feature model learn? If the features gave the exact kernel and $\Phi^\top\Phi$
-# equalled its mean, ridge regression would learn a fraction $\eta/(\eta + \lambda/P)$ of a mode with eigenvalue $\eta$:
-# strong modes fully, weak modes not at
-# all. The surprise is that with *limited* examples and features the same formula holds, with a larger number in place
-# of $\lambda/P$. That number is the **renormalised ridge** $\kappa$, which the paper calls $\kappa_2$.
+# Which parts of the target does a random-feature model learn? If the features gave the exact kernel and
+# $\Phi^\top\Phi$ equalled its mean, ridge regression would learn the fraction $\eta/(\eta + \lambda/P)$ of a
+# mode with eigenvalue $\eta$: strong modes fully, weak modes not at all. The surprise is that with *limited*
+# examples and features the same formula holds, with a larger number in place of $\lambda/P$. That number is
+# the **renormalised ridge** $\kappa$, which the paper calls $\kappa_2$.
 #
-# This chapter finds the equation for $\kappa$, measures $\kappa$ in random matrices, and builds from it the risk of
-# one member.
+# **You need** the Gaussian model of [chapter 2](02_model.ipynb#Gaussian-universality), traces and matrix
+# inverses. **You will learn** the one trick of random matrix theory that this book uses, and how it gives
+# $\kappa$ and the risk of one member. This is the longest derivation in the book. Each step is marked exact
+# or heuristic, and we measure each heuristic one.
 
 # %% tags=["parameters"]
 seed = 0
@@ -32,8 +34,12 @@ ridge = 0.01
 trials = 60
 
 # %%
+from types import SimpleNamespace
+
 import numpy as np
+import pandas as pd
 import sympy as sp
+from scipy.integrate import quad
 from scipy.optimize import brentq
 
 import rfe_utils as rfe
@@ -42,13 +48,13 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 rng = np.random.default_rng(seed)
 task = rfe.power_law(alpha, r, modes, noise_var)
-eta, w_bar = task.eigenvalues, task.weights
+eta = task.eigenvalues
 
 # %% [markdown]
 # ## The result
 #
-# On average a member learns the fraction $q_t$ of mode $t$. Adding up these fractions, or their squares, counts the
-# modes that it has learned. The counts are called **degrees of freedom**:
+# On average a member learns the fraction $q_t$ of mode $t$. Adding up these fractions, or their squares,
+# counts the modes that it has learned. The counts are called **degrees of freedom**:
 #
 # $$ q_t = \frac{\eta_t}{\eta_t + \kappa}, \qquad \mathrm{Df}_1 = \sum_t q_t, \qquad \mathrm{Df}_2 = \sum_t q_t^2. \tag{3.1} $$
 #
@@ -56,92 +62,265 @@ eta, w_bar = task.eigenvalues, task.weights
 #
 # $$ \kappa = \frac{\lambda N}{(P - \mathrm{Df}_1)(N - \mathrm{Df}_1)}, \qquad \mathrm{Df}_1 \le \min(P, N). \tag{3.2} $$
 #
-# Read it as a budget. Each mode learned uses up one example and one feature. When either runs short, the denominator
-# gets small and $\kappa$ rises, which makes the model give up its weakest modes.
+# Read it as a budget. Each mode learned uses up one example and one feature. When either runs short, the
+# denominator gets small and $\kappa$ rises, which makes the model give up its weakest modes.
 #
-# ## Where it comes from
+# We get there in three moves: the simplest case by hand, the same argument for any covariance, and that
+# result used twice.
 #
-# We need one fact about random matrices, and will use it twice.
+# ## A warm-up: all directions alike
 #
-# > **Lemma 1 (sampling raises the ridge).** Let $u_1, \dots, u_m$ be independent Gaussian vectors with covariance $C$,
-# > and let $G = (\sum_i u_i u_i^\top + z I)^{-1}$ for some $z > 0$. Then
+# Forget features and labels for now. Draw $m$ vectors $\phi_i$, each of $D$ independent standard normal
+# entries. Ridge regression on them, with a ridge $z$, inverts one matrix:
+#
+# $$ G = \Big( \sum_i \phi_i \phi_i^\top + zI \Big)^{-1}. $$
+#
+# What is its trace, $\tau = \operatorname{tr} G$? Each $\phi_i\phi_i^\top$ has the mean $I$, so a first guess
+# is $D/(m + z)$. Let us try.
+
+# %%
+m = 400
+D = 200
+z = 40.0
+
+phi = rng.standard_normal((m, D))
+G = np.linalg.inv(phi.T @ phi + z * np.eye(D))
+print(f"τ = {np.trace(G):.3f}, but the first guess is {D / (m + z):.3f}")
+
+# %% [markdown]
+# The guess is far off. With only two vectors for each dimension, some directions are sampled less than
+# others, and an inverse is dominated by those. Here is a better way.
+#
+# **Count dimensions.** Multiply $G$ by its own inverse and take the trace. This is exact:
+#
+# $$ D = z\tau + \sum_i \phi_i^\top G \phi_i. $$
+#
+# **Leave one out.** We cannot average $\phi_i^\top G \phi_i$, because $G$ depends on $\phi_i$. So let
+# $G_{-i}$ be $G$ with $\phi_i$ left out of the sum. The next section shows in one line that
+#
+# $$ \phi_i^\top G \phi_i = \frac{\phi_i^\top G_{-i} \phi_i}{1 + \phi_i^\top G_{-i} \phi_i}. $$
+#
+# **Average.** Now $G_{-i}$ knows nothing of $\phi_i$, so the mean of $\phi_i^\top G_{-i} \phi_i$ is
+# $\operatorname{tr} G_{-i}$. As a sum of many terms it stays near its mean, and one vector among many hardly
+# changes the trace. So we replace it by $\tau$. This is the only heuristic step, and it closes the equation:
+#
+# $$ D \simeq z\tau + \frac{m\tau}{1 + \tau}. $$
+#
+# That is a quadratic in $\tau$. We take its positive root.
+
+# %%
+tau = max(np.roots([z, z + m - D, -D]))
+draws = rng.standard_normal((20, m, D))
+spectra = np.linalg.eigvalsh(draws.mT @ draws / m)
+
+assert verify.agrees(np.sum(1 / (m * spectra + z), axis=1), tau, allowance=1 / (m - D), label="τ")
+
+# %% [markdown]
+# We have found more than a number. If $\sum_i \phi_i\phi_i^\top/m$ has the eigenvalues $\mu$, then $\tau$ is
+# the sum of $1/(m\mu + z)$ over them. Knowing that sum for every $z$ fixes how the eigenvalues are spread.
+# For $D < m$ their density is the **Marchenko-Pastur law**:
+#
+# $$ p(\mu) = \frac{\sqrt{4mD - (m\mu - m - D)^2}}{2\pi D \mu}. $$
+#
+# We will not need to derive it. But we can check that it gives our $\tau$, and see it.
+
+
+# %%
+def density(mu: float) -> float:
+    return np.sqrt(np.maximum(4 * m * D - (m * mu - m - D) ** 2, 0)) / (2 * np.pi * D * mu)
+
+
+edges = (1 + np.array([-1, 1]) * np.sqrt(D / m)) ** 2
+assert np.isclose(D * quad(lambda mu: density(mu) / (m * mu + z), *edges)[0], tau)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_warm_up() -> None:
+    left, right = plotting.panels(2)
+    mu = np.linspace(0.01, 3.2, 400)
+    left.hist(spectra[0], 24, density=True, color="C0", alpha=0.35, label="one random matrix")
+    plotting.theory(left, mu, density(mu), color="C0", label="Marchenko-Pastur")
+    plotting.reference(left, [1, 1], [0, 1], label="first guess")
+    left.set(xlabel="eigenvalue μ", ylabel="density p(μ)")
+    shifts = np.geomspace(1, 4000, 60)
+    roots = [max(np.roots([shift, shift + m - D, -D])) for shift in shifts]
+    traces = np.sum(1 / (m * spectra[..., None] + shifts[::5]), axis=1)
+    plotting.theory(right, shifts, roots, color="C0", label="the quadratic")
+    plotting.simulation(right, shifts[::5], traces, color="C0", label="random matrices")
+    plotting.reference(right, shifts, D / (m + shifts), label="first guess")
+    right.set(xscale="log", xlabel="ridge z", ylabel="trace τ")
+    left.legend()
+    right.legend()
+
+
+draw_warm_up()
+
+# %% [markdown]
+# **Figure 3.1.** Sampling spreads the eigenvalues far from their true value of 1 (left), and the quadratic
+# accounts for that at every ridge (right). Here $m = 400$ and $D = 200$.
+#
+# Last, what does regression learn? Without noise, it turns the true weights $w$ into $(I - zG)\,w$. All
+# directions are alike, so on average it keeps the fraction $q = 1 - z\tau/D$ of each. With that in place of
+# $\tau$, the quadratic reads
+#
+# $$ q = \frac{1}{1 + \tilde z}, \qquad \tilde z\,(m - Dq) = z. $$
+#
+# The first guess would have given $\tilde z = z/m$. So **sampling acts as a larger ridge**: we divide not by
+# all $m$ vectors, but by the $m - Dq$ that are left after paying for what was learned. That is eq. (3.2) in
+# miniature.
+
+# %%
+kept = 1 - z * tau / D
+assert np.isclose(kept, 1 / (1 + z / (m - D * kept)))
+
+# %% [markdown]
+# ## Any covariance
+#
+# > **Lemma 1 (sampling raises the ridge).** Let $\phi_1, \dots, \phi_m$ be independent Gaussian vectors with
+# > mean zero and covariance $S$, and let $G$ be as above, for some $z > 0$. Then
 # >
-# > $$ z\,G \simeq k\,(C + kI)^{-1}, \qquad \text{where} \quad k \big( m - \operatorname{tr} C (C + kI)^{-1} \big) = z. \tag{3.3} $$
+# > $$ z\,G \simeq \tilde z\,(S + \tilde z I)^{-1}, \qquad \text{where} \quad \tilde z \big( m - \operatorname{tr} S (S + \tilde z I)^{-1} \big) = z. \tag{3.3} $$
 #
-# The two matrices are not close as operators: their eigenvalues differ. The claim is that they give nearly the same
-# traces, and the same quadratic forms with fixed vectors, which is all that a risk needs.
+# The two matrices are not close as operators, as Figure 3.1 shows. The claim is that they give nearly the
+# same traces, and the same quadratic forms with fixed vectors, which is all that a risk needs. The argument
+# is the warm-up's.
 #
-# **Step 1, exact.** Let $G_{-i}$ be $G$ with $u_i$ left out. Multiplying
-# $G^{-1} = G_{-i}^{-1} + u_i u_i^\top$ by $G$ on the left and $G_{-i} u_i$ on the right gives
+# **Step 1, exact: leave one out.** Multiply $G^{-1} = G_{-i}^{-1} + \phi_i \phi_i^\top$ by $G$ on the left
+# and by $G_{-i} \phi_i$ on the right. That gives
 #
-# $$ G u_i = \frac{G_{-i} u_i}{1 + u_i^\top G_{-i} u_i}. \tag{3.4} $$
+# $$ G \phi_i = \frac{G_{-i} \phi_i}{1 + \phi_i^\top G_{-i} \phi_i}. \tag{3.4} $$
 #
-# We have gained independence: $G_{-i}$ knows nothing of $u_i$.
+# **Step 2, heuristic: one denominator for all.** Replace $\phi_i^\top G_{-i} \phi_i$ by its mean
+# $\operatorname{tr} S G_{-i}$, and that by $\tau = \operatorname{tr} S G$, for every $i$.
 #
-# **Step 2, heuristic.** The number $u_i^\top G_{-i} u_i$ is a sum of many independent terms, so we replace it by its
-# mean $\operatorname{tr} C G_{-i}$. One vector among many hardly changes that trace, so it is about
-# $\tau = \operatorname{tr} C G$ for every $i$.
+# **Step 3, heuristic: average.** By definition $I = zG + \sum_i G \phi_i \phi_i^\top$. Insert eq. (3.4). Each
+# $\phi_i \phi_i^\top$ now stands beside a matrix that is independent of it, so replace it by its mean $S$.
+# Only then may we put $G$ for $G_{-i}$:
 #
-# **Step 3, heuristic.** By definition $I = zG + \sum_i G u_i u_i^\top$. Insert eq. (3.4), replace each
-# $u_i u_i^\top$ by its mean $C$, and again neglect the difference between $G_{-i}$ and $G$:
+# $$ I \simeq G \Big( zI + \frac{m}{1 + \tau}\, S \Big). $$
 #
-# $$ I \simeq G \Big( zI + \frac{m}{1 + \tau}\, C \Big). $$
+# **Step 4, exact: solve.** Name $\tilde z = z(1 + \tau)/m$. The last line then says
+# $zG \simeq \tilde z(S + \tilde z I)^{-1}$. Multiply that by $S$ and take the trace to get
+# $z\tau = \tilde z \operatorname{tr} S(S + \tilde z I)^{-1}$, and put this into $m\tilde z = z + z\tau$. That
+# is eq. (3.3).
 #
-# **Step 4, exact.** Name $k = z(1 + \tau)/m$. The last line says $zG \simeq k(C + kI)^{-1}$. Multiply it by $C$ and take
-# the trace to get $z\tau = k \operatorname{tr} C(C + kI)^{-1}$, and put that into $mk = z + z\tau$. This is eq. (3.3).
+# ### Measuring the steps
 #
-# Making steps 2 and 3 rigorous is the work of random matrix theory; see the [bibliography](reference/bibliography.md).
-# We will test them by experiment.
+# Making steps 2 and 3 rigorous is the work of random matrix theory; see the
+# [bibliography](reference/bibliography.md). We test them by experiment, on power laws of two sizes whose
+# proportions are the same.
+
+
+# %%
+def problem(size: int) -> SimpleNamespace:
+    """A task, and `size` examples to learn it from, with fewer features and a small ridge."""
+    task = rfe.power_law(alpha, r, 3 * size, noise_var)
+    eta = task.eigenvalues
+    return SimpleNamespace(task=task, eta=eta, P=size, N=3 * size // 4, ridge=size * eta[size] / 2)
+
+
+def raised_ridge(eigenvalues: np.ndarray, m: int, z: float) -> float:
+    """The z̃ of eq. (3.3), for a covariance with these eigenvalues."""
+    return brentq(lambda x: x * (m - np.sum(eigenvalues / (eigenvalues + x))) - z, z / m, 1e3, xtol=1e-30)
+
+
+problems = {size: problem(size) for size in (50, 200)}
+
+# %% [markdown]
+# For each step we divide what one random draw gives by what the step assumes, so a good step gives 1. Step 3
+# equates two matrices, and we compare their traces against $S$.
+
+
+# %%
+def lemma_steps(eta: np.ndarray, m: int, z: float) -> dict[str, float]:
+    phi = rng.standard_normal((m, eta.size)) * np.sqrt(eta)
+    dual = np.linalg.inv(phi @ phi.T + z * np.eye(m))  # a smaller matrix with the same information as G
+    G_diagonal = (1 - np.sum(phi * (dual @ phi), axis=0)) / z
+    tau = eta @ G_diagonal
+    z_tilde = raised_ridge(eta, m, z)
+    return {
+        "step 2: one denominator": 1 / (z * dual[0, 0]) / (1 + tau),
+        "step 3: the average": eta @ (G_diagonal * (z + m * eta / (1 + tau))) / eta.sum(),
+        "result: tr SG": z * tau / (z_tilde * np.sum(eta / (eta + z_tilde))),
+    }
+
+
+# %%
+def tabulate(ratios: dict[int, pd.DataFrame]) -> pd.DataFrame:
+    """The mean over draws ± the scatter of one draw, for each size."""
+    cells = {
+        f"size {size}": table.apply(lambda draws: f"{draws.mean():.3f} ± {draws.std():.3f}")
+        for size, table in ratios.items()
+    }
+    return pd.DataFrame(cells)
+
+
+# %%
+lemma = {
+    size: pd.DataFrame(lemma_steps(case.eta, size, case.ridge) for _ in range(2 * trials))
+    for size, case in problems.items()
+}
+assert verify.agrees(lemma[200], np.ones(3), allowance=2 / 200, label="Lemma 1, at the larger size")
+tabulate(lemma)
+
+# %% [markdown]
+# Each step is right on average, to within chance and an error of the order of one over the size. And each
+# scatters less at the larger size.
 #
-# ### Once for the examples, once for the features
+# ## Once for the examples, once for the features
 #
-# Take the Gaussian model of eq. (2.7), and **hold the features $Z$ fixed**. The $P$ rows of $\Phi$ are then independent
-# Gaussian vectors with covariance $C = Z \Lambda Z^\top / N$, and ridge regression inverts
-# $\Phi^\top\Phi + \lambda I$. Lemma 1, with $m = P$ and $z = \lambda$, says that it acts like regression on unlimited
-# examples, with a ridge $\kappa_1$ on the *mean* squared error:
+# Take the Gaussian model of eq. (2.7). It helps to rescale the modes to $g = \Lambda^{-1/2}\theta$, whose
+# entries are standard normal. Then three objects describe everything.
 #
-# $$ \kappa_1 \big( P - \operatorname{tr} C (C + \kappa_1 I)^{-1} \big) = \lambda. \tag{3.5} $$
+# | object | is | so that |
+# |---|---|---|
+# | $a = \Lambda^{1/2} \bar w$ | the target | a label is $a \cdot g$ plus noise, and mode $t$ has the power $a_t^2$ |
+# | $A = Z\Lambda^{1/2}/\sqrt{N}$ | the features | row $i$ of $\Phi$ is $\phi_i = A g_i$ |
+# | $A^\top w$ | the fit | the risk of weights $w$ is $\sigma^2$ plus the squared distance from $A^\top w$ to $a$ |
 #
-# Now **let the features be random**. Because $AA^\top$ and $A^\top A$ have the same non-zero eigenvalues, $NC$ has
-# those of $W = \Lambda^{1/2} Z^\top Z \Lambda^{1/2}$. And $W$ is a sum of $N$ outer products of independent Gaussian
-# vectors with covariance $\Lambda$. Write the target as the vector $a = \Lambda^{1/2} \bar w$, and let
-# $A = Z\Lambda^{1/2}/\sqrt{N}$. Regression on unlimited examples minimises $|a - A^\top w|^2 + \kappa_1 |w|^2$, so its fit
-# is $A^\top (AA^\top + \kappa_1 I)^{-1} A\,a = Qa$, with
+# **The examples.** Hold the features fixed. The $P$ rows $\phi_i$ are then independent Gaussian vectors with
+# covariance $S = AA^\top$, and ridge regression inverts $\Phi^\top\Phi + \lambda I$. That is Lemma 1, with
+# $m = P$ and $z = \lambda$. Call its raised ridge $\kappa_1$:
 #
-# $$ Q = W (W + N\kappa_1 I)^{-1}. $$
+# $$ \kappa_1 \big( P - \operatorname{tr} S (S + \kappa_1 I)^{-1} \big) = \lambda. \tag{3.5} $$
 #
-# Lemma 1, with $m = N$ and $z = N\kappa_1$, gives
+# On average over the examples, the weights are $I - \lambda G$ times the best possible ones, as in the
+# warm-up. By the lemma, then, $P$ examples act on average like unlimited examples with the ridge $\kappa_1$.
+# Such a model minimises $|a - A^\top w|^2 + \kappa_1 |w|^2$, so its fit is $Qa$, with the **filter**
+#
+# $$ Q = A^\top (S + \kappa_1 I)^{-1} A. $$
+#
+# **The features.** Now let them be random. Moving $A$ through the inverse, as for eq. (2.2), gives
+#
+# $$ Q = I - \kappa_1 (A^\top A + \kappa_1 I)^{-1}. $$
+#
+# Here is another inverse of a sum of outer products: the $N$ rows of $\sqrt{N} A$ are independent Gaussian
+# vectors with covariance $\Lambda$. So use Lemma 1 again, with $m = N$ and $z = N\kappa_1$, and call this
+# raised ridge $\kappa$:
 #
 # $$ Q \simeq \Lambda(\Lambda + \kappa I)^{-1} = \operatorname{diag}(q), \qquad \kappa\,(N - \mathrm{Df}_1) = N\kappa_1. \tag{3.6} $$
 #
-# So mode $t$ is learned to the fraction $q_t$. The trace in eq. (3.5) is $\operatorname{tr} Q \simeq \mathrm{Df}_1$, so
+# So mode $t$ is learned to the fraction $q_t$.
+#
+# **Together.** The trace in eq. (3.5) is $\operatorname{tr} Q \simeq \mathrm{Df}_1$, so
 # $\kappa_1 = \lambda/(P - \mathrm{Df}_1)$. Putting that into eq. (3.6) gives eq. (3.2).
 #
 # ## One solution, and its limits
 #
-# > **Proposition 1 (the ridge and $\kappa$ determine each other).** Let $\kappa_0$ be the smallest $\kappa \ge 0$ with
-# > $\mathrm{Df}_1 \le \min(P, N)$. Equation (3.2) maps the ridges $\lambda \ge 0$ one to one, and in order, onto the values
-# > $\kappa \ge \kappa_0$.
+# > **Proposition 1 (the ridge and $\kappa$ determine each other).** Let $\kappa_0$ be the smallest
+# > $\kappa \ge 0$ with $\mathrm{Df}_1 \le \min(P, N)$. Equation (3.2) maps the ridges $\lambda \ge 0$ one to
+# > one, and in order, onto the values $\kappa \ge \kappa_0$.
 #
-# *Proof.* Each $q_t$ falls as $\kappa$ grows, so $\mathrm{Df}_1$ falls continuously from the rank to 0, and $\kappa_0$ is
-# well defined. Solve eq. (3.2) for the ridge:
+# *Proof.* Each $q_t$ falls as $\kappa$ grows, so $\mathrm{Df}_1$ falls continuously from the rank to zero,
+# and $\kappa_0$ is well defined. Solve eq. (3.2) for the ridge:
 #
-# $$ \lambda(\kappa) = \kappa\,(P - \mathrm{Df}_1)(N - \mathrm{Df}_1)/N. \tag{3.7} $$
+# $$ \lambda = \kappa\,(P - \mathrm{Df}_1)(N - \mathrm{Df}_1)/N. \tag{3.7} $$
 #
-# For $\kappa > \kappa_0$ the three factors are positive, continuous and rising, and their product grows without bound. At
-# $\kappa_0$ one of them is zero. So $\lambda(\kappa)$ takes each value in $[0, \infty)$ exactly once. ∎
+# For $\kappa > \kappa_0$ the three factors are positive, continuous and rising, and their product grows
+# without bound. At $\kappa_0$ one of them is zero. So the right side takes each value in $[0, \infty)$
+# exactly once. ∎
 #
-# This gives the limits.
-#
-# | limit | what eq. (3.2) becomes | meaning |
-# |---|---|---|
-# | $\lambda \to 0$, rank above $\min(P, N)$ | $\mathrm{Df}_1(\kappa_0) = \min(P, N)$ | $\kappa$ stays positive: scarcity regularises by itself |
-# | $\lambda \to 0$, rank at most $\min(P, N)$ | $\kappa = 0$ | every mode is learned |
-# | $N \to \infty$ | $\kappa\,(P - \mathrm{Df}_1) = \lambda$ | kernel ridge regression |
-# | $\lambda \to \infty$ | $\kappa \approx \lambda/P$ | the naive value |
-#
-# The proof is also an algorithm: bracket the root and bisect. We write it out, and check it and the limits against
-# `rfe.risk`.
+# The proof is also an algorithm: bracket the root and bisect.
 
 
 # %%
@@ -149,48 +328,57 @@ def df(order: int, kappa: float) -> float:
     return np.sum((eta / (eta + kappa)) ** order)
 
 
-def solve_kappa(P: float, N: float, ridge: float) -> float:
-    def excess(log_kappa: float) -> float:
-        kappa = np.exp(log_kappa)
-        spare_samples, spare_features = max(P - df(1, kappa), 0), max(N - df(1, kappa), 0)
-        return kappa * spare_samples * spare_features / N - ridge
-
-    return np.exp(brentq(excess, -100, 100, xtol=1e-13))
+def ridge_for(kappa: float) -> float:
+    """Eq. (3.7), and 0 below κ₀."""
+    return kappa * max(P - df(1, kappa), 0) * max(N - df(1, kappa), 0) / N
 
 
-kappa = solve_kappa(P, N, ridge)
+kappa = np.exp(brentq(lambda log_kappa: ridge_for(np.exp(log_kappa)) - ridge, -100, 100, xtol=1e-13))
 print(f"λ/P = {ridge / P:.3g} is renormalised to κ = {kappa:.3g}, and Df₁ = {df(1, kappa):.1f}")
 assert np.isclose(kappa, rfe.risk(task, P=P, N=N, ridge=ridge).kappa, rtol=1e-8, atol=0)
 
+# %% [markdown]
+# Here are its limits, which we check against `rfe.risk`.
+#
+# | limit | what eq. (3.2) becomes | meaning |
+# |---|---|---|
+# | $\lambda \to 0$, rank above $\min(P, N)$ | $\mathrm{Df}_1 = \min(P, N)$ | $\kappa$ stays positive: scarcity regularises by itself |
+# | $\lambda \to 0$, rank at most $\min(P, N)$ | $\kappa = 0$ | every mode is learned |
+# | $N \to \infty$ | $\kappa\,(P - \mathrm{Df}_1) = \lambda$ | kernel ridge regression |
+# | $\lambda \to \infty$ | $\kappa \approx \lambda/P$ | the naive value |
+
+# %%
 ridgeless, wide, stiff = rfe.risk(task, P=P, N=[N, np.inf, N], ridge=[0, ridge, 1e9]).kappa
+
 assert np.isclose(df(1, ridgeless), min(P, N, modes))
+assert rfe.risk(task, P=modes, N=modes, ridge=0).kappa == 0
 assert np.isclose(wide * (P - df(1, wide)), ridge)
 assert np.isclose(stiff, 1e9 / P)
 
 # %% [markdown]
-# In the explorer, the falling curve on the left is the number of modes learned at each $\kappa$. The rising curve is the
-# number that eq. (3.2) can pay for. They cross once. Lower the ridge and watch $\kappa$ stop falling, as the crossing
-# meets the ceiling $\min(P, N)$. Then raise whichever of $P$ and $N$ is smaller.
+# In the explorer, the falling curve on the left is the number of modes learned at each $\kappa$. The rising
+# curve is the number that eq. (3.2) can pay for. They cross once. Lower the ridge and watch $\kappa$ stop
+# falling, as the crossing meets the ceiling $\min(P, N)$. Then raise whichever of $P$ and $N$ is smaller, and
+# $\kappa$ falls again.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 infinite_task = rfe.power_law(alpha, r)
-kappas, t = np.logspace(-1.5 - 3 * alpha, 0, 120), np.logspace(0, 4, 60)
-b, d, _, _ = infinite_task.sums(kappas)
-first_eigenvalue = 1 / float(sp.zeta(alpha))
+kappa_axis = np.logspace(-1.5 - 3 * alpha, 0, 120)
+mode_axis = np.logspace(0, 4, 60)
+eta_axis = mode_axis**-alpha / float(sp.zeta(alpha))
 
 
 def draw_fixed_point(P: int, N: int, ridge: float) -> list[Panel]:
     kappa = rfe.risk(infinite_task, P=P, N=N, ridge=ridge).kappa
-    affordable = (P + N) / 2 - np.sqrt((P - N) ** 2 / 4 + ridge * N / kappas)
+    affordable = (P + N) / 2 - np.sqrt((P - N) ** 2 / 4 + ridge * N / kappa_axis)
     crossing = [
-        Curve(kappas, b + d, "modes learned"),
-        Curve(kappas, affordable, "modes affordable"),
+        Curve(kappa_axis, sum(infinite_task.sums(kappa_axis)[:2]), "modes learned"),
+        Curve(kappa_axis, affordable, "modes affordable"),
         Curve([kappa], [sum(infinite_task.sums(kappa)[:2])], f"κ = {kappa:.2g}", "points"),
     ]
-    eigenvalues = first_eigenvalue * t**-alpha
     fractions = [
-        Curve(t, eigenvalues / (eigenvalues + kappa), "with κ"),
-        Curve(t, eigenvalues / (eigenvalues + ridge / P), "with the naive λ/P", "reference"),
+        Curve(mode_axis, eta_axis / (eta_axis + kappa), "with κ"),
+        Curve(mode_axis, eta_axis / (eta_axis + ridge / P), "with the naive λ/P", "reference"),
     ]
     return [
         Panel("renormalised ridge κ", "degrees of freedom Df₁", crossing, log="x", ylim=(0, 450)),
@@ -198,145 +386,342 @@ def draw_fixed_point(P: int, N: int, ridge: float) -> list[Panel]:
     ]
 
 
-Explorer(
+explorer = Explorer(
     draw_fixed_point,
     P=Slider("samples P", [50, 100, 200, 400], start=200),
     N=Slider("features N", [50, 100, 200, 400], start=400),
     ridge=Slider("ridge λ", [1e-4, 1e-3, 0.01, 0.1, 1, 10], start=0.1),
 )
-
-# %% [markdown]
-# ## The risk of one member
-#
-# The risk needs four sums over the modes. They carry the whole book:
-#
-# $$ \begin{aligned} b &= \sum_t q_t^2, & d &= \sum_t q_t (1 - q_t), \\ U &= \sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_t)^2, \quad & V &= \sum_t \bar w_t^2 \eta_t\, q_t (1 - q_t). \end{aligned} \tag{3.8} $$
-#
-# Here $b = \mathrm{Df}_2$ counts the modes learned well, and $d = \mathrm{Df}_1 - \mathrm{Df}_2$ those learned in part.
-# $U$ is the power left **unlearned**, noise included, and $V$ is the power in the partly learned modes. We take the
-# same two stages as before, in reverse order.
-#
-# **Random features, unlimited examples.** The model misses $(I - Q)\,a$ of the target, so its risk is
-# $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but not yet its square. A derivative supplies it: differentiating
-# $Q = W(W + zI)^{-1}$, where $z = N\kappa_1$, shows that $Q(I - Q) = -\,\partial Q/\partial\log z$. In the same way
-# $\partial q/\partial\log\kappa = -q(1 - q)$, and from
-# $z = \kappa(N - \mathrm{Df}_1)$ we get $\partial z/\partial\kappa = N - \mathrm{Df}_1 + d = N - b$. By the chain rule,
-#
-# $$ Q(I - Q) \simeq \rho \operatorname{diag}\big(q(1 - q)\big), \qquad \rho = \frac{\partial\log\kappa}{\partial\log z} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
-#
-# Subtract this from $I - Q$ and from $Q$ to get the two squares:
-#
-# $$ \sigma^2 + a^\top (I - Q)^2 a \simeq U + (1 - \rho)\,V, \qquad \operatorname{tr} Q^2 \simeq b + (1 - \rho)\,d. \tag{3.9} $$
-#
-# The terms in $1 - \rho = d/(N - b)$ are the price of having only $N$ features.
-#
-# **Limited examples.** Adding example $i$, with feature row $u_i$, moves the fitted weights by exactly $G u_i e_i$, where
-# $G = (\Phi^\top\Phi + \lambda I)^{-1}$ and $e_i$ is the error that the model made on it *before* seeing it. Lemma 1 gives
-# $G_{-i} \simeq (\kappa_1/\lambda)(C + \kappa_1 I)^{-1}$ and $1 + \tau = P\kappa_1/\lambda$. So by eq. (3.4) that kick is
-# about
-# $(C + \kappa_1 I)^{-1} u_i e_i / P$.
-#
-# A change $\delta$ in the weights changes the predictions by a mean square of $\delta^\top C \delta$. And $e_i^2$ is on
-# average the risk $E^1$ itself. So one kick adds $E^1 \operatorname{tr} Q^2 / P^2$ to the risk. Treating the $P$ kicks
-# as uncorrelated, which is again heuristic,
-#
-# $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{unlimited examples}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{\operatorname{tr} Q^2}{P} = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
-#
-# Errors act as noise on the fit, which causes more errors. Solving this feedback for $E^1$ gives the paper's eq. 12:
-#
-# $$ E^1 \simeq \frac{U + (1 - \rho)\,V}{1 - \gamma_1}. \tag{3.11} $$
-#
-# The paper writes the numerator with $\mathrm{tf}_1 = \sum_t \bar w_t^2 q_t$ and its derivative in $\kappa$. SymPy confirms
-# each step, and that the two ways of writing agree. The sums are linear in the modes, so one mode is enough.
-
-# %%
-e, k, w, rho, z, width = sp.symbols("eta kappa w rho z N", positive=True)
-q = e / (e + k)
-
-assert verify.identical(k * q.diff(k), -q * (1 - q))  # the same identity serves for Q and z
-assert verify.identical((k * (width - q)).diff(k), width - q**2)  # ∂z/∂κ = N − b
-assert verify.identical((1 - q) - rho * q * (1 - q), (1 - q) ** 2 + (1 - rho) * q * (1 - q))  # eq. (3.9)
-assert verify.identical(q - rho * q * (1 - q), q**2 + (1 - rho) * q * (1 - q))
-
-tf1 = w**2 * q
-papers_numerator = -rho * k**2 * tf1.diff(k) + (1 - rho) * k * tf1
-assert verify.identical(papers_numerator, w**2 * e * ((1 - q) ** 2 + (1 - rho) * q * (1 - q)))
-
-
-# %%
-def single_risk(P: float, N: float, ridge: float) -> float:
-    """The paper's eq. 12."""
-    kappa = solve_kappa(P, N, ridge)
-    q, power = eta / (eta + kappa), w_bar**2 * eta
-    rho = (N - df(1, kappa)) / (N - df(2, kappa))
-    gamma_1 = ((1 - rho) * df(1, kappa) + rho * df(2, kappa)) / P
-    U, V = noise_var + power @ (1 - q) ** 2, power @ (q * (1 - q))
-    return (U + (1 - rho) * V) / (1 - gamma_1)
-
-
-assert np.isclose(single_risk(P, N, ridge), rfe.risk(task, P=P, N=N, ridge=ridge).total, rtol=1e-8, atol=0)
+explorer
 
 # %% [markdown]
 # ## Measuring κ
 #
-# The derivation had heuristic steps, so we test it on real random matrices. First, how close should we expect to get?
-# Least squares with $N$ Gaussian features on pure noise is exactly solvable. Its mean risk is
-# $\sigma^2 (P - 1)/(P - N - 1)$, where our formula gives $\sigma^2 P/(P - N)$. The relative error is about one over the
-# number of examples to spare.
+# The theory is for large sizes, so how close should we expect to get? Least squares with $N$ Gaussian
+# features on pure noise is exactly solvable. For $P > N + 1$ its mean risk is $\sigma^2 (P - 1)/(P - N - 1)$,
+# where this chapter's formula will give $\sigma^2 P/(P - N)$. The relative error is at most about one over
+# the number of examples to spare.
 #
-# We take that as a rule of thumb. `verify.finite_size` allows the theory a relative error of
-# $1/(P - b) + 1/(N - N_0)$: one over the spare examples plus one over the spare features. The number
-# $N_0 = b + d^2/(P - b)$ is the width at which the denominator of eq. (3.11) would vanish.
+# We take that as a rule of thumb. `verify.finite_size` allows the theory a relative error of one over the
+# spare examples, plus one over the spare features. [Chapter 5](05_more_is_better.ipynb#One-closed-form) says
+# how those are counted.
 #
-# Now draw $\Theta$, the $P$ examples' modes, and $Z$. The matrix that maps the labels to the fitted values is
-# $\hat H(\hat H + \lambda I)^{-1}$, and its trace should be $\mathrm{Df}_1$. Inverting $\mathrm{Df}_1(\kappa)$ turns that
-# trace into a measured $\kappa$, without any use of eq. (3.2). We also record how much of each mode the fit recovers.
+# The matrix that maps the labels to the fitted values is $\Phi G \Phi^\top$, and its trace should be
+# $\mathrm{Df}_1$. Inverting eq. (3.1) turns that trace into a measured $\kappa$, without any use of
+# eq. (3.2). We also make each mode in turn the target, and record how much of it the fit recovers.
 
 # %%
 ridges = ridgeless * np.logspace(-2, 4, 13) if ridgeless else np.logspace(-5, 1, 13)
-measured_kappa, measured_q = np.empty((trials, ridges.size)), np.empty((trials, modes))
-for trial in range(trials):
+
+
+def measure_learning() -> tuple[list[float], np.ndarray]:
+    """One draw: κ at each of `ridges`, and the fraction of each mode that is learned at `ridge`."""
     Theta = rng.standard_normal((P, modes)) * np.sqrt(eta)
     Z = rng.standard_normal((N, modes)) / np.sqrt(N)
     Phi = Theta @ Z.T
     spectrum = np.linalg.svd(Phi, compute_uv=False) ** 2
-    for i, trace in enumerate((spectrum / (spectrum + ridges[:, None])).sum(axis=1)):
-        measured_kappa[trial, i] = np.exp(brentq(lambda x, trace=trace: df(1, np.exp(x)) - trace, -100, 100))
-    weights = np.linalg.solve(
-        Phi.T @ Phi + ridge * np.eye(N), Phi.T @ Theta
-    )  # one fit for each mode as target
-    measured_q[trial] = np.sum(Z * weights, axis=0)
+    traces = np.sum(spectrum / (spectrum + ridges[:, None]), axis=1)
+    logs = [brentq(lambda x, trace: df(1, np.exp(x)) - trace, -100, 100, args=(trace,)) for trace in traces]
+    weights = np.linalg.solve(Phi.T @ Phi + ridge * np.eye(N), Phi.T @ Theta)
+    return np.exp(logs), np.sum(Z * weights, axis=0)
+
+
+# %%
+measured_kappa, measured_q = map(np.array, zip(*(measure_learning() for _ in range(2 * trials)), strict=True))
 
 predicted_kappa = rfe.risk(task, P=P, N=N, ridge=ridges).kappa
-allowance = verify.finite_size(task, P=P, N=N, kappa=predicted_kappa)
-assert verify.agrees(measured_kappa, predicted_kappa, allowance=allowance, label="κ")
-
-shown = np.unique(np.geomspace(1, modes, 18).astype(int)) - 1
-allowance = verify.finite_size(task, P=P, N=N, kappa=kappa)
-assert verify.agrees(measured_q[:, shown], (eta / (eta + kappa))[shown], allowance=allowance, label="q")
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-left, right = plotting.panels(2, xscale="log")
-plotting.theory(left, ridges, predicted_kappa, label="eq. (3.2)")
-plotting.simulation(left, ridges, measured_kappa, label="random matrices")
-plotting.reference(left, ridges, ridges / P, label="naive λ/P")
-left.set(xlabel="ridge λ", ylabel="renormalised ridge κ", yscale="log")
-plotting.theory(right, np.arange(1, modes + 1), eta / (eta + kappa), label="eq. (3.1)")
-plotting.simulation(right, shown + 1, measured_q[:, shown], label="random matrices")
-plotting.reference(right, np.arange(1, modes + 1), eta / (eta + ridge / P), label="naive λ/P")
-right.set(xlabel="mode t", ylabel="fraction learned, q")
-_ = left.legend(), right.legend()
+kappa_allowance = verify.finite_size(task, P=P, N=N, kappa=predicted_kappa)
+assert verify.agrees(measured_kappa, predicted_kappa, allowance=kappa_allowance, label="κ")
 
 # %% [markdown]
-# **Figure 3.1.** The measured renormalised ridge levels off as the ridge goes to zero (left), and it predicts how much
-# of each mode is learned (right). The naive value is wrong in both panels.
+# A single weak mode gives a noisy measurement, so we add up the fractions in bands of neighbouring modes.
+
+# %%
+q = eta / (eta + kappa)
+bands = np.unique(np.geomspace(1, modes, 8, endpoint=False).astype(int)) - 1
+
+in_bands = np.add.reduceat(measured_q, bands, axis=1)
+q_allowance = verify.finite_size(task, P=P, N=N, kappa=kappa)
+assert verify.agrees(in_bands, np.add.reduceat(q, bands), allowance=q_allowance, label="q")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_learning() -> None:
+    left, right = plotting.panels(2, xscale="log")
+    plotting.theory(left, ridges, predicted_kappa, label="eq. (3.2)")
+    plotting.simulation(left, ridges, measured_kappa, label="random matrices")
+    plotting.reference(left, ridges, ridges / P, label="naive λ/P")
+    left.set(xlabel="ridge λ", ylabel="renormalised ridge κ", yscale="log")
+    t, shown = np.arange(1, modes + 1), np.unique(np.geomspace(1, modes, 18).astype(int))
+    plotting.theory(right, t, q, label="eq. (3.1)")
+    plotting.simulation(right, shown, measured_q[:, shown - 1], label="random matrices")
+    plotting.reference(right, t, eta / (eta + ridge / P), label="naive λ/P")
+    right.set(xlabel="mode t", ylabel="fraction learned, q")
+    left.legend()
+    right.legend()
+
+
+draw_learning()
+
+# %% [markdown]
+# **Figure 3.2.** The measured renormalised ridge levels off as the ridge goes to zero (left), and it predicts
+# how much of each mode is learned (right). The naive value is wrong in both panels.
 #
+# ## The risk of one member
+#
+# We know what a member learns on average. Its risk also counts how far it strays from that average, once for
+# its features and once for its examples. The answer needs four sums over the modes, which carry the whole
+# book:
+#
+# $$ \begin{aligned} b &= \sum_t q_t^2, & d &= \sum_t q_t (1 - q_t), \\ U &= \sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_t)^2, \quad & V &= \sum_t \bar w_t^2 \eta_t\, q_t (1 - q_t). \end{aligned} \tag{3.8} $$
+#
+# Here $b = \mathrm{Df}_2$ counts the modes learned well, and $d = \mathrm{Df}_1 - \mathrm{Df}_2$ those
+# learned in part. $U$ is the power left **unlearned**, noise included, and $V$ is the power in the partly
+# learned modes.
+
+# %%
+power = task.weights**2 * eta
+b = np.sum(q**2)
+d = np.sum(q * (1 - q))
+U = noise_var + power @ (1 - q) ** 2
+V = power @ (q * (1 - q))
+
+assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
+
+# %% [markdown]
+# ### Limited features
+#
+# With unlimited examples the fit is $Qa$, so the risk is $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but a
+# square of a random matrix is not the square of its mean. A derivative supplies what is missing.
+#
+# Differentiating the filter shows that $Q(I - Q)$ is exactly minus the derivative of $Q$ in $\log\kappa_1$.
+# In the same way, $q(1 - q)$ is minus the derivative of $q$ in $\log\kappa$. **Assume that eq. (3.6) may be
+# differentiated**, which is heuristic. Then the two differ only by the chain rule's factor $\rho$:
+#
+# $$ \operatorname{tr} Q(I - Q) \simeq \rho\,d, \qquad a^\top Q(I - Q)\,a \simeq \rho\,V. $$
+#
+# To find $\rho$, differentiate $N\kappa_1 = \kappa(N - \mathrm{Df}_1)$ in $\kappa$. The right side gives
+# $N - \mathrm{Df}_1 + d$, which is $N - \mathrm{Df}_2$. So
+#
+# $$ \rho = \frac{\partial\log\kappa}{\partial\log\kappa_1} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
+#
+# Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ leaves the two squares that we need:
+#
+# $$ \sigma^2 + a^\top (I - Q)^2 a \simeq U + (1 - \rho)\,V, \qquad \operatorname{tr} Q^2 \simeq b + (1 - \rho)\,d. \tag{3.9} $$
+#
+# The terms in $1 - \rho = d/(N - b)$ are the price of having only $N$ features. SymPy confirms the algebra.
+# The sums are linear in the modes, so one mode is enough.
+
+# %%
+eta_t, kappa_t, width, factor = sp.symbols("eta kappa N rho", positive=True)
+q_t = eta_t / (eta_t + kappa_t)
+partly = q_t * (1 - q_t)
+
+assert verify.identical(kappa_t * q_t.diff(kappa_t), -partly)
+assert verify.identical((kappa_t * (width - q_t)).diff(kappa_t), width - q_t**2)
+assert verify.identical((1 - q_t) - factor * partly, (1 - q_t) ** 2 + (1 - factor) * partly)  # eq. (3.9)
+assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
+
+# %% [markdown]
+# ### Limited examples
+#
+# This is the hardest step, so here is where it leads. **The examples act as noise on the target.** The fit is
+# the filter $Q$ applied not to $a$, but to $a$ plus a random error that is equally large in every mode. We
+# show it in four steps, with the features held fixed.
+#
+# Let $w_{-i}$ be the weights fitted without example $i$, and $e_i = y_i - \phi_i \cdot w_{-i}$ their error on
+# it. That is an error on an unseen example, so the mean of $e_i^2$ is the risk $E^1$ that we are after.
+#
+# **Step 1, exact: the weights are a sum of errors.** The normal equations say that $\lambda w$ is the sum of
+# each $\phi_i$ times its training residual. By eq. (3.4), that residual is $e_i$, shrunk by the denominator
+# that we know:
+#
+# $$ \lambda w = \sum_i \frac{\phi_i\, e_i}{1 + \phi_i^\top G_{-i} \phi_i}. $$
+#
+# **Step 2, heuristic: one denominator for all.** As in Lemma 1, each is about $1 + \tau$, which its step 4
+# showed to be $P\kappa_1/\lambda$. If $\epsilon_i$ is the relative error of that,
+#
+# $$ \kappa_1 w = \frac1P \sum_i \phi_i\, e_i\,(1 + \epsilon_i). $$
+#
+# We drop the $\epsilon_i$. The sum nearly cancels, so they are not small beside *it*. But they are small
+# beside the randomness of its terms, which is what will matter.
+#
+# **Step 3, exact and then heuristic: split off the mean.** Recall that $\phi_i = A g_i$. Given the other
+# examples, the mean of $g_i e_i$ is the part of the target that they missed. Call what is left $\xi_i$:
+#
+# $$ g_i\, e_i = a - A^\top w_{-i} + \xi_i. $$
+#
+# Insert this in step 2, and take the *average* of the $w_{-i}$ for $w$, which is the heuristic. That gives
+# $\kappa_1 w \simeq A(a + \bar\xi) - Sw$. Solving for $w$, and multiplying by $A^\top$,
+#
+# $$ A^\top w \simeq Q\,(a + \bar\xi), \qquad \bar\xi = \frac1P \sum_i \xi_i. $$
+#
+# **Step 4, heuristic: the size of the noise.** The error $e_i$ depends on only one direction of $g_i$. In
+# each of the others, $\xi_i$ is $e_i$ times an independent standard normal number. So its covariance is close
+# to $E^1 I$. We treat the $\xi_i$ of different examples as uncorrelated. Then $\bar\xi$ has the variance
+# $E^1/P$ in each mode, and passing it through the filter adds $E^1 \operatorname{tr} Q^2/P$ to the risk. With
+# eq. (3.9),
+#
+# $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{unlimited examples}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
+#
+# Errors act as noise on the fit, which causes more errors. Solving this feedback for $E^1$ gives the paper's
+# eq. 12:
+#
+# $$ E^1 \simeq \frac{U + (1 - \rho)\,V}{1 - \gamma_1}. \tag{3.11} $$
+
+# %%
+rho = (N - df(1, kappa)) / (N - df(2, kappa))
+gamma_1 = (b + (1 - rho) * d) / P
+single_risk = (U + (1 - rho) * V) / (1 - gamma_1)
+
+assert np.isclose(single_risk, rfe.risk(task, P=P, N=N, ridge=ridge).total, rtol=1e-8, atol=0)
+
+# %% [markdown]
+# The paper writes the numerator with $\mathrm{tf}_1 = \sum_t \bar w_t^2 q_t$ and its derivative in $\kappa$.
+# For a mode of unit weight, that is the same thing:
+
+# %%
+papers_numerator = -factor * kappa_t**2 * q_t.diff(kappa_t) + (1 - factor) * kappa_t * q_t
+assert verify.identical(papers_numerator, eta_t * ((1 - q_t) ** 2 + (1 - factor) * partly))
+
+# %% [markdown]
+# ### Measuring the steps
+#
+# A right answer could hide two mistakes that cancel, so we test each step on its own. First we train a
+# member, and find all its left-out errors from eq. (3.4).
+
+
+# %%
+def train(case: SimpleNamespace) -> SimpleNamespace:
+    a = np.sqrt(case.eta) * case.task.weights
+    A = rng.standard_normal((case.N, a.size)) * np.sqrt(case.eta / case.N)
+    g = rng.standard_normal((case.P, a.size))
+    y = g @ a + np.sqrt(noise_var) * rng.standard_normal(case.P)
+    Phi = g @ A.T
+    G_phi = np.linalg.solve(Phi.T @ Phi + case.ridge * np.eye(case.N), Phi.T).T
+    w = y @ G_phi
+    e = (y - Phi @ w) / (1 - np.sum(Phi * G_phi, axis=1))
+    w_without = w - G_phi * e[:, None]
+    xi = g * e[:, None] - (a - w_without @ A)
+    risk = noise_var + np.sum((a - w @ A) ** 2)
+    return SimpleNamespace(a=a, A=A, g=g, y=y, Phi=Phi, w=w, w_without=w_without, e=e, xi=xi, risk=risk)
+
+
+# %% [markdown]
+# Next comes what the theory says of the same problem.
+
+
+# %%
+def predict(case: SimpleNamespace) -> SimpleNamespace:
+    theory = rfe.risk(case.task, P=case.P, N=case.N, ridge=case.ridge)
+    b, d, U, V = case.task.sums(theory.kappa)
+    return SimpleNamespace(
+        kappa_1=case.ridge / (case.P - b - d),
+        missed=U + d / (case.N - b) * V,  # the two sums of eq. (3.9)
+        square=b + d / (case.N - b) * d,
+        risk=theory.total,
+        allowance=verify.finite_size(case.task, P=case.P, N=case.N, kappa=theory.kappa),
+    )
+
+
+predictions = {size: predict(case) for size, case in problems.items()}
+
+# %% [markdown]
+# Again a good step gives 1. Steps 2 and 3 each drop a vector. For those we measure how far that moves the
+# fit, and report one plus the squared distance as a share of the risk.
+
+
+# %%
+def risk_steps(run: SimpleNamespace, theory: SimpleNamespace) -> dict[str, float]:
+    P, N = run.Phi.shape
+    to_fit = np.linalg.solve(run.A @ run.A.T + theory.kappa_1 * np.eye(N), run.A)  # Q = Aᵀ to_fit
+    filtered = run.xi @ run.A.T @ to_fit / P  # row i is Q ξᵢ / P
+    square = np.sum((to_fit @ run.A.T) ** 2)  # tr Q²
+    return {
+        "eq. (3.9): the missed power": (noise_var + np.sum((run.a - run.A @ run.a @ to_fit) ** 2))
+        / theory.missed,
+        "eq. (3.9): tr Q²": square / theory.square,
+        "step 2": 1 + np.sum(((theory.kappa_1 * run.w - run.e @ run.Phi / P) @ to_fit) ** 2) / run.risk,
+        "step 3": 1
+        + np.sum(((run.w - run.w_without.mean(axis=0)) @ run.A @ run.A.T @ to_fit) ** 2) / run.risk,
+        "step 4: covariance": np.sum(filtered**2) / (np.mean(run.e**2) * square / P),
+        "step 4: no correlation": np.sum(filtered.sum(axis=0) ** 2) / np.sum(filtered**2),
+        "result: the risk": run.risk / theory.risk,
+    }
+
+
+# %%
+steps = {
+    size: pd.DataFrame(risk_steps(train(case), predictions[size]) for _ in range(4 * trials))
+    for size, case in problems.items()
+}
+assert verify.agrees(steps[200], np.ones(7), allowance=predictions[200].allowance, label="at the larger size")
+tabulate(steps)
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+example = train(problems[200])
+example_filter = example.A.T @ np.linalg.solve(
+    example.A @ example.A.T + predictions[200].kappa_1 * np.eye(problems[200].N), example.A
+)
+
+
+def draw_steps() -> None:
+    case, theory, Q = problems[200], predictions[200], example_filter
+    left, middle, right = plotting.panels(3)
+    ends = np.array([-1, 1]) * abs(example.e).max()
+    left.plot(example.e, example.y - example.Phi @ example.w, ".", markersize=3)
+    plotting.theory(
+        left, ends, ends * case.ridge / (case.P * theory.kappa_1), color="C1", label="slope 1/(1 + τ)"
+    )
+    left.set(xlabel="error when left out", ylabel="training residual", title="Step 2: one dot an example")
+    noise = Q @ example.xi.mean(axis=0)
+    middle.plot(noise, example.w @ example.A - Q @ example.a, ".", markersize=3)
+    plotting.theory(middle, *2 * [np.sort(noise)[[0, -1]]], color="C1", label="equal")
+    middle.set(xlabel=r"filtered noise $Q\bar\xi$", ylabel=r"fit minus $Qa$", title="Step 3: one dot a mode")
+    missed = example.a - Q @ example.a - np.cumsum(example.xi @ Q, axis=0) / case.P
+    right.plot(np.arange(1, case.P + 1), noise_var + np.sum(missed**2, axis=1), ".", markersize=3)
+    plotting.theory(right, [0, case.P], [theory.missed, theory.risk], color="C1", label="eq. (3.10)")
+    right.set(
+        xlabel=r"number of $\xi_i$ added", ylabel="risk", ylim=(0, None), title="Step 4: the noise adds up"
+    )
+    for ax in (left, middle, right):
+        ax.legend(loc="upper left" if ax is not right else "lower right")
+        ax.locator_params(nbins=4)
+
+
+draw_steps()
+
+# %% [markdown]
+# **Figure 3.3.** In one trained member, every residual is nearly the same fraction of its left-out error
+# (left), the fit strays from its mean by the filtered noise (middle), and each example's share of that noise
+# adds about equally to the risk (right). The line on the right climbs from the risk with unlimited examples
+# to $E^1$. Here $P = 200$ and $N = 150$.
+#
+# **A shortcut that fails.** It is tempting to add up the moves $w - w_{-i}$ that the examples cause, in place
+# of the $\xi_i$. But those moves are too large, by the factor $1/(1 - \gamma_1)$ in mean square, and they
+# partly cancel.
+
+
+# %%
+def moves_over_noise(run: SimpleNamespace, theory: SimpleNamespace) -> float:
+    moves = (run.w - run.w_without) @ run.A
+    return np.sum(moves**2) / (np.mean(run.e**2) * theory.square / len(moves))
+
+
+too_large = [moves_over_noise(train(problems[200]), predictions[200]) for _ in range(trials)]
+feedback = predictions[200].risk / predictions[200].missed  # 1/(1 − γ₁)
+label = f"moves too large by {feedback:.2f}"
+assert verify.agrees(too_large, feedback, allowance=predictions[200].allowance, label=label)
+
+# %% [markdown]
 # ## Through double descent
 #
-# With almost no ridge and $N = P$, the model has just enough features to fit every label, and must contort itself to do
-# so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$, so the feedback in eq. (3.10) runs
-# away. The risk falls, rises to a peak and falls again as $N$ grows: **double descent**. It is a hard test for
-# eq. (3.11). The simulator shares no formula with the theory.
+# With almost no ridge and $N = P$, the model has just enough features to fit every label, and must contort
+# itself to do so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$, so the
+# feedback in eq. (3.10) runs away. The risk falls, rises to a peak and falls again as $N$ grows: **double
+# descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
+#
+# Near the peak few features are spare, so this check has to allow far more than the one of the risk above.
 
 # %%
 widths = np.rint(P * np.array([0.125, 0.25, 0.4, 0.6, 0.8, 1, 1.25, 1.6, 2.5, 4])).astype(int)
@@ -347,44 +732,86 @@ predicted = rfe.risk(task, P=P, N=widths[:, None], ridge=three_ridges)
 allowance = verify.finite_size(task, P=P, N=widths[:, None], kappa=predicted.kappa)
 assert verify.agrees(simulated, predicted.total, allowance=allowance, label="risk")
 
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-ax = plotting.panels(xscale="log", yscale="log", xlabel="features N", ylabel="risk")
-dense = np.union1d(np.geomspace(widths[0], widths[-1], 200), P)
-for value, color in zip(three_ridges, plotting.shades(3), strict=True):
-    curve = rfe.risk(task, P=P, N=dense, ridge=value).total
-    plotting.theory(ax, dense, curve, color=color, label=f"λ = {value:.1g}")
-    plotting.simulation(ax, widths, simulated.sel(ridge=value), color=color)
-plotting.reference(ax, [P, P], ax.get_ylim(), label="N = P")
-plotting.plain_ticks(ax.xaxis)
-plotting.plain_ticks(ax.yaxis)
-_ = ax.legend()
+def draw_descent() -> None:
+    ax = plotting.panels(xscale="log", yscale="log", xlabel="features N", ylabel="risk")
+    dense = np.union1d(np.geomspace(widths[0], widths[-1], 200), P)
+    for value, color in zip(three_ridges, plotting.shades(3), strict=True):
+        curve = rfe.risk(task, P=P, N=dense, ridge=value).total
+        plotting.theory(ax, dense, curve, color=color, label=f"λ = {value:.1g}")
+        plotting.simulation(ax, widths, simulated.sel(ridge=value), color=color)
+    plotting.reference(ax, [P, P], ax.get_ylim(), label="N = P")
+    plotting.plain_ticks(ax.xaxis)
+    plotting.plain_ticks(ax.yaxis)
+    ax.legend()
+
+
+draw_descent()
 
 # %% [markdown]
-# **Figure 3.2.** The risk of one member peaks where the number of features equals the number of examples, and a larger
-# ridge flattens the peak. Lines are eq. (3.11), with nothing fitted; markers are simulations.
+# **Figure 3.4.** At a small ridge, the risk of one member peaks where the number of features equals the
+# number of examples, and a larger ridge flattens the peak. Lines are eq. (3.11), with nothing fitted; markers
+# are simulations.
 #
 # ## Where it stops holding
 #
-# At the top of a sharp peak there are hardly any features to spare, so the rule of thumb allows a large error. That is
-# real: at $N = P$ with no ridge at all, the mean risk is infinite and single trials vary over orders of magnitude.
-# The formula is also rough when $N$ or $P$ is in single digits.
+# At the top of a sharp peak there are hardly any features to spare, so the rule of thumb allows a large
+# error. That is real. At $N = P$ with no ridge at all, and with noise or a rank above $P$, the mean risk is
+# infinite and single trials vary over orders of magnitude. The formula is also rough when $N$ or $P$ is in
+# single digits.
 #
 # ## Exercises
 #
-# **1.** Take a flat spectrum of $D$ equal eigenvalues $\eta$, with $D > \min(P, N)$ and no ridge. Find $\kappa$ and $q$.
-
-# %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# Df₁ = Dq must equal min(P, N). So q = min(P, N)/D, and κ = η (D/min(P, N) − 1).
-flat = rfe.spectrum(np.full(100, 0.3), np.ones(100))
-assert np.isclose(rfe.risk(flat, P=40, N=25, ridge=0).kappa, 0.3 * (100 / 25 - 1))
+# **1.** Take a flat spectrum of $D$ equal eigenvalues $\eta$, with $D > \min(P, N)$ and no ridge. Find $q$
+# and $\kappa$.
 
 # %% [markdown]
-# **2.** Swap the numbers of examples and features. Which ridge keeps $\kappa$ the same? Is the risk the same too?
+# <details>
+# <summary>Solution</summary>
+#
+# With no ridge and a rank above $\min(P, N)$, Proposition 1 gives $\mathrm{Df}_1 = \min(P, N)$. All modes
+# have the same fraction, so $\mathrm{Df}_1 = Dq$. Solving eq. (3.1) for $\kappa$ then gives
+#
+# $$ q = \frac{\min(P, N)}{D}, \qquad \kappa = \eta \Big( \frac{D}{\min(P, N)} - 1 \Big). $$
+#
+# The model learns a little of every mode, however large $D$ is.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# Eq. (3.2) is symmetric but for the N on top, so λN must stay fixed. The same modes are then learned.
-# The risk differs: too few examples amplify all of U, while too few features also add V.
-wide_model = rfe.risk(task, P=50, N=200, ridge=ridge)
-narrow_model = rfe.risk(task, P=200, N=50, ridge=ridge * 200 / 50)
-assert np.isclose(wide_model.kappa, narrow_model.kappa)
-print(f"risk with more features {wide_model.total:.4f}, with more examples {narrow_model.total:.4f}")
+# Solution 1, checked in code
+flat = rfe.spectrum(np.full(100, 0.3), np.ones(100))
+flat_kappa = rfe.risk(flat, P=40, N=25, ridge=0).kappa
+assert np.isclose(flat_kappa, 0.3 * (100 / 25 - 1))
+
+# %% [markdown]
+# **2.** Swap the numbers of examples and features. Which ridge keeps $\kappa$ the same? Is the risk the same
+# too?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# Equation (3.2) is symmetric in $P$ and $N$, but for the $N$ on top. So $\lambda N$ must stay fixed: the new
+# ridge is $\lambda N/P$. The same modes are then learned, and the four sums do not change.
+#
+# The risk does. Clear the fractions in eq. (3.11), and its denominator is symmetric too. Subtracting the
+# swapped model's risk from ours leaves
+#
+# $$ \Delta = \frac{(N - P)(b\,U - d\,V)}{(P - b)(N - b) - d^2}. $$
+#
+# Scarce examples amplify all of $U$, and scarce features add $V$. So if $bU > dV$, as with noisy labels, it
+# is better to have the examples in the majority. Otherwise it is better to have the features.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+swapped = rfe.risk(task, P=N, N=P, ridge=ridge * N / P)
+difference = (N - P) * (b * U - d * V) / ((P - b) * (N - b) - d**2)
+assert np.isclose(swapped.kappa, kappa, rtol=1e-8, atol=0)
+assert np.isclose(swapped.total + difference, single_risk, rtol=1e-8, atol=0)
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [4. What averaging removes](04_variance.ipynb)

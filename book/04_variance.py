@@ -11,23 +11,26 @@
 # %% [markdown]
 # # 4. What averaging removes
 #
-# Members of an ensemble see the same examples and differ only in their features. So averaging can remove only the part
-# of the error that comes from the luck of the features. How large is that part, and how fast does it go?
+# Members of an ensemble see the same examples and differ only in their features. So averaging can remove only
+# the part of the error that comes from the luck of the features. How large is that part, and how fast does it
+# go?
 #
-# This chapter splits the risk into a **bias** that no amount of averaging touches and a **variance** that falls as
-# $1/K$, derives both, and measures each on its own.
+# **You need** the four sums and the risk of one member, from [chapter
+# 3](03_fixed_point.ipynb#The-risk-of-one-member). **You will learn** to split the risk into a **bias** that
+# no amount of averaging touches and a **variance** that falls as $1/K$, and to predict and measure each on
+# its own.
 
 # %% tags=["parameters"]
 seed = 0
 alpha = 1.5
 r = 0.5
 noise_var = 0.05
-modes = 400
-P = 80
-N = 50
-ridge = 0.003
-trials = 30  # training sets
-redraws = 10  # draws of the features on each
+modes = 900
+P = 400
+N = 250
+ridge = 0.001
+trials = 20  # training sets
+redraws = 2  # draws of the features on each
 
 # %%
 import numpy as np
@@ -35,241 +38,361 @@ import sympy as sp
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
+from rfe_utils import symbolic as sym
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 rng = np.random.default_rng(seed)
 task = rfe.power_law(alpha, r, modes, noise_var)
-eta, w_bar = task.eigenvalues, task.weights
+eta = task.eigenvalues
+power = task.weights**2 * eta
 
 # %% [markdown]
 # ## The 1/K law
 #
-# Fix the training set. Let $\bar f = \mathbb{E}_Z f$ be a member's prediction averaged over its features $Z$, and define
-# (the paper's eqs. 16 and 17)
+# Fix the training set. Let $f_Z$ be the member with the features $Z$, and $\bar f$ its average over $Z$.
+# Define (the paper's eqs. 16 and 17)
 #
-# $$ \mathrm{Bias}^2 = \mathbb{E}_x (\bar f - f_*)^2 + \sigma^2, \qquad \mathrm{Var} = \mathbb{E}_x \mathbb{E}_Z (f - \bar f)^2. \tag{4.1} $$
+# $$ \begin{aligned} \mathrm{Bias}^2 &= \mathbb{E}_x \big(\bar f(x) - f_*(x)\big)^2 + \sigma^2, \\ \mathrm{Var} &= \mathbb{E}_x \mathbb{E}_Z \big(f_Z(x) - \bar f(x)\big)^2. \end{aligned} \tag{4.1} $$
 #
-# This is not the textbook split, which averages over training sets. Here the error from an unlucky training set and from
-# its noise counts as bias, because all members share it.
+# This is not the textbook split, which averages over training sets. Here the error from an unlucky training
+# set and from its noise counts as bias, because all members share it.
 #
-# The ensemble's error is $(\bar f - f_*) + \frac1K \sum_k (f_k - \bar f)$. The $K$ deviations are independent and have mean
-# zero, so when we square and average, every cross term vanishes and $K$ terms of size $\mathrm{Var}/K^2$ remain. That is
-# the paper's eq. 20:
+# The ensemble's error is $(\bar f - f_*) + \frac1K \sum_k (f_k - \bar f)$. The $K$ deviations are independent
+# and have mean zero, so when we square and average, every cross term vanishes and $K$ terms of size
+# $\mathrm{Var}/K^2$ remain. That is the paper's eq. 20:
 #
 # $$ E^K = \mathrm{Bias}^2 + \frac{\mathrm{Var}}{K}. \tag{4.2} $$
 #
-# As a statement about the mean risk, this is exact for any data and any size.
+# As a statement about the mean risk, this is exact for any data and any size at which the variance is finite.
 #
 # ## The two parts
 #
-# Take two members with independent features. Given the data, their errors $e$ and $e'$ on a new noisy example are
-# independent with the same mean. So the mean of the *product* $e e'$ is exactly $\mathrm{Bias}^2$. We can find it by
-# the feedback argument that led to eq. (3.10), with products in place of squares.
+# Take two members with independent features. Given the data, their errors $e$ and $e'$ on a new noisy example
+# are independent with the same mean. So the mean of the *product* $e e'$ is exactly $\mathrm{Bias}^2$. We can
+# find it as we found the mean of $e^2$ in [chapter 3](03_fixed_point.ipynb#Limited-examples). There the fit
+# was $Q(a + \bar\xi)$: the filter, applied to the target plus the noise of the examples. The second member's
+# is $Q'(a + \bar\xi')$.
 #
-# **Unlimited examples.** The two members miss $(I - Q)a$ and $(I - Q')a$ of the target. The matrices are independent, so
-# each may be replaced by its mean from eq. (3.6). The product is $\sigma^2 + \sum_t a_t^2 (1 - q_t)^2 = U$.
+# **Unlimited examples.** The two members miss $(I - Q)a$ and $(I - Q')a$ of the target. The filters are
+# independent, so each may be replaced by its mean from eq. (3.6). The product of the errors is
+# $\sigma^2 + \sum_t a_t^2 (1 - q_t)^2$, which is $U$.
 #
-# **Limited examples.** Example $i$ kicks both members, in proportion to their errors $e_i$ and $e_i'$ on it. The mean of
-# $e_i e_i'$ is $\mathrm{Bias}^2$ again. The two kicks overlap by $\operatorname{tr} QQ'/P^2$, and by independence
-# $\operatorname{tr} QQ' \simeq \sum_t q_t^2 = b$.
+# **Limited examples.** Example $i$ gives the members the noises $\xi_i$ and $\xi_i'$. These are nearly the
+# same vector $g_i$, times $e_i$ and times $e_i'$. The mean of $e_i e_i'$ is $\mathrm{Bias}^2$ again. So in
+# each mode $\bar\xi$ and $\bar\xi'$ have the covariance $\mathrm{Bias}^2/P$, and after the filters they add
+# $\mathrm{Bias}^2 \operatorname{tr} QQ'/P$ to the product. By independence, $\operatorname{tr} QQ' \simeq b$.
 #
-# Adding the $P$ kicks gives $\mathrm{Bias}^2 \simeq U + (b/P)\,\mathrm{Bias}^2$. The variance is what is left of one
-# member's risk, eq. (3.11). Together these are the paper's eq. 19:
+# Adding the two gives another feedback, $\mathrm{Bias}^2 \simeq U + (b/P)\,\mathrm{Bias}^2$. The variance is
+# what is left of one member's risk, eq. (3.11). Together these are the paper's eq. 19:
 #
 # $$ \mathrm{Bias}^2 \simeq \frac{U}{1 - \gamma_2}, \quad \gamma_2 = \frac{b}{P}, \qquad \mathrm{Var} \simeq E^1 - \mathrm{Bias}^2. \tag{4.3} $$
 #
-# Notice that the width $N$ enters the bias only through $\kappa$. **An infinite ensemble of narrow members has the risk of
-# one infinitely wide model with a larger ridge.** SymPy confirms that the bias is the risk at $N = \infty$ and the same
-# $\kappa$, and that the variance is never negative.
+# Notice that the width $N$ enters the bias only through $\kappa$. **An infinite ensemble of narrow members
+# has the risk of one infinitely wide model with a larger ridge.** This equivalence was found for subsampled
+# and sketched ridge regression by [LeJeune et al. (2020), Patil et al. (2023), and Patil and LeJeune
+# (2024)](reference/bibliography.md).
+#
+# The book's proofs share one SymPy copy of eq. (3.11) and eq. (4.3), in `rfe_utils.symbolic`. It confirms
+# that the bias is the risk at $N = \infty$ and the same $\kappa$, and that the variance is positive. To read
+# off a sign, `sym.with_spare` writes $P$ and $N$ as $\mathrm{Df}_1$ plus a positive number, as eq. (3.2)
+# allows.
 
 # %%
-b, d, U, V, spare_samples, spare_features = sp.symbols("b d U V p n", positive=True)
-rho = spare_features / (spare_features + d)  # as N = Df₁ + n
-samples = b + d + spare_samples  # P = Df₁ + p
-single = (U + (1 - rho) * V) / (1 - (b + (1 - rho) * d) / samples)  # eq. (3.11)
-bias = U / (1 - b / samples)
-
-assert verify.identical(bias, U + b / samples * bias)
-assert verify.identical(sp.limit(single, spare_features, sp.oo), bias)
-assert verify.positive(single - bias)
+assert verify.identical(sym.bias, sym.U + sym.b / sym.P * sym.bias)
+assert verify.identical(sp.limit(sym.single, sym.N, sp.oo), sym.bias)
+assert verify.positive(sym.with_spare(sym.single - sym.bias))
 
 # %% [markdown]
-# In NumPy, with $\kappa$ from chapter 3:
+# Here are both parts in NumPy, with $\kappa$ from chapter 3.
 
 # %%
 predicted = rfe.risk(task, P=P, N=N, ridge=ridge)
 q = eta / (eta + predicted.kappa)
-bias_squared = (noise_var + np.sum(w_bar**2 * eta * (1 - q) ** 2)) / (1 - np.sum(q**2) / P)
+b = np.sum(q**2)
+d = np.sum(q * (1 - q))
+U = noise_var + power @ (1 - q) ** 2
+V = power @ (q * (1 - q))
 
-assert np.isclose(bias_squared, predicted.bias, rtol=1e-8, atol=0)
-print(f"Bias² = {predicted.bias:.4f}, Var = {predicted.variance:.4f}")
+# %%
+lost = d / (N - b)  # 1 − ρ
+single = (U + lost * V) / (1 - (b + lost * d) / P)
+bias_squared = U / (1 - b / P)
+variance = single - bias_squared
+
+print(f"Bias² = {bias_squared:.4f}, Var = {variance:.4f}")
+assert np.allclose([bias_squared, variance], [predicted.bias, predicted.variance], rtol=1e-8, atol=0)
 
 # %% [markdown]
 # ## Measuring each part
 #
-# We follow the definition, eq. (4.1), to the letter: fix a training set, redraw the features several times, and look at
-# the mean and the spread of the fits. In the Gaussian model a fit is a vector of weights on the modes, so the average
-# over $x$ is a sum over modes and needs no test set.
+# We follow the definition, eq. (4.1), to the letter: fix a training set, redraw the features, and look at the
+# mean and the spread of the fits. We work in chapter 3's rescaled modes, where the mean over $x$ is a sum
+# over the modes.
 #
-# The mean of a finite number of redraws still holds a share of the variance, by eq. (4.2) itself, and we subtract it.
+# One trick makes this sharp. Flipping the sign of a weight $\bar w_t$ changes no power, and so no prediction
+# of the theory. We therefore give each set of inputs many label vectors, with random signs and fresh noise,
+# and fit them all at once.
 
 
 # %%
-def measure(Theta: np.ndarray, y: np.ndarray, N: int) -> tuple[float, float]:
-    """Bias² and Var on one training set."""
-    projections = rng.standard_normal((redraws, modes, N)) / np.sqrt(N)
-    fits = np.array([Z @ rfe.ridge_path(Theta @ Z, y, ridge) for Z in projections])
-    variance = fits.var(axis=0, ddof=1) @ eta
-    return (fits.mean(axis=0) - w_bar) ** 2 @ eta + noise_var - variance / redraws, variance
+def training_set(targets: int = 50) -> tuple[np.ndarray, ...]:
+    """The inputs g, and a column for each target: its a, and its labels y."""
+    g = rng.standard_normal((P, modes))
+    a = np.sqrt(power)[:, None] * rng.choice([-1, 1], (modes, targets))
+    return g, a, g @ a + np.sqrt(noise_var) * rng.standard_normal((P, targets))
 
 
-widths = np.rint(P * np.array([0.2, 0.4, 0.7, 1, 1.4, 2.5])).astype(int)
-measured = np.empty((trials, widths.size, 2))
-for trial in range(trials):
-    Theta = rng.standard_normal((P, modes)) * np.sqrt(eta)
-    y = Theta @ w_bar + np.sqrt(noise_var) * rng.standard_normal(P)
-    measured[trial] = [measure(Theta, y, width) for width in widths]
+def draw_features(N: int) -> np.ndarray:
+    return rng.standard_normal((N, modes)) * np.sqrt(eta / N)
+
+
+# %%
+def fit(A: np.ndarray, g: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Aᵀw for each column of y, by the primal or the kernel form, whichever is smaller."""
+    Phi = g @ A.T
+    if len(A) < P:
+        return A.T @ np.linalg.solve(Phi.T @ Phi + ridge * np.eye(len(A)), Phi.T @ y)
+    return A.T @ (Phi.T @ np.linalg.solve(Phi @ Phi.T + ridge * np.eye(P), y))
+
 
 # %% [markdown]
-# The variance comes from the $d$ modes that are partly learned. It is a sum of only about $d$ terms, so we allow it a
-# further relative error of $1/d$.
+# The mean of a finite number of redraws still holds a share of the variance, by eq. (4.2) itself, and we
+# subtract it.
+
 
 # %%
-predicted = rfe.risk(task, P=P, N=widths, ridge=ridge)
-allowance = verify.finite_size(task, P=P, N=widths, kappa=predicted.kappa)
-few_modes = 1 / task.sums(predicted.kappa).d
+def parts_of(fits: np.ndarray, a: np.ndarray) -> tuple[float, float]:
+    """Bias² and Var, from fits of shape (redraw, mode, target)."""
+    spread = fits.var(axis=0, ddof=1).sum(axis=0).mean()
+    error_of_mean = np.sum((fits.mean(axis=0) - a) ** 2, axis=0).mean() + noise_var
+    return error_of_mean - spread / len(fits), spread
 
-assert verify.agrees(measured[..., 0], predicted.bias, allowance=allowance, label="Bias²")
-assert verify.agrees(measured[..., 1], predicted.variance, allowance=allowance + few_modes, label="Var")
+
+def measure(N: int, g: np.ndarray, a: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    return parts_of(np.array([fit(draw_features(N), g, y) for _ in range(redraws)]), a)
+
+
+widths = np.rint(P * np.array([0.4, 0.6, 0.8, 1, 1.25, 2])).astype(int)
+samples = [training_set() for _ in range(trials)]
+measured = np.array([[measure(width, *sample) for width in widths] for sample in samples])
 
 # %% [markdown]
-# Now the $1/K$ law, with real ensembles from the simulator. Against $1/K$, eq. (4.2) is a straight line whose intercept
-# is the bias and whose slope is the variance.
+# The variance comes from the $d$ modes that are partly learned. It is a sum of only about $d$ terms, so we
+# allow it a further relative error of $1/d$.
 
 # %%
-K = np.array([1, 2, 3, 4, 8, 16])
-simulated = rfe.simulate(task, P=P, N=N, K=K, ridge=ridge, trials=2 * trials, seed=seed).mse.squeeze()
+by_width = rfe.risk(task, P=P, N=widths, ridge=ridge)
+allowance = verify.finite_size(task, P=P, N=widths, kappa=by_width.kappa)
+few_modes = 1 / task.sums(by_width.kappa).d
+
+assert verify.agrees(measured[..., 0], by_width.bias, allowance=allowance, label="Bias²")
+assert verify.agrees(measured[..., 1], by_width.variance, allowance=allowance + few_modes, label="Var")
+
+# %% [markdown]
+# The derivation of the bias had three heuristic steps. As in chapter 3, we divide what two real members give
+# by what each step assumes.
+
+
+# %%
+def pair_steps(g: np.ndarray, a: np.ndarray, y: np.ndarray) -> list[float]:
+    kappa_1 = ridge / (P - b - d)
+    pair = [draw_features(N), draw_features(N)]
+    Q, Q_other = (A.T @ np.linalg.solve(A @ A.T + kappa_1 * np.eye(N), A) for A in pair)
+    errors = np.array([fit(A, g, y) - a for A in pair])
+    missed = np.array([Q @ a - a, Q_other @ a - a])
+    product, unlimited, of_noises = (
+        np.sum(first * second, axis=0).mean() for first, second in (errors, missed, errors - missed)
+    )
+    overlap = np.sum(Q * Q_other)
+    return [(noise_var + unlimited) / U, overlap / b, of_noises / ((noise_var + product) * overlap / P)]
+
+
+# %%
+steps = np.array([pair_steps(*sample) for sample in samples])
+usual = verify.finite_size(task, P=P, N=N, kappa=predicted.kappa)
+
+for name, ratios in zip(["unlimited examples", "tr QQ′", "the shared noise"], steps.T, strict=True):
+    assert verify.agrees(ratios, 1, allowance=usual, label=name)
+
+# %% [markdown]
+# Now the $1/K$ law, with real ensembles. Against $1/K$, eq. (4.2) is a straight line whose intercept is the
+# bias and whose slope is the variance.
+
+# %%
+K = np.array([1, 2, 3, 6])
+
+
+def ensemble_risks(g: np.ndarray, a: np.ndarray, y: np.ndarray) -> list[float]:
+    fits = np.array([fit(draw_features(N), g, y) for _ in range(K.max())])
+    return [np.sum((fits[:count].mean(axis=0) - a) ** 2, axis=0).mean() + noise_var for count in K]
+
+
+simulated = np.array([ensemble_risks(*sample) for sample in samples])
 law = rfe.risk(task, P=P, N=N, K=K, ridge=ridge)
+assert verify.agrees(simulated, law.total, allowance=usual, label="risk of K members")
 
-allowance = verify.finite_size(task, P=P, N=N, kappa=law.kappa)
-assert verify.agrees(simulated, law.total, allowance=allowance, label="risk of K members")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-left, right = plotting.panels(2)
-dense = np.geomspace(widths[0], widths[-1], 150)
-curves = rfe.risk(task, P=P, N=dense, ridge=ridge)
-for part, (name, curve) in enumerate({"Bias²": curves.bias, "Var": curves.variance}.items()):
-    plotting.theory(left, dense, curve, color=f"C{part}", label=name)
-    plotting.simulation(left, widths, measured[..., part], color=f"C{part}")
-left.set(xscale="log", xlabel="features N", ylabel="part of one member's risk", ylim=(0, None))
-plotting.plain_ticks(left.xaxis)
-plotting.theory(right, [0, 1], [law.bias[0], law.total[0]], color="C2", label="Bias² + Var/K")
-plotting.simulation(right, 1 / K, simulated, color="C2")
-plotting.reference(right, [0, 1], law.bias[:2], label="Bias²")
-right.set(xlabel="1/K", ylabel="risk of the ensemble", ylim=(0, None))
-_ = left.legend(), right.legend(loc="lower right")
+def draw_parts() -> None:
+    left, right = plotting.panels(2)
+    dense = np.geomspace(widths[0] / 1.3, widths[-1] * 1.3, 150)
+    curves = rfe.risk(task, P=P, N=dense, ridge=ridge)
+    for part, (name, curve) in enumerate({"Bias²": curves.bias, "Var": curves.variance}.items()):
+        plotting.theory(left, dense, curve, color=f"C{part}", label=name)
+        plotting.simulation(left, widths, measured[..., part], color=f"C{part}")
+    left.set(xscale="log", xlabel="features N", ylabel="part of one member's risk", ylim=(0, None))
+    plotting.plain_ticks(left.xaxis, [1, 2, 4])
+    plotting.theory(right, [0, 1], [law.bias[0], law.total[0]], color="C2", label="Bias² + Var/K")
+    plotting.simulation(right, 1 / K, simulated, color="C2")
+    plotting.reference(right, [0, 1], law.bias[:2], label="Bias²")
+    right.set(xlabel="1/K", ylabel="risk of the ensemble", ylim=(0, None))
+    left.legend()
+    right.legend(loc="lower right")
+
+
+draw_parts()
 
 # %% [markdown]
-# **Figure 4.1.** The variance peaks near N = P while the bias changes slowly (left), and the ensemble's risk falls along a
-# straight line in 1/K towards the bias (right). Lines are eq. (4.3) and eq. (4.2); markers are measured. The double-descent
-# peak of Figure 3.2 is variance, so averaging removes it.
+# **Figure 4.1.** The variance peaks near N = P while the bias has no peak (left), and the ensemble's risk
+# falls along a straight line in 1/K towards the bias (right). Lines are eq. (4.3) and eq. (4.2); markers are
+# measured, and most bars are too short to see. The double-descent peak of Figure 3.4 is variance, so
+# averaging removes it.
 #
-# The law needs no Gaussian assumption, so it must hold on the digits too. Two points fix a line: the risks of one and
-# of two members should foretell the risk of sixteen.
+# The law needs no Gaussian assumption, so it must hold on the digits too. Two points fix a line: the risks of
+# two and of four members should foretell the risk of sixteen.
 
 # %%
-on_digits = rfe.simulate(rfe.digits(seed), P=P, N=N, K=[1, 2, 16], ridge=0.1, trials=4 * trials, seed=seed)
-one, two, sixteen = on_digits.mse.squeeze().values.T
-foretold = (2 * two - one) + 2 * (one - two) / 16
+on_digits = rfe.simulate(rfe.digits(seed), P=80, N=50, K=[2, 4, 16], ridge=0.1, trials=5 * trials, seed=seed)
+two, four, sixteen = on_digits.mse.squeeze().values.T
+foretold = (2 * four - two) + 4 * (two - four) / 16
 
-print(f"one member {one.mean():.3f}; sixteen: foretold {foretold.mean():.3f}, measured {sixteen.mean():.3f}")
-assert abs(np.mean(foretold - sixteen)) < verify.margin(foretold - sixteen)
+print(f"two members {two.mean():.3f}; sixteen: foretold {foretold.mean():.3f}, measured {sixteen.mean():.3f}")
+assert verify.agrees(1 + (sixteen - foretold) / foretold.mean(), 1, label="the law on the digits")
 
 # %% [markdown]
-# In the explorer, set $N = 100$, which equals $P$, and a small ridge: the variance towers over the bias, and each doubling of
-# $K$ halves the risk. Then move $N$ far above $P$, or raise the ridge, and averaging has little left to do.
+# In the explorer, set $N = 100$, which equals $P$, and a ridge of 0.0001. The variance towers over the bias.
+# Each doubling of $K$ halves $\mathrm{Var}/K$, so at first it nearly halves the risk too, until the risk
+# levels off at the bias. Then move $N$ far above $P$, or raise the ridge to 1, and averaging has less than a
+# fifth of the risk left to remove.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 members = np.geomspace(1, 256, 33)
 infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
 
 
-def draw_parts(N: int, ridge: float) -> list[Panel]:
+def draw_averaging(N: int, ridge: float) -> list[Panel]:
     risk = rfe.risk(infinite_task, P=100, N=N, K=members, ridge=ridge)
     parts = {"risk": risk.total, "Bias²": risk.bias, "Var/K": risk.variance / members}
     curves = [Curve(members, values, name) for name, values in parts.items()]
     return [Panel("members K", "mean squared error", curves, log="xy", ylim=(1e-3, 20))]
 
 
-Explorer(
-    draw_parts,
+explorer = Explorer(
+    draw_averaging,
     N=Slider("features each, N", [10, 25, 50, 80, 100, 125, 200, 400, 1600], start=50),
     ridge=Slider("ridge λ", [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1], start=1e-3),
 )
+explorer
 
 # %% [markdown]
 # ## The paper's figure S5
 #
-# Which part grows when a fixed budget is split among more members? We ask the theory, for the two image tasks of the paper: MNIST's
-# digits 0-4 against 5-9, and CIFAR-10's airplanes, cars, horses, ships and trucks against the rest. Their four sums were estimated from
-# the images as [chapter 9](09_real_spectra.ipynb) explains, and are stored with the book.
+# Which part grows when a fixed budget is split among more members? We ask the theory, for the two image tasks
+# of the paper: MNIST's digits 0-4 against 5-9, and CIFAR-10's airplanes, cars, horses, ships and trucks
+# against the rest. Their four sums were estimated from the images as [chapter 9](09_real_spectra.ipynb)
+# explains, and are stored with the book.
 
 # %%
-splits, sample_sizes = 2 ** np.arange(8), np.array([128, 1024, 8192])
-parts = {
-    title: rfe.optimal_risk(
-        rfe.load_task(verify.stored(f"task-{name}")), P=sample_sizes[:, None], N=1024 / splits, K=splits
-    )
-    for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items()
-}
-for title, best in parts.items():
-    bias_rise, variance_rise = (part[:, -1] - part[:, 0] for part in (best.bias, best.variance / splits))
+splits = 2 ** np.arange(8)
+sample_sizes = np.array([128, 1024, 8192])
+tuned = {}
+for file, title in {"task-cifar10": "CIFAR-10", "task-mnist": "MNIST"}.items():
+    images = rfe.load_task(verify.stored(file))
+    best = tuned[title] = rfe.optimal_risk(images, P=sample_sizes[:, None], N=1024 / splits, K=splits)
+    bias_rise = best.bias[:, -1] - best.bias[:, 0]
+    variance_rise = best.variance[:, -1] / splits[-1] - best.variance[:, 0]
     print(
-        f"{title}: at P = 8192, splitting 128 ways moves Bias² by {bias_rise[-1]:+.2f} and Var/K by {variance_rise[-1]:+.2f}"
+        f"{title}, P = 8192: 128 members move Bias² by {bias_rise[-1]:+.2f}, Var/K by {variance_rise[-1]:+.2f}"
     )
     assert np.all(bias_rise > abs(variance_rise))
 
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(3, 2, xscale="log", xlabel="members K")
-for row, (title, best) in zip(axes, parts.items(), strict=True):
-    columns = {"Bias²": best.bias, "Var": best.variance, "Var/K": best.variance / splits}
-    for ax, (name, values) in zip(row, columns.items(), strict=True):
-        for count, curve, color in zip(sample_sizes, values, plotting.shades(3), strict=True):
-            plotting.theory(ax, splits, curve, color=color, label=f"P = {count}")
-        ax.set(ylabel=name, title=title, ylim=(0, None))
-        plotting.plain_ticks(ax.xaxis, [1], base=4)
-_ = axes[0, 0].legend()
+def draw_tuned_parts() -> None:
+    axes = plotting.panels(3, 2, xscale="log", xlabel="members K")
+    for row, (title, best) in zip(axes, tuned.items(), strict=True):
+        columns = {"Bias²": best.bias, "Var": best.variance, "Var/K": best.variance / splits}
+        for ax, (name, values) in zip(row, columns.items(), strict=True):
+            for count, curve, color in zip(sample_sizes, values, plotting.shades(3), strict=True):
+                plotting.theory(ax, splits, curve, color=color, label=f"P = {count}")
+            ax.set(ylabel=name, title=title, ylim=(0, None))
+            plotting.plain_ticks(ax.xaxis, [1], base=4)
+    axes[0, 0].legend()
+
+
+draw_tuned_parts()
 
 # %% [markdown]
-# **Figure 4.2.** As a budget is split among more members, the bias rises (left) and averaging keeps the ensemble's variance small
-# (right), although that of one member (middle) can be large. This is the paper's figure S5: theory only, at the best ridge, with
-# $M = KN = 1024$. The tasks come from `rfe.estimate_task`, where the paper diagonalises a kernel matrix of 30,000 images.
+# **Figure 4.2.** As a budget is split among many members, the bias rises (left) and averaging keeps the
+# ensemble's variance small (right), although that of one member (middle) can be large. This is the paper's
+# figure S5: theory only, at the best ridge, with $M = KN = 1024$. The tasks come from `rfe.estimate_task`,
+# where the paper diagonalises a kernel matrix of 30,000 images.
 #
-# So narrow members lose mainly through their bias. They cannot learn more modes than they have features, and no averaging repairs that.
-
-# %% [markdown]
+# So narrow members lose mainly through their bias. They cannot learn more modes than they have features, and
+# no averaging repairs that.
+#
 # ## Where it stops holding
 #
-# The $1/K$ law needs members that are independent and alike, given the data. Members with
-# [different ridges](11_limits.ipynb#unequal-ridges) have different mean predictions, and then averaging changes the bias
+# The $1/K$ law needs members that are independent and alike, given the data. Members with [different
+# ridges](11_limits.ipynb#Unequal-ridges) have different mean predictions, and then averaging changes the bias
 # as well. The law is also special to the squared error: the 0-1 losses have no such split.
 #
 # ## Exercises
 #
 # **1.** How many members bring the risk within 5% of that of an infinite ensemble?
 
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# An infinite ensemble has the risk $\mathrm{Bias}^2$. By eq. (4.2) we need $\mathrm{Var}/K$ to be at most 5%
+# of that, so
+#
+# $$ K \ge 20\, \mathrm{Var}/\mathrm{Bias}^2. $$
+#
+# With this chapter's task and sizes the variance is 0.77 times the bias, and the answer is **16 members**.
+#
+# </details>
+
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# Var/K ≤ 0.05 Bias² gives K ≥ 20 Var/Bias².
-needed = int(np.ceil(20 * law.variance[0] / law.bias[0]))
-print(f"{needed} members")
-assert rfe.risk(task, P=P, N=N, K=needed, ridge=ridge).total <= 1.05 * law.bias[0]
+# Solution 1, checked in code
+share = 0.05
+needed = int(np.ceil(variance / (share * bias_squared)))
+enough, too_few = rfe.risk(task, P=P, N=N, K=[needed, max(needed - 1, 1)], ridge=ridge).total
+assert enough <= (1 + share) * bias_squared
+assert too_few > (1 + share) * bias_squared or needed == 1
 
 # %% [markdown]
 # **2.** Find the ridge at which one infinitely wide model has the risk of our infinite ensemble.
 
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# By eq. (4.3) it is enough that they share $\kappa$. At $N = \infty$, eq. (3.7) gives the ridge
+# $\kappa(P - \mathrm{Df}_1)$. Put in our members' $\kappa$ from eq. (3.2):
+#
+# $$ \lambda' = \frac{\lambda N}{N - \mathrm{Df}_1}. $$
+#
+# That is larger than any positive $\lambda$. Here the ensemble's ridge of 0.001 acts like a ridge of
+# **0.033** on the kernel.
+#
+# </details>
+
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# They must share κ. By eq. (3.7), the ridge at N = ∞ is κ(P − Df₁), which is λN/(N − Df₁): always larger.
-sums = task.sums(law.kappa[0])
-matching = law.kappa[0] * (P - sums.b - sums.d)
-print(f"the ensemble's λ = {ridge:g} acts like the kernel's λ = {matching:.3g}")
-assert np.isclose(rfe.risk(task, P=P, N=np.inf, ridge=matching).total, law.bias[0])
+# Solution 2, checked in code
+matching = predicted.kappa * (P - b - d)
+assert np.isclose(rfe.risk(task, P=P, N=np.inf, ridge=matching).total, bias_squared)
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [5. More is better](05_more_is_better.ipynb)

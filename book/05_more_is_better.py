@@ -11,11 +11,12 @@
 # %% [markdown]
 # # 5. More is better
 #
-# Figure 3.2 showed something alarming: adding features can make a model worse. The same goes for adding examples. Is that
-# a fact about these models, or a sign that we used them badly?
+# Figure 3.4 showed something alarming: adding features can make a model worse. The same goes for adding
+# examples. Is that a fact about these models, or a sign that we used them badly? It is the second.
 #
-# It is the second. This chapter proves that once the ridge is tuned, more members, more features and more examples each
-# help. On the way it finds one closed form for the risk, from which the next three chapters follow.
+# **You need** Proposition 1, the risk of eq. (3.11), and the $1/K$ law of [chapter 4](04_variance.ipynb).
+# **You will learn** that once the ridge is tuned, more members, more features and more examples each help. On
+# the way we find one closed form for the risk, from which the next three chapters follow.
 
 # %% tags=["parameters"]
 seed = 0
@@ -35,6 +36,7 @@ import xarray as xr
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+from rfe_utils.symbolic import N_0, B, C, K, N, P, U, V, b, bias, d, ensemble, single, with_spare
 
 rng = np.random.default_rng(seed)
 task = rfe.power_law(alpha, r, modes, noise_var)
@@ -42,26 +44,32 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # %% [markdown]
 # ## The result
 #
-# Write $E_*(P, N, K)$ for the **tuned risk**: the lowest value of eq. (4.2) over all ridges $0 \le \lambda \le \infty$.
-# Results that are the paper's keep the paper's numbers.
+# Write $E_*(P, N, K)$ for the **tuned risk**: the lowest value of eq. (4.2) over all ridges
+# $0 \le \lambda \le \infty$. Results that are the paper's keep the paper's numbers.
 #
 # > **Theorem 4.1 (more is better).** If $P' \ge P$, $N' \ge N$ and $K' \ge K$, then
-# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is strict
-# > unless all three sizes are equal.
+# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is
+# > strict unless all three sizes are equal.
+#
+# For one model this is a theorem of [Simon et al. (2023)](reference/bibliography.md), and the idea of holding
+# $\kappa$ fixed is theirs.
 #
 # ## One closed form
 #
-# The ridge is an awkward knob, because changing any size at a fixed $\lambda$ moves $\kappa$ and with it all four sums of
-# eq. (3.8). But by Proposition 1 we may just as well *choose* $\kappa$, and let eq. (3.7) tell us the ridge. The choices
-# allowed are those with $\mathrm{Df}_1(\kappa) \le \min(P, N)$. At a fixed $\kappa$, the sums $b$, $d$, $U$, $V$ are constants.
+# The ridge is an awkward knob, because changing $P$ or $N$ at a fixed $\lambda$ moves $\kappa$, and with it
+# all four sums of eq. (3.8). But by Proposition 1 we may just as well *choose* $\kappa$, and let eq. (3.7)
+# tell us the ridge. A choice is **allowed** if $\mathrm{Df}_1 \le \min(P, N)$ there. At a fixed $\kappa$, the
+# sums $b$, $d$, $U$, $V$ are constants.
 #
 # Put $1 - \rho = d/(N - b)$ into eq. (3.11), and multiply above and below by $P(N - b)$:
 #
 # $$ E^1 = \frac{P\,[\,U (N - b) + d\,V\,]}{(P - b)(N - b) - d^2}. $$
 #
-# As a function of $N$, that is a constant plus a simple pole. The constant is the bias, and the pole is the variance.
+# As a function of $N$, that is a constant plus a simple pole. The constant is the bias, and the pole is the
+# variance.
 #
-# > **Proposition 2 (the closed form).** At a fixed $\kappa$ between 0 and $\infty$, for a target that is not zero,
+# > **Proposition 2 (the closed form).** At an allowed $\kappa$ that is positive and finite, for a target that
+# > is not zero,
 # >
 # > $$ E^K = B + \frac{C}{K\,(N - N_0)}, \tag{5.1} $$
 # >
@@ -71,45 +79,43 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # >
 # > All three fall as $P$ grows, and $0 < N_0 \le \mathrm{Df}_1$.
 #
-# Think of $N_0$ as an **entry fee**. A member spends $N_0$ of its features just to reach this $\kappa$, and only the
-# remaining $N - N_0$ reduce its variance.
+# Think of $N_0$ as an **entry fee**. A member spends $N_0$ of its features just to reach this $\kappa$, and
+# only the remaining $N - N_0$ reduce its variance. Those are the spare features of `verify.finite_size`, and
+# $P - b$ are its spare examples.
 #
-# *Proof.* The denominator above is $(P - b)(N - N_0)$. Subtracting $B$ from $E^1$ leaves $C/(N - N_0)$, and eq. (4.2) then
-# gives eq. (5.1). For the signs, write each quantity so that $P$ appears only in $P - b$:
+# *Proof.* The denominator above is $(P - b)(N - N_0)$. Subtracting $B$ from $E^1$ leaves $C/(N - N_0)$, and
+# eq. (4.2) then gives eq. (5.1). For the signs, write each quantity so that $P$ appears only in $P - b$:
 #
 # $$ B = U + \frac{b\,U}{P - b}, \qquad C = d\,V + \frac{d\,(b V + d B)}{P - b}. $$
 #
-# These and $N_0$ plainly fall with $P$. Last, $P \ge \mathrm{Df}_1 = b + d$ gives $d/(P - b) \le 1$, so $N_0 \le b + d$. ∎
+# These and $N_0$ plainly fall with $P$. Last, $P \ge b + d$ gives $d/(P - b) \le 1$, so $N_0 \le b + d$. ∎
 #
-# SymPy checks every line, starting from the paper's own form of the risk. To check a sign, we write
-# $P = \mathrm{Df}_1 + p$ and $N = \mathrm{Df}_1 + n$ with positive $p$ and $n$. An expression that then becomes a ratio of
-# polynomials with positive coefficients is positive for *every* task.
+# SymPy checks every line. Here `single`, `bias` and `ensemble` are the risks of chapters 3 and 4, and `B`,
+# `C` and `N_0` are eq. (5.2).
 
 # %%
-b, d, U, V, p, n = sp.symbols("b d U V p n", positive=True)
-P, N = b + d + p, b + d + n
-
-rho = (N - (b + d)) / (N - b)
-gamma_1, gamma_2 = ((1 - rho) * (b + d) + rho * b) / P, b / P
-single, bias = (U + (1 - rho) * V) / (1 - gamma_1), U / (1 - gamma_2)  # the paper's eqs. 12 and 19
-
-B = P * U / (P - b)
-C = d * (P * V + d * B) / (P - b)
-N_0 = b + d**2 / (P - b)
-
 assert verify.identical(single, P * (U * (N - b) + d * V) / ((P - b) * (N - b) - d**2))
-assert verify.identical(bias, B) and verify.identical(single - bias, C / (N - N_0))
+assert verify.identical(bias, B)
+assert verify.identical(ensemble, B + C / (K * (N - N_0)))
 assert verify.identical(B, U + b * U / (P - b))
 assert verify.identical(C, d * V + d * (b * V + d * B) / (P - b))
-assert all(verify.positive(part) and verify.positive(-part.diff(p)) for part in (B, C, N_0))
-assert verify.positive(b + d - N_0)
+
+# %% [markdown]
+# To check a sign, we write $P$ and $N$ as $\mathrm{Df}_1$ plus a positive number. An expression that then
+# becomes a ratio of polynomials with positive coefficients is positive for *every* task.
+
+# %%
+for part in (B, C, N_0):
+    assert verify.positive(with_spare(part))
+    assert verify.positive(with_spare(-part.diff(P)))
+assert verify.positive(with_spare(b + d - N_0))
 
 # %% [markdown]
 # ## Proof of the theorem
 #
-# Take any $\kappa$ that is allowed for $(P, N)$. It is also allowed for $(P', N')$, because the ceiling $\min(P, N)$ has
-# not come down. So the larger ensemble can copy the smaller one's $\kappa$, by using a larger ridge. Now compare the two
-# in eq. (5.1).
+# Take any $\kappa$ that is allowed for $(P, N)$. It is also allowed for $(P', N')$, because the ceiling
+# $\min(P, N)$ has not come down. So the larger ensemble can copy the smaller one's $\kappa$, with a ridge
+# that is at least as large. Now compare the two in eq. (5.1).
 #
 # - More **members** enlarge the denominator.
 # - More **features** enlarge the denominator.
@@ -118,60 +124,85 @@ assert verify.positive(b + d - N_0)
 # So whatever risk the smaller ensemble reaches, the larger one can match or beat. That proves the inequality.
 #
 # For strictness we need the best $\kappa$ to be positive and finite. It is positive because at infinite rank
-# $\kappa \ge \kappa_0 > 0$. It is finite because of how the risk behaves as $\kappa \to \infty$: the unlearned power $U$
-# lies below its limit by $2\sum_t \bar w_t^2 \eta_t^2/\kappa$, while all that is added to it is of order $1/\kappa^2$. So
-# a little learning always beats none. At a positive, finite $\kappa$ all four sums are positive, and each of the three
-# changes above is strict. ∎
+# $\kappa \ge \kappa_0 > 0$. It is finite because of how the risk behaves as $\kappa \to \infty$: the
+# unlearned power $U$ lies below its limit by about $2\sum_t \bar w_t^2 \eta_t^2/\kappa$, while all that is
+# added to it is of order $1/\kappa^2$. So a little learning always beats none. At a positive, finite $\kappa$
+# all four sums are positive, and each of the three changes above is strict. ∎
 #
-# SymPy confirms the three signs directly from the paper's form, and the behaviour at large $\kappa$. There each
-# $q_t \approx \eta_t/\kappa$, so $d$, $V$ and the drop in $U$ are of first order in $\epsilon = 1/\kappa$, and $b$ is of
-# second order.
+# SymPy confirms the three signs directly from the paper's form, and the behaviour at large $\kappa$. There
+# each $q_t \approx \eta_t/\kappa$, so $d$, $V$ and the drop in $U$ are of first order in
+# $\epsilon = 1/\kappa$, and $b$ is of second order.
 
 # %%
-extra, epsilon = sp.symbols("extra epsilon", positive=True)
-ensemble = bias + (single - bias) / (1 + extra)  # K = 1 + extra
-assert all(verify.positive(-ensemble.diff(grows)) for grows in (extra, n, p))
+assert all(verify.positive(with_spare(-ensemble.diff(grows))) for grows in (K, N, P))
 
+epsilon = sp.Symbol("epsilon", positive=True)
 large_kappa = {b: b * epsilon**2, d: d * epsilon, V: V * epsilon, U: U - 2 * V * epsilon}
 slope = ensemble.subs(large_kappa, simultaneous=True).diff(epsilon).subs(epsilon, 0)
 assert verify.identical(slope, -2 * V)
 
 # %% [markdown]
-# ## A search for counterexamples
+# ### Better members are not enough
 #
-# A proof can hide a slip, and so can a program, so we let each check the other. `verify.random_task` draws nasty tasks:
-# a few flat blocks of modes up to eight decades apart, with or without noise. For each we compare eq. (5.1) with
-# `rfe.risk`, then grow each size in turn and tune the ridge. The only tolerance is for rounding.
+# Why not argue that larger members are better, and so their average must be? Because that does not follow, as
+# the paper's Remark 4.3 warns. An ensemble keeps its members' bias and sheds their variance, so the proof has
+# to follow each part on its own. Here the ridge that is best for one member makes a worse ensemble than one
+# at which each member is worse.
 
 # %%
-closed_form = sp.lambdify([b, d, U, V, p, n, extra], B + C / ((1 + extra) * (N - N_0)))
-tuned_rises = fixed_rises = 0
+example = rfe.power_law(1.5, 0.5, noise_var=0.01)
+best_for = rfe.optimal_risk(example, P=200, N=30, K=[1, 64]).ridge
+alone = rfe.risk(example, P=200, N=30, K=1, ridge=best_for).total
+together = rfe.risk(example, P=200, N=30, K=64, ridge=best_for).total
+
+print(f"each member {alone[0]:.4f} → {alone[1]:.4f}; 64 together {together[0]:.4f} → {together[1]:.4f}")
+assert alone[1] > alone[0] and together[1] < together[0]
+
+# %% [markdown]
+# ## A search for counterexamples
+#
+# A proof can hide a slip, and so can a program, so we let each check the other. `verify.random_task` draws
+# nasty tasks: a few flat blocks of modes, many decades apart, with or without noise. For each we take random
+# sizes, and grow each size in turn.
+
+
+# %%
+def random_sizes() -> dict[str, np.ndarray]:
+    """Four settings: a first, and then one with more P, one with more N and one with more K."""
+    first = np.exp(rng.uniform(0, [6, 6, 2]))
+    growth = np.vstack([np.ones(3), 1 + np.diag(rng.uniform(0, 2, 3))])
+    return dict(zip("PNK", (first * growth).T, strict=True))
+
+
+def rises(risks: np.ndarray) -> int:
+    return np.sum(risks[1:] > risks[0] * (1 + 1e-9))  # the only tolerance is for rounding
+
+
+# %% [markdown]
+# We compare eq. (5.1) with `rfe.risk` at a small fixed ridge. Then we count how often growing hurts, there
+# and at the tuned ridge.
+
+# %%
+closed_form = sp.lambdify([b, d, U, V, P, N, K], B + C / (K * (N - N_0)))
+hurt = {"tuned": 0, "fixed": 0}
 for _ in range(random_tasks):
     nasty = verify.random_task(rng)
-    base = np.exp(rng.uniform(0, [6, 6, 2]))
-    sizes = dict(
-        zip("PNK", (base * np.vstack([np.ones(3), 1 + np.diag(rng.uniform(0, 2, 3))])).T, strict=True)
-    )
-
-    fixed = rfe.risk(nasty, **sizes, ridge=1e-3 * nasty.eigenvalues.min())
-    sums = nasty.sums(fixed.kappa)
-    spare = [sizes[name] - sums.b - sums.d for name in "PN"]
-    assert np.allclose(closed_form(*sums, *spare, sizes["K"] - 1), fixed.total, rtol=1e-6, atol=0)
-
-    tuned = rfe.optimal_risk(nasty, **sizes).total
-    tuned_rises += np.sum(tuned[1:] > tuned[0] * (1 + 1e-9))
-    fixed_rises += np.sum(fixed.total[1:] > fixed.total[0] * (1 + 1e-9))
+    settings = random_sizes()
+    fixed = rfe.risk(nasty, **settings, ridge=1e-3 * nasty.eigenvalues.min())
+    assert np.allclose(closed_form(*nasty.sums(fixed.kappa), **settings), fixed.total, rtol=1e-6, atol=0)
+    hurt["fixed"] += rises(fixed.total)
+    hurt["tuned"] += rises(rfe.optimal_risk(nasty, **settings).total)
 
 print(
-    f"search: of {3 * random_tasks} enlargements, {tuned_rises} hurt at the tuned ridge, {fixed_rises} at a small fixed one"
+    f"of {3 * random_tasks} enlargements, {hurt['tuned']} hurt when tuned, {hurt['fixed']} at a small ridge"
 )
-assert tuned_rises == 0
+assert hurt["tuned"] == 0
 
 # %% [markdown]
 # ## Simulation
 #
-# Now real ensembles, on Gaussian data and on the digits. We double the examples, the features and the members in turn.
-# At each size we pick the ridge with the lowest mean error, and for contrast we also keep a tiny fixed ridge.
+# Now real ensembles, on Gaussian data and on the digits. We double the examples, the features and the members
+# in turn.
 
 # %%
 doublings = size * 2 ** np.arange(6) // 8
@@ -181,50 +212,76 @@ sweeps = {
     "K": {"P": size, "N": size // 2, "K": 2 ** np.arange(6)},
 }
 sources = {"Gaussian": (task, task.eigenvalues[size]), "digits": (rfe.digits(seed), 1e-3)}
-tuned, untuned = {}, {}
-for source, (data, scale) in sources.items():
-    ridges = scale * np.logspace(-2, 5, 36)
-    for name, sizes in sweeps.items():
-        mse = rfe.simulate(data, **sizes, ridge=ridges, trials=trials, seed=seed).mse.squeeze()
-        tuned[source, name], untuned[source, name] = verify.at_best_ridge(mse), mse.isel(ridge=0)
+mse = {
+    (source, name): rfe.simulate(
+        data, **sizes, ridge=scale * np.logspace(-2, 5, 36), trials=trials, seed=seed
+    ).mse
+    for source, (data, scale) in sources.items()
+    for name, sizes in sweeps.items()
+}
+
+# %% [markdown]
+# At each size we pick the ridge with the lowest mean error. For contrast we also keep the tiniest ridge.
 
 # %%
-for (source, name), risks in tuned.items():
-    steps, whole_way = np.diff(risks), risks[:, 0] - risks[:, -1]
+tuned = {key: verify.at_best_ridge(losses.squeeze()) for key, losses in mse.items()}
+untuned = {key: losses.squeeze().isel(ridge=0) for key, losses in mse.items()}
+
+for key, risks in tuned.items():
+    steps = np.diff(risks)
+    whole_way = risks[:, 0] - risks[:, -1]
     assert np.all(steps.mean(axis=0) < verify.margin(steps))  # no doubling hurts
     assert whole_way.mean() > verify.margin(whole_way)  # and together they help
-    if name != "K":  # while with the tiny ridge, the doubling that reaches P = N typically hurts
-        assert np.median(untuned[source, name][:, 3] - untuned[source, name][:, 2]) > 0
+    if "K" not in key:  # while with the tiny ridge, the doubling that reaches P = N typically hurts
+        assert np.median(untuned[key][:, 3] - untuned[key][:, 2]) > 0
 
+# %% [markdown]
+# On the Gaussian data the theory should also give the values. The smallest sizes leave it much room, so we
+# add a sharp check at a large one.
+
+# %%
 for name, sizes in sweeps.items():
     best = rfe.optimal_risk(task, **sizes)
     allowance = verify.finite_size(task, P=sizes["P"], N=sizes["N"], kappa=best.kappa)
     assert verify.agrees(tuned["Gaussian", name], best.total, allowance=allowance, label=f"growing {name}")
 
+large = {"P": 4 * size, "N": 2 * size}
+sharp = rfe.optimal_risk(task, **large, K=2)
+trained = rfe.simulate(task, **large, K=2, ridge=sharp.ridge, trials=3 * trials, seed=seed).mse.squeeze()
+room = verify.finite_size(task, **large, kappa=sharp.kappa)
+assert verify.agrees(trained, sharp.total, allowance=room, label="two large members")
+
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(3, 2, sharey="row", xscale="log", yscale="log")
-labels = {"P": "samples P", "N": "features N", "K": "members K"}
-for row, (source, (_, scale)) in zip(axes, sources.items(), strict=True):
-    for ax, (name, sizes) in zip(row, sweeps.items(), strict=True):
-        plotting.simulation(ax, sizes[name], untuned[source, name], color="C1", fmt="s", label="tiny ridge")
-        plotting.simulation(ax, sizes[name], tuned[source, name], color="C0", label="tuned ridge")
-        if source == "Gaussian":
-            dense = {**sizes, name: np.geomspace(*sizes[name][[0, -1]], 101)}
-            plotting.theory(ax, dense[name], rfe.risk(task, **dense, ridge=scale / 100).total, color="C1")
-            plotting.theory(ax, dense[name], rfe.optimal_risk(task, **dense).total, color="C0")
-        ax.set_xlabel(labels[name])
-        plotting.plain_ticks(ax.xaxis, [1], base=2)
-    row[0].set(ylabel=f"risk, {source}", ylim=(0.7 * tuned[source, "P"].min(), None))
-_ = axes[0, 2].legend()
+def draw_growth() -> None:
+    axes = plotting.panels(3, 2, sharey="row", xscale="log", yscale="log")
+    labels = {"P": "samples P", "N": "features N", "K": "members K"}
+    for row, (source, (_, scale)) in zip(axes, sources.items(), strict=True):
+        for ax, (name, sizes) in zip(row, sweeps.items(), strict=True):
+            plotting.simulation(
+                ax, sizes[name], untuned[source, name], color="C1", fmt="s", label="tiny ridge"
+            )
+            plotting.simulation(ax, sizes[name], tuned[source, name], color="C0", label="tuned ridge")
+            if source == "Gaussian":
+                dense = {**sizes, name: np.geomspace(*sizes[name][[0, -1]], 101)}
+                plotting.theory(ax, dense[name], rfe.risk(task, **dense, ridge=scale / 100).total, color="C1")
+                plotting.theory(ax, dense[name], rfe.optimal_risk(task, **dense).total, color="C0")
+            ax.set_xlabel(labels[name])
+            plotting.plain_ticks(ax.xaxis, [1], base=2)
+        row[0].set(ylabel=f"risk, {source}", ylim=(0.7 * tuned[source, "P"].min(), None))
+    axes[0, 2].legend()
+
+
+draw_growth()
 
 # %% [markdown]
-# **Figure 5.1.** With a tuned ridge the risk falls with samples, features and members, while with a tiny ridge it peaks
-# where samples equal features. Top: Gaussian data, with the theory as lines. Bottom: the digits. More members help at any
-# ridge, as eq. (4.2) says.
+# **Figure 5.1.** With a tuned ridge the risk falls with samples, features and members, while with a tiny
+# ridge it peaks where samples equal features. Top: Gaussian data, with the theory as lines. Bottom: the
+# digits. More members help at any finite ridge, as eq. (4.2) says.
 #
-# Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. In the explorer, slide the ridge:
-# its curve never dips below the envelope, and touches it wherever this ridge is the best one. Then add members, and watch
-# the peak shrink.
+# Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. In the explorer,
+# slide the ridge: its curve never dips below the envelope, and touches it wherever this ridge is the best
+# one. Then go back to a small ridge, add members, and watch the peak shrink.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
@@ -243,31 +300,39 @@ def draw_descent(ridge: float, K: int) -> list[Panel]:
     for label, grid in grids.items():
         fixed = Curve(axis, rfe.risk(infinite_task, **grid, K=K, ridge=ridge).total, "this ridge")
         envelope = Curve(axis, envelopes[label, K], "tuned ridge", "reference")
-        charts.append(Panel(label, "risk", [fixed, envelope], log="xy", ylim=(0.9 * lowest, 3)))
+        charts.append(Panel(label, "risk", [fixed, envelope], log="xy", ylim=(0.9 * lowest, 5)))
     return charts
 
 
-Explorer(
+explorer = Explorer(
     draw_descent,
     ridge=Slider("ridge λ", [1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1], start=1e-4),
     K=Slider("members K", [1, 4, 16]),
 )
+explorer
 
 # %% [markdown]
 # ## The paper's figures 1, S1 and S3
 #
-# The paper tests the theorem on CIFAR-10, as a two-class problem with ReLU features. We ran the same experiment with
-# [`rfe sweep figure1`](reference/sweeps.md) and stored the results. The theory is computed now, from the task that
-# [chapter 9](09_real_spectra.ipynb) estimates. For real images we hold it to 6%.
+# The paper tests the theorem on CIFAR-10, as a two-class problem with ReLU features. We ran the same
+# experiment with [`rfe sweep figure1`](reference/sweeps.md) and stored the results.
 
 # %%
-cifar = rfe.load_task(verify.stored("task-cifar10"))
-by_P, by_N = (rfe.load_result(verify.stored(f"figure1{panel}")) for panel in "ab")
+by_P = rfe.load_result(verify.stored("figure1a"))
+by_N = rfe.load_result(verify.stored("figure1b"))
 counts = [1, 2, 4, 8]
 rows = {
     "P": [by_P.isel(ensemble=by_P.K == K).squeeze("ensemble") for K in counts],
     "N": [by_N.isel(ensemble=by_N.K == K).squeeze() for K in counts],
 }
+
+# %% [markdown]
+# The theory is computed now, from the task that [chapter 9](09_real_spectra.ipynb) estimates. At the best
+# ridge we hold it to 6%.
+
+# %%
+cifar = rfe.load_task(verify.stored("task-cifar10"))
+bar = 0.06
 
 
 def predict(run: xr.DataArray, ridge: float | None) -> np.ndarray:
@@ -277,22 +342,33 @@ def predict(run: xr.DataArray, ridge: float | None) -> np.ndarray:
     ).total
 
 
-for name, runs in rows.items():
-    measured = [run.mse.mean("trial").min("ridge") for run in runs]
-    assert verify.within(
-        measured, [predict(run, None) for run in runs], 0.06, label=f"CIFAR-10 against {name}"
-    )
+measured = {name: [run.mse.mean("trial").min("ridge") for run in runs] for name, runs in rows.items()}
+predicted = {name: [predict(run, None) for run in runs] for name, runs in rows.items()}
+assert all(
+    verify.within(measured[name], predicted[name], bar, label=f"CIFAR-10 against {name}") for name in rows
+)
 
+# %% [markdown]
+# And the theorem itself: no step to a larger size should raise a loss by more than chance.
+
+
+# %%
+def steps_that_fall(loss: str, row: str, axis: int) -> np.ndarray:
+    best = np.stack([verify.at_best_ridge(run[loss]) for run in rows[row]], axis=1)  # trial × K × size
+    steps = np.diff(best, axis=axis)
+    assert np.all(steps.mean(axis=0) < verify.margin(steps))
+    return steps.mean(axis=0).ravel() < 0
+
+
+falls = {}
 for loss in ("mse", "zero_one_average", "zero_one_vote"):
-    falls = {"P": [], "N": [], "K": []}
-    for name, runs in rows.items():
-        tuned = np.stack([verify.at_best_ridge(run[loss]) for run in runs], axis=1)  # trial × K × size
-        for axis_number, grown in [(2, name), (1, "K")]:
-            steps = np.diff(tuned, axis=axis_number)
-            assert np.all(steps.mean(axis=0) < verify.margin(steps))  # no step rises beyond chance
-            falls[grown].extend(steps.mean(axis=0).ravel() < 0)
-    for grown, fell in falls.items():
-        print(f"{loss} against {grown}: {sum(fell)} of {len(fell)} steps fall")
+    falls[loss] = {row: steps_that_fall(loss, row, axis=2) for row in rows}
+    falls[loss]["K"] = np.concatenate([steps_that_fall(loss, row, axis=1) for row in rows])
+    print(
+        loss,
+        "falls in",
+        ", ".join(f"{sum(v)} of {len(v)} steps of {size}" for size, v in falls[loss].items()),
+    )
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}
@@ -300,77 +376,122 @@ axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}
 
 def draw_row(axes: np.ndarray, name: str, loss: str, ylabel: str) -> None:
     plotting.ridge_family(axes, name, [run[loss] for run in rows[name]], predict if loss == "mse" else None)
-    for ax, K in zip(axes, counts, strict=True):
-        ax.set(xlabel=axis_labels[name], title=f"K = {K}", xticks=[10, 100, 1000, 10_000])
+    for ax, count in zip(axes, counts, strict=True):
+        ax.set(xlabel=axis_labels[name], title=f"K = {count}", xticks=[10, 100, 1000, 10_000])
     axes[0].set_ylabel(ylabel)
 
 
-axes = plotting.panels(4, 2, sharey=True, xscale="log", yscale="log", ylim=(0.5, 5))
-for row, name in zip(axes, rows, strict=True):
-    draw_row(row, name, "mse", "risk")
-    plotting.plain_ticks(row[0].yaxis, [1, 2, 3, 5, 7])
+def draw_risks() -> None:
+    axes = plotting.panels(4, 2, sharey=True, xscale="log", yscale="log", ylim=(0.5, 5))
+    for row, name in zip(axes, rows, strict=True):
+        draw_row(row, name, "mse", "risk")
+        plotting.plain_ticks(row[0].yaxis, [1, 2, 3, 5, 7])
+
+
+draw_risks()
 
 # %% [markdown]
-# **Figure 5.2.** On CIFAR-10 the risk at a small fixed ridge peaks where samples equal features, while at the best ridge it falls
-# steadily with samples (top) and with features (bottom). This is the paper's figure 1, with 50 trials. Lines are the theory. Five of
-# the 50 ridges (top) and of the 10 ridges (bottom) are drawn. Departures from the paper: we train on 40,000 images and
-# [hold out another 10,000](reference/data.md), and the bottom row tests on a fresh 2,000 of those in each trial.
+# **Figure 5.2.** On CIFAR-10 the risk at a small fixed ridge peaks where samples equal features, while at the
+# best ridge it falls steadily with samples (top) and with features (bottom). This is the paper's figure 1,
+# with 50 trials. Lines are the theory. Five of the 50 ridges (top) and of the 10 ridges (bottom) are drawn.
+# Departures from the paper: we train on 40,000 images and [hold out another 10,000](reference/data.md), and
+# the bottom row tests on a fresh 2,000 of those in each trial.
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(2, sharey=True, xscale="log", xlabel="members K", ylabel="risk at the best ridge")
-for ax, (name, runs) in zip(axes, rows.items(), strict=True):
-    tuned = np.stack([verify.at_best_ridge(run.mse) for run in runs], axis=1)[..., 1::3]
-    lines = np.array([predict(run, None) for run in runs])[:, 1::3]
-    for i, color in enumerate(plotting.colorbar(ax, runs[0][name][1::3], "")):
-        plotting.theory(ax, counts, lines[:, i], color=color)
-        plotting.simulation(ax, counts, tuned[..., i], color=color)
-    ax.set_title(f"colour: {axis_labels[name]}")
-    plotting.plain_ticks(ax.xaxis, [1], base=2)
+def draw_members() -> None:
+    axes = plotting.panels(2, sharey=True, xscale="log", xlabel="members K", ylabel="risk at the best ridge")
+    for ax, (name, runs) in zip(axes, rows.items(), strict=True):
+        best = np.stack([verify.at_best_ridge(run.mse) for run in runs], axis=1)[..., 1::3]
+        lines = np.array(predicted[name])[:, 1::3]
+        for i, color in enumerate(plotting.colorbar(ax, runs[0][name][1::3], "")):
+            plotting.theory(ax, counts, lines[:, i], color=color)
+            plotting.simulation(ax, counts, best[..., i], color=color)
+        ax.set_title(f"colour: {axis_labels[name]}")
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+
+
+draw_members()
 
 # %% [markdown]
-# **Figure 5.3.** More members lower the tuned risk far less than more samples do (left), and they help narrow members but
-# hardly wide ones (right). This is
-# the paper's figure S1, from every third size of the runs in Figure 5.2. The curves are nearly flat because most of the risk on
-# CIFAR-10 is bias.
+# **Figure 5.3.** Eight members lower the tuned risk less than nine times the samples do (left), and they help
+# narrow members but hardly wide ones (right). This is the paper's figure S1, from every third size of the
+# runs in Figure 5.2. The curves are nearly flat because at least 94% of a tuned member's risk is bias here.
+# The lead of the samples is large only while they are few.
 #
-# The theorem says nothing of classification errors. The checks above found no step up beyond chance in those either.
+# The theorem says nothing of classification errors. The checks above found no step up beyond chance in those
+# either.
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(4, 4, sharey=True, xscale="log", ylim=(0.17, 0.52))
-losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
-for row, (name, loss) in zip(axes, [(name, loss) for name in rows for loss in losses], strict=True):
-    draw_row(row, name, loss, losses[loss])
+def draw_mistakes() -> None:
+    axes = plotting.panels(4, 4, sharey=True, xscale="log", ylim=(0.17, 0.52))
+    losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+    for row, (name, loss) in zip(axes, [(name, loss) for name in rows for loss in losses], strict=True):
+        draw_row(row, name, loss, losses[loss])
+
+
+draw_mistakes()
 
 # %% [markdown]
-# **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and with features (bottom two). This is the
-# paper's figure S3, from the runs in Figure 5.2, with the ridge chosen for each loss. There is no theory for these losses; dotted lines
-# only join the markers.
-
-# %% [markdown]
+# **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and, up to chance,
+# with features (bottom two). This is the paper's figure S3, from the runs in Figure 5.2, with the ridge
+# chosen for each loss. The paper has no theory for these losses; dotted lines only join the markers.
+#
 # ## Where it stops holding
 #
-# The ridge must be tuned anew for each size. Strictness needs its conditions:
-# [pure noise, or a low rank without noise, gives ties](11_limits.ipynb#ties). And the theorem is about the squared error;
-# for the 0-1 losses
-# we have only experiments.
+# The ridge must be tuned anew for each size. Strictness needs its conditions: [pure noise, or a low rank, can
+# give ties](11_limits.ipynb#Ties). And the theorem is about the squared error.
 #
 # ## Exercises
 #
-# **1.** The proof lets the larger model copy $\kappa$. Find the ridge that it needs when $P$ doubles, and confirm that the risk
-# falls, even where doubling $P$ at the old ridge hurts.
+# **1.** The proof lets the larger model copy $\kappa$. Find the ridge that it needs when $P$ doubles, and
+# confirm that the risk falls, even where doubling $P$ at the old ridge hurts.
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# By eq. (3.7), at fixed $\kappa$ and $N$ the ridge is proportional to $P - \mathrm{Df}_1$. So it must become
+#
+# $$ \lambda' = \lambda\, \frac{2P - \mathrm{Df}_1}{P - \mathrm{Df}_1}. $$
+#
+# Take this chapter's power law with infinitely many modes, $P = 50$, $N = 100$ and $\lambda = 10^{-4}$. The
+# risk is 0.160. Doubling $P$ at that ridge lands on the peak, where it is 1.218. At the ridge $\lambda'$,
+# which is 0.101, it falls to **0.092**.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# By eq. (3.7), at fixed κ and N the ridge is proportional to P − Df₁.
-example = rfe.power_law(1.5, 0.5, noise_var=0.05)
-before = rfe.risk(example, P=50, N=100, ridge=1e-4)
-learned = sum(example.sums(before.kappa)[:2])
-kept, copied = rfe.risk(example, P=100, N=100, ridge=[1e-4, 1e-4 * (100 - learned) / (50 - learned)]).total
-print(f"risk {before.total:.3f} becomes {kept:.3f} at the old ridge, and {copied:.3f} at the old κ")
-assert copied < before.total < kept
+# Solution 1, checked in code
+noisy = rfe.power_law(1.5, 0.5, noise_var=0.05)
+before = rfe.risk(noisy, P=50, N=100, ridge=1e-4)
+learned = sum(noisy.sums(before.kappa)[:2])
+kept = rfe.risk(noisy, P=100, N=100, ridge=before.ridge)
+copied = rfe.risk(noisy, P=100, N=100, ridge=before.ridge * (100 - learned) / (50 - learned))
+assert np.isclose(copied.kappa, before.kappa)
+assert copied.total < before.total < kept.total
 
 # %% [markdown]
 # **2.** With very many examples, what do $B$, $C$ and $N_0$ become?
 
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# Let $P \to \infty$ in eq. (5.2). Every term with $P - b$ below it and no $P$ above it vanishes, which leaves
+# $B = U$, $C = dV$ and $N_0 = b$. So
+#
+# $$ E^K = U + \frac{d\,V}{K\,(N - b)}. $$
+#
+# The feedback from the examples is gone. For one member this is the risk with unlimited examples of
+# eq. (3.9).
+#
+# </details>
+
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# The feedback from the examples disappears, and the risk is U + dV/(K(N − b)).
-assert [sp.limit(part, p, sp.oo) for part in (B, C, N_0)] == [U, d * V, b]
+# Solution 2, checked in code
+assert [sp.limit(part, P, sp.oo) for part in (B, C, N_0)] == [U, d * V, b]
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [6. No free lunch](06_no_free_lunch.ipynb)

@@ -11,11 +11,13 @@
 # %% [markdown]
 # # 6. No free lunch
 #
-# More members help, but they cost features. With a budget of $M$ features, should we train one model of $M$ or average $K$
-# models of $M/K$? Averaging divides the variance by $K$, while narrowing each member multiplies its variance by about $K$.
-# It looks like a draw.
+# More members help, but they cost features. With a budget of $M$ features, should we train one model of $M$
+# or average $K$ models of $M/K$? Averaging divides the variance by $K$, while narrowing each member
+# multiplies its variance by about $K$. It looks like a draw.
 #
-# This chapter shows that the second effect is always a little stronger, so the single model wins.
+# **You need** the closed form of [chapter 5](05_more_is_better.ipynb#One-closed-form). **You will learn**
+# that narrowing always costs more than averaging gains, so that the single model wins, and exactly what the
+# difference is.
 
 # %% tags=["parameters"]
 seed = 0
@@ -35,6 +37,7 @@ import xarray as xr
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
+from rfe_utils import symbolic as sym
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 rng = np.random.default_rng(seed)
@@ -43,20 +46,21 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # %% [markdown]
 # ## The result
 #
-# As before, $E_*(P, N, K)$ is the risk at the best ridge, with one ridge for all members. For the two statements of the
-# paper, let the rank be infinite and the target not zero.
+# As before, $E_*(P, N, K)$ is the risk at the best ridge, with one ridge for all members. For the two
+# statements of the paper, let the rank be infinite and the target not zero.
 #
-# > **Theorem 5.1 (no free lunch).** At a fixed budget $M$, the tuned risk $E_*(P, M/K, K)$ rises strictly with $K$.
+# > **Theorem 5.1 (no free lunch).** At a fixed budget $M$, the tuned risk $E_*(P, M/K, K)$ rises strictly
+# > with $K$.
 #
-# > **Corollary 5.5.** Suppose that $K' > K$ or $N' < N$. Then $E_*(P, N', K') \le E_*(P, N, K)$ is possible only if
-# > $K'N' \ge KN$.
+# > **Corollary 5.5.** Suppose that $K' > K$ or $N' < N$. Then $E_*(P, N', K') \le E_*(P, N, K)$ is possible
+# > only if $K'N' \ge KN$.
 #
-# In words: narrower members can catch up only by spending more features in all. Both statements, and Theorem 4.1 too, are
-# cases of a single one.
+# In words: narrower members can catch up only by spending more features in all. Both statements, and
+# Theorem 4.1 too, are cases of a single one.
 #
 # > **Proposition 3 (one inequality).** If $P' \ge P$, $N' \ge N$ and $K'N' \ge KN$, then
-# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is strict
-# > unless all three sizes are equal.
+# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is
+# > strict unless all three sizes are equal.
 #
 # ## Proof
 #
@@ -64,52 +68,56 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #
 # $$ E^K = B + \frac{C}{M - K N_0} = B + \frac{C}{M\,(1 - N_0/N)}. \tag{6.1} $$
 #
-# The first version holds the whole idea. **Every member pays the entry fee $N_0$**, so $K$ members leave only $M - K N_0$
-# features to reduce the variance.
+# The first version holds the whole idea. **Every member pays the entry fee $N_0$**, so $K$ members leave only
+# $M - K N_0$ features to reduce the variance.
 #
-# *Proof of Proposition 3.* Any $\kappa$ allowed for $(P, N)$ is allowed for $(P', N')$, as $\min(P', N') \ge \min(P, N)$.
-# At that $\kappa$, use the second version of eq. (6.1). By Proposition 2, more examples lower $B$, $C$ and $N_0$. The
-# denominator rises with $M$, rises with $N$ because $N_0 > 0$, and rises as $N_0$ falls. So the risk cannot go up.
-# Strictness follows as for Theorem 4.1: the best $\kappa$ is positive and finite, so $B$, $C$ and $N_0$ are positive and each
-# change is strict. ∎
+# *Proof of Proposition 3.* Any $\kappa$ allowed for $(P, N)$ is allowed for $(P', N')$, as
+# $\min(P', N') \ge \min(P, N)$. At that $\kappa$, use the second version of eq. (6.1). By Proposition 2, more
+# examples lower $B$, $C$ and $N_0$. The denominator rises with $M$, rises with $N$ because $N_0 > 0$, and
+# rises as $N_0$ falls. So the risk cannot go up. Strictness follows as for Theorem 4.1: the best $\kappa$ is
+# positive and finite, so $B$, $C$ and $N_0$ are positive and each change is strict. ∎
 #
-# The three results of the paper now take a line each.
-#
-# - **Theorem 4.1.** $K' \ge K$ and $N' \ge N$ imply $K'N' \ge KN$.
-# - **Theorem 5.1.** Fewer members at the same budget means $N' > N$ and $K'N' = KN$.
-# - **Corollary 5.5.** Suppose instead that $K'N' < KN$. Then either hypothesis gives $N' < N$. So $(N, K)$ is both wider and
-#   larger in total than $(N', K')$, and is strictly better: a contradiction.
-#
-# Subtracting eq. (6.1) at $K = 1$ also tells us the **price of splitting** at a fixed $\kappa$:
-#
-# $$ E^K - E^1 = \frac{(K - 1)\,N_0\,C}{(M - N_0)(M - K N_0)}. \tag{6.2} $$
-#
-# It is small when the fees $K N_0$ are a small part of the budget. At a shared $\kappa$ the price is all variance; tuning
-# then trades some of it for bias by raising $\kappa$, which is what Figure 4.2 shows. SymPy checks these steps and signs.
-# It starts from the
-# paper's form of the risk, with the budget and the width as the free variables.
+# SymPy checks both forms and the three signs, with the budget in place of $K$ as a free variable.
 
 # %%
-b, d, U, V, p, n, budget = sp.symbols("b d U V p n M", positive=True)
-samples, width = b + d + p, b + d + n
-members = budget / width
+budget = sp.Symbol("M", positive=True)
+at_budget = sym.ensemble.subs(sym.K, budget / sym.N)
 
-B = samples * U / (samples - b)
-C, N_0 = d * (samples * V + d * B) / (samples - b), b + d**2 / (samples - b)  # eq. (5.2)
-lost = d / (width - b)  # 1 − ρ
-single = (U + lost * V) / (1 - (b + lost * d) / samples)  # eq. (3.11)
-ensemble = B + (single - B) / members  # eq. (4.2)
-
-assert verify.identical(ensemble, B + C / (budget - members * N_0))
-assert verify.identical(ensemble, B + C / (budget * (1 - N_0 / width)))
-assert all(verify.positive(-ensemble.diff(grows)) for grows in (p, n, budget))
-
-price = (members - 1) * N_0 * C / ((budget - N_0) * (budget - members * N_0))
-assert verify.identical(ensemble - ensemble.subs(n, budget - b - d), price)
+assert verify.identical(sym.ensemble, sym.B + sym.C / (sym.K * sym.N - sym.K * sym.N_0))
+assert verify.identical(at_budget, sym.B + sym.C / (budget * (1 - sym.N_0 / sym.N)))
+assert all(verify.positive(sym.with_spare(-at_budget.diff(grows))) for grows in (sym.P, sym.N, budget))
 
 # %% [markdown]
-# The same in numbers. We tune an ensemble of four, let a single model copy its $\kappa$, and compare the gap with eq. (6.2).
-# Tuning the single model's ridge can then only widen the gap.
+# The three results of the paper now take a line each.
+#
+# - **Theorem 4.1.** More members that are no narrower have no smaller a budget.
+# - **Theorem 5.1.** Fewer members at the same budget are wider.
+# - **Corollary 5.5.** Suppose instead that $K'N' < KN$. Then either hypothesis gives $N' < N$. So $(N, K)$ is
+#   both wider and larger in total than $(N', K')$, and is strictly better: a contradiction.
+#
+# Letting the single model's width grow without bound gives the paper's Remark 5.2: **no ensemble beats the
+# tuned kernel**, however many members it has. That much also follows from the known
+# [equivalence](04_variance.ipynb#The-two-parts) between infinite ensembles and a larger ridge. Theorem 5.1
+# says more, because it holds at every finite budget.
+#
+# ## The price of splitting
+#
+# Take a $\kappa$ that is allowed for the members, and write each risk with its width in brackets. Subtracting
+# eq. (6.1) for one model of all the features gives
+#
+# $$ E^K(M/K) - E^1(M) = \frac{(K - 1)\,N_0\,C}{(M - N_0)(M - K N_0)}. \tag{6.2} $$
+#
+# It is small when the fees $K N_0$ are a small part of the budget. At a shared $\kappa$ the price is all
+# variance. Tuning can then trade variance for bias by raising $\kappa$, and members narrower than the single
+# model's $\mathrm{Df}_1$ have no choice but to raise it. That is why Figure 4.2 shows the bias rising.
+
+# %%
+price = (sym.K - 1) * sym.N_0 * sym.C / ((budget - sym.N_0) * (budget - sym.K * sym.N_0))
+assert verify.identical(sym.ensemble.subs(sym.N, budget / sym.K) - sym.single.subs(sym.N, budget), price)
+
+# %% [markdown]
+# The same in numbers. We tune an ensemble of four, and let a single model copy its $\kappa$. Tuning the
+# single model's ridge can then only widen the gap.
 
 # %%
 four = rfe.optimal_risk(task, P=P, N=M / 4, K=4)
@@ -118,40 +126,52 @@ learned = sums.b + sums.d
 copy = rfe.risk(task, P=P, N=M, ridge=max(four.kappa * (P - learned) * (M - learned) / M, 0))  # eq. (3.7)
 one = rfe.optimal_risk(task, P=P, N=M)
 
-values = dict(zip([b, d, U, V, p, n, budget], [*sums, P - learned, M / 4 - learned, M], strict=True))
-print(f"entry fee: {N_0.subs(values):.1f} of each member's {M // 4} features")
 print(f"four members {four.total:.4f}; one model at their κ {copy.total:.4f}, at its own {one.total:.4f}")
-assert np.isclose(four.total - copy.total, float(price.subs(values)), rtol=1e-6, atol=0)
 assert one.total <= copy.total * (1 + 1e-9) < four.total
+
+# %%
+values = {sym.b: sums.b, sym.d: sums.d, sym.U: sums.U, sym.V: sums.V, sym.P: P, sym.K: 4, budget: M}
+
+print(f"entry fee: {sym.N_0.subs(values):.1f} of each member's {M // 4} features")
+assert np.isclose(four.total - copy.total, float(price.subs(values)), rtol=1e-6, atol=0)
 
 # %% [markdown]
 # ## A search for counterexamples
 #
-# On each random task we tune 25 ensembles of random shapes, and test Proposition 3 on every pair that it covers. That
-# includes Corollary 5.5. Five of the shapes share a budget, which tests Theorem 5.1.
+# On each random task we tune 25 ensembles of random shapes, and test Proposition 3 on every pair that it
+# covers. That includes Corollary 5.5. Five of the shapes share a budget, which tests Theorem 5.1, and none
+# may beat the kernel.
+
 
 # %%
-covered = violations = 0
-for _ in range(random_tasks):
-    P_, N_, K_ = np.rint(np.exp(rng.uniform(0, [6, 6, 4], (25, 3)))).T
-    P_[:5], N_[:5], K_[:5] = P_[0], N_[0] * np.array([16, 8, 4, 2, 1]), [1, 2, 4, 8, 16]
-    risk = rfe.optimal_risk(verify.random_task(rng), P=P_, N=N_, K=K_).total
+def random_shapes() -> np.ndarray:
+    """Rows of P, N and K. The first five columns split one budget."""
+    shapes = np.rint(np.exp(rng.uniform(0, [6, 6, 4], (25, 3)))).T
+    members = 2 ** np.arange(5)
+    shapes[:, :5] = [np.full(5, shapes[0, 0]), 16 * shapes[1, 0] / members, members]
+    return shapes
 
-    dominates = np.all([size[:, None] >= size for size in (P_, N_, K_ * N_)], axis=0) & ~np.eye(
-        25, dtype=bool
-    )
-    covered += dominates.sum()
-    violations += np.sum(dominates & (risk[:, None] > risk * (1 + 1e-9)))
 
-print(f"search: {violations} violations in {covered:,} pairs")
+# %%
+def search(task: rfe.Task) -> tuple[int, int]:
+    """How many pairs Proposition 3 covers, and how many of them break it."""
+    P, N, K = random_shapes()
+    risk, kernel = rfe.optimal_risk(task, P=P, N=[N, np.inf * N], K=K).total
+    assert np.all(kernel <= risk * (1 + 1e-9))
+    covered = np.all([size[:, None] >= size for size in (P, N, K * N)], axis=0)
+    np.fill_diagonal(covered, False)
+    return covered.sum(), np.sum(covered & (risk[:, None] > risk * (1 + 1e-9)))
+
+
+pairs, violations = np.sum([search(verify.random_task(rng)) for _ in range(random_tasks)], axis=0)
+print(f"{violations} violations in {pairs:,} pairs")
 assert violations == 0
 
 # %% [markdown]
 # ## Simulation
 #
-# We halve the members until they are far narrower than $P$, on Gaussian data and on the digits. Within a trial all
-# ensembles use the very same
-# examples and the very same $M$ features, only grouped differently.
+# We halve the members until they are far narrower than $P$, on Gaussian data and on the digits. Within a
+# trial all ensembles use the very same examples and the very same $M$ features, only grouped differently.
 
 # %%
 K = 2 ** np.arange(int(np.log2(M / min(16, P / 8))) + 1)
@@ -161,51 +181,71 @@ mse = {
     "Gaussian": rfe.simulate(task, **splits, ridge=ridges).mse,
     "digits": rfe.simulate(rfe.digits(seed), **splits, ridge=np.logspace(-5, 1.5, 36)).mse,
 }
+tuned = {source: verify.at_best_ridge(losses) for source, losses in mse.items()}
 
-for risks in map(verify.at_best_ridge, mse.values()):
-    steps, whole_way = np.diff(risks), risks[:, -1] - risks[:, 0]
+# %%
+for risks in tuned.values():
+    steps = np.diff(risks)
+    whole_way = risks[:, -1] - risks[:, 0]
     assert np.all(steps.mean(axis=0) > -verify.margin(steps))  # no split helps
     assert whole_way.mean() > verify.margin(whole_way)  # and the narrowest members lose
 
 best = rfe.optimal_risk(task, P=P, N=M / K, K=K)
 allowance = verify.finite_size(task, P=P, N=M / K, kappa=best.kappa)
-assert verify.agrees(
-    verify.at_best_ridge(mse["Gaussian"]), best.total, allowance=allowance, label="tuned risk"
-)
+assert verify.agrees(tuned["Gaussian"], best.total, allowance=allowance, label="tuned risk")
+assert verify.agrees(tuned["Gaussian"][:, 1], best.total[1], allowance=allowance[1], label="two wide members")
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(2, xscale="log", yscale="log", xlabel="members K, sharing one budget", ylabel="risk")
-for ax, (source, risks) in zip(axes, mse.items(), strict=True):
-    plotting.simulation(ax, K, risks.isel(ridge=0), color="C1", fmt="s", label="tiny ridge")
-    plotting.simulation(ax, K, verify.at_best_ridge(risks), color="C0", label="tuned ridge")
-    ax.set(title=source, ylim=(0.8 * risks.min(), 4 * risks.mean("trial").min("ridge").max()))
-    plotting.plain_ticks(ax.xaxis, [1], base=2)
-    plotting.plain_ticks(ax.yaxis, [1, 2, 3, 5])
-dense = np.geomspace(1, 16, 81)
-plotting.theory(axes[0], dense, rfe.risk(task, P=P, N=M / dense, K=dense, ridge=ridges[0]).total, color="C1")
-plotting.theory(axes[0], dense, rfe.optimal_risk(task, P=P, N=M / dense, K=dense).total, color="C0")
-_ = axes[1].legend()
+def draw_splits() -> None:
+    axes = plotting.panels(
+        2, xscale="log", yscale="log", xlabel="members K, sharing one budget", ylabel="risk"
+    )
+    for ax, (source, risks) in zip(axes, mse.items(), strict=True):
+        plotting.simulation(ax, K, risks.isel(ridge=0), color="C1", fmt="s", label="tiny ridge")
+        plotting.simulation(ax, K, tuned[source], color="C0", label="tuned ridge")
+        ax.set(title=source, ylim=(0.8 * risks.min(), 4 * tuned[source].mean("trial").max()))
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+        plotting.plain_ticks(ax.yaxis, [1, 2, 3, 5])
+    dense = np.geomspace(1, K[-1], 81)
+    plotting.theory(
+        axes[0], dense, rfe.risk(task, P=P, N=M / dense, K=dense, ridge=ridges[0]).total, color="C1"
+    )
+    plotting.theory(axes[0], dense, rfe.optimal_risk(task, P=P, N=M / dense, K=dense).total, color="C0")
+    axes[1].legend()
+
+
+draw_splits()
 
 # %% [markdown]
-# **Figure 6.1.** At a tuned ridge the risk rises with every split of the budget, on Gaussian data (left) and on the digits
-# (right). At a tiny ridge the order is lost. The ensemble with $N = P$ is off the top of the chart, and narrow members can
-# beat the single model.
+# **Figure 6.1.** At a tuned ridge the risk rises with every split of the budget, on Gaussian data (left) and
+# on the digits (right). At a tiny ridge the order is lost. The ensemble with $N = P$ is off the top of the
+# chart, and narrow members can beat the single model.
 #
-# An ensemble can thus win against a *badly tuned* model. Narrow members have a large $\kappa$ even at $\lambda = 0$, so
-# splitting supplies the regularisation that the ridge failed to. Theorem 5.1 says that the ridge would have done it better.
+# An ensemble can thus win against a *badly tuned* model. Narrow members have a large $\kappa$ even at
+# $\lambda = 0$, so splitting supplies the regularisation that the ridge failed to. Theorem 5.1 says that the
+# ridge would have done it better.
 #
-# The explorer shows the proof itself. Against $\kappa$ rather than $\lambda$, the ensemble's curve lies above the single
-# model's everywhere, by the extra variance that the second chart shows. Once $N < P$ it also starts later, because narrow
-# members cannot
-# reach a small $\kappa$.
+# The explorer shows the proof itself, against $\kappa$ rather than $\lambda$. Wherever the ensemble has a
+# curve, it lies above the single model's, by the extra variance that the second chart shows. At a large
+# $\kappa$ that is too little to see on the left. Now add members. Once $N < P$ their curve also starts later,
+# because narrow members cannot reach a small $\kappa$, and it can miss the bottom of the valley altogether.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
-path = np.logspace(-5 - alpha, 2, 70)
 
 
 def draw_proof(K: int, P: int) -> list[Panel]:
-    one, many = (rfe.risk(infinite_task, P=P, N=1024 / k, K=k, ridge=path) for k in (1, K))
+    widths = np.array([1024, 1024 / K])
+    first, later = rfe.risk(infinite_task, P=P, N=widths, ridge=0).kappa
+    steps = np.linspace(0, 1, 45) ** 2  # closest where the curves are steepest
+    shared = later * (1 / later) ** steps
+    curves = []
+    for N, kappas in zip(widths, [np.union1d(first * (later / first) ** steps, shared), shared], strict=True):
+        learned = sum(infinite_task.sums(kappas)[:2])
+        ridge = np.maximum(kappas * (P - learned) * (N - learned) / N, 0)
+        curves.append(rfe.risk(infinite_task, P=P, N=N, K=1024 / N, ridge=ridge))
+    one, many = curves
     names = "one model of 1,024", f"{K} members of {1024 // K}"
     risks = [
         Curve(one.kappa, one.total, names[0]),
@@ -213,43 +253,58 @@ def draw_proof(K: int, P: int) -> list[Panel]:
         Curve(one.kappa, one.bias, "bias B, shared", "reference"),
     ]
     variances = [Curve(one.kappa, one.variance, names[0]), Curve(many.kappa, many.variance / K, names[1])]
-    floor = max(noise_var, 10 ** (-3 * alpha * min(r, 1)))
     return [
-        Panel(
-            "renormalised ridge κ", "risk", risks, log="xy", ylim=(floor, (floor * (1 + noise_var)) ** 0.5)
-        ),
-        Panel("renormalised ridge κ", "Var/K", variances, log="xy", ylim=(1e-4, 0.1)),
+        Panel("renormalised ridge κ", "risk", risks, log="xy"),
+        Panel("renormalised ridge κ", "Var/K", variances, log="xy"),
     ]
 
 
-Explorer(
+explorer = Explorer(
     draw_proof,
-    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=32),
-    P=Slider("samples P", [50, 100, 200, 400, 800, 3200], start=400),
+    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=4),
+    P=Slider("samples P", [50, 100, 200, 400, 800, 3200], start=200),
 )
+explorer
 
 # %% [markdown]
 # ## The paper's figures 2, S4 and S6
 #
 # Now at the paper's scale: a budget of 1,024 ReLU features on CIFAR-10 and MNIST, split up to 128 ways, from
-# [`rfe sweep figure2`](reference/sweeps.md). We hold the theory to 6% at every size. We also compare our single models with the authors'
-# own, whose values are read off the plots in their public notebooks, to about 0.01.
+# [`rfe sweep figure2`](reference/sweeps.md). At the best ridge we hold the theory to 6% at every size. We
+# also compare our single models with the authors' own, whose values are read off the plots in their public
+# notebooks, to about 0.01.
 
 # %%
 titles = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
 authors = {"cifar10": [0.78, 0.68, 0.61], "mnist": [0.62, 0.375, 0.28]}
 runs = {name: rfe.load_result(verify.stored(f"figure2-{name}")) for name in titles}
 tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in titles}
+bar = 0.06
 
-for name, run in runs.items():
-    measured = run.mse.mean("trial").min("ridge")  # P × ensemble
-    predicted = rfe.optimal_risk(tasks[name], P=run.P.values[:, None], N=run.N.values, K=run.K.values).total
-    assert verify.within(measured, predicted, 0.06, label=f"{titles[name]}, theory")
-    assert verify.within(authors[name], measured[:, 0], 0.06, label=f"{titles[name]}, authors")
-    for loss in ("mse", "zero_one_average", "zero_one_vote"):
-        steps = np.diff(verify.at_best_ridge(run[loss]))
-        assert np.all(steps.mean(axis=0) > -verify.margin(steps))
-        print(f"{titles[name]}, {loss}: {np.sum(steps.mean(axis=0) > 0)} of {steps[0].size} splits raise it")
+# %%
+measured = {name: run.mse.mean("trial").min("ridge") for name, run in runs.items()}  # P × ensemble
+predicted = {
+    name: rfe.optimal_risk(tasks[name], P=run.P.values[:, None], N=run.N.values, K=run.K.values).total
+    for name, run in runs.items()
+}
+for name, title in titles.items():
+    assert verify.within(measured[name], predicted[name], bar, label=f"{title}, theory")
+    assert verify.within(authors[name], measured[name][:, 0], bar, label=f"{title}, authors")
+
+# %% [markdown]
+# No split should lower any of the three losses by more than chance.
+
+
+# %%
+def splits_that_raise(losses: xr.DataArray) -> np.ndarray:
+    steps = np.diff(verify.at_best_ridge(losses))
+    assert np.all(steps.mean(axis=0) > -verify.margin(steps))
+    return steps.mean(axis=0) > 0
+
+
+raised = {(name, loss): splits_that_raise(run[loss]) for name, run in runs.items() for loss in run}
+for (images, loss), flags in raised.items():
+    print(f"{titles[images]}, {loss}: {flags.sum()} of {flags.size} splits raise it")
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -291,63 +346,104 @@ def draw_budget(name: str, ylim: tuple[float, float]) -> None:
 draw_budget("cifar10", (0.55, 1.4))
 
 # %% [markdown]
-# **Figure 6.2.** On CIFAR-10 the risk at the best ridge rises as the budget is split, and sooner with more data, although at a
-# fixed ridge it need not. This is the paper's figure 2, whose panel A is our top row and B and C our bottom row. Lines are
-# the theory and markers 20 trials; the
-# top row draws five of the 50 ridges. We train on 40,000 images and [hold out another 10,000](reference/data.md), where the paper uses
-# the official test set. Our tasks come from [chapter 9](09_real_spectra.ipynb)'s estimator.
+# **Figure 6.2.** On CIFAR-10 the risk at the best ridge rises as the budget is split, and sooner with more
+# data, although at a fixed ridge it need not. This is the paper's figure 2, whose panel A is our top row and
+# B and C our bottom row. Lines are the theory and markers 20 trials; the top row draws five of the 50 ridges.
+# We train on 40,000 images and [hold out another 10,000](reference/data.md), where the paper uses the
+# official test set. Our tasks come from [chapter 9](09_real_spectra.ipynb)'s estimator.
 #
-# With $P = 128$ the tuned risk is flat up to about $K = 32$, since so few examples can teach only a few modes and the entry fee is low.
-# With $P = 8192$ even the first splits show. The last panel also shows the ensembles' one advantage: their curves are flat over a wider
-# range of small ridges, so they need less tuning.
+# With $P = 128$ the tuned risk is flat to within 1% up to $K = 32$, since so few examples can teach only a
+# few modes and the entry fee is low. With $P = 8192$ even the first splits show. The last panel also shows an
+# advantage of ensembles: a ridge that is far too small costs them less, so they need less tuning. [Ruben and
+# Pehlevan (2023)](reference/bibliography.md) found further robustness in ensembles whose members differ in
+# size.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 draw_budget("mnist", (0.2, 1.4))
 
 # %% [markdown]
-# **Figure 6.3.** On MNIST the tuned risk also rises with every split, and more steeply than on CIFAR-10. This is the paper's figure S4,
-# with the layout and protocol of Figure 6.2 and the official 10,000 test images.
+# **Figure 6.3.** On MNIST the tuned risk also rises with every split, and further than on CIFAR-10. This is
+# the paper's figure S4, with the layout and protocol of Figure 6.2 and the official 10,000 test images.
+#
+# The theory is closest at the best ridge. Over all ridges its gap reaches 7% on CIFAR-10 and 20% on MNIST,
+# there at the double-descent peak of an untuned model.
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(3, 4, sharey="row", xscale="log")
-losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
-for row, (name, loss) in zip(axes, [(name, loss) for name in runs for loss in losses], strict=True):
-    plotting.ridge_family(row, "K", [runs[name][loss].sel(P=count) for count in runs[name].P])
-    label_by_members(row, runs[name], f"{titles[name]}, ")
-    row[0].set_ylabel(losses[loss])
+def draw_mistakes() -> None:
+    axes = plotting.panels(3, 4, sharey="row", xscale="log")
+    losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+    for row, (name, loss) in zip(axes, [(name, loss) for name in runs for loss in losses], strict=True):
+        plotting.ridge_family(row, "K", [runs[name][loss].sel(P=count) for count in runs[name].P])
+        label_by_members(row, runs[name], f"{titles[name]}, ")
+        row[0].set_ylabel(losses[loss])
+
+
+draw_mistakes()
 
 # %% [markdown]
-# **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on CIFAR-10 (top two rows) or on
-# MNIST (bottom two). This is the paper's figure S6, from the same runs, with the ridge chosen for each loss. Dotted lines only join the
-# markers.
-
-# %% [markdown]
+# **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on
+# CIFAR-10 (top two rows) or on MNIST (bottom two). This is the paper's figure S6, from the same runs, with
+# the ridge chosen for each loss. Dotted lines only join the markers.
+#
 # ## Where it stops holding
 #
-# The theorem assumes that the ridge is tuned and that all members share it. The second assumption matters as much as the
-# first: [two members with different ridges can beat the best single model](11_limits.ipynb#unequal-ridges). See also
-# [members of different sizes](11_limits.ipynb#unequal-sizes) and [ties](11_limits.ipynb#ties).
+# The theorem assumes that the ridge is tuned, and that all members share it. Without the second assumption,
+# [two members can beat the best single ridge model](11_limits.ipynb#Unequal-ridges), though the credit does
+# not go to splitting. See also [members of different sizes](11_limits.ipynb#Unequal-sizes) and
+# [ties](11_limits.ipynb#Ties).
 #
-# It also counts only features. Training $K$ narrow members takes less time and memory, and runs in parallel.
-# [Chapter 7](07_overparameterized.ipynb) shows when that convenience is nearly free.
+# It also counts only features. Narrow members train in parallel, and once they are narrower than $P$ they
+# take less time and memory in all. [Chapter 7](07_overparameterized.ipynb) shows when splitting is nearly
+# free.
 #
 # ## Exercises
 #
-# **1.** Corollary 5.5 gives a necessary condition. Show that it is not sufficient: find members so narrow that no number of
-# them matches one model of 256 features.
+# **1.** Corollary 5.5 gives a necessary condition. Show that it is not sufficient: find members so narrow
+# that no number of them matches one model of 256 features.
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# A member of $N$ features has $\mathrm{Df}_1 \le N$, which puts a floor under its $\kappa$ and so under its
+# unlearned power. No amount of averaging lowers that bias. Take the noiseless power law with $\alpha = 1.5$
+# and $r = 0.5$, and $P = 500$. One tuned model of 256 features has the risk 0.0050. Infinitely many members
+# of **8 features** stop at 0.0722.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# Members of 8 features learn at most 8 modes, and no amount of averaging lowers their bias.
+# Solution 1, checked in code
 example = rfe.power_law(1.5, 0.5)
-wide, endless = rfe.optimal_risk(example, P=500, N=[256, 8], K=[1, np.inf]).total
-print(f"one model of 256: {wide:.4f}; infinitely many of 8: {endless:.4f}")
+contest = {"P": 500, "N": [256, 8], "K": [1, np.inf]}
+wide, endless = rfe.optimal_risk(example, **contest).total
 assert endless > wide
 
 # %% [markdown]
-# **2.** At a fixed $\kappa$, how many members can share a budget before the variance is twice the single model's?
+# **2.** At a fixed $\kappa$, how many members can share a budget before the variance is twice the single
+# model's?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# By eq. (6.1) the variance doubles when $M - K N_0$ has fallen to half of $M - N_0$. That is at
+#
+# $$ K = \frac12 \Big( 1 + \frac{M}{N_0} \Big), $$
+#
+# so the fees may take about half of the budget. But there is a catch. Those members have fewer than $2N_0$
+# features each, and they can reach this $\kappa$ only if that is at least $\mathrm{Df}_1$. For the four
+# members above, $N_0$ is 17 and $\mathrm{Df}_1$ is 34. There the members run out of features first, at
+# $K = M/\mathrm{Df}_1$, before the variance has doubled.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# Set M − N₀ = 2(M − K N₀) in eq. (6.1): the fees may take about half of the budget.
-count, fee = sp.symbols("K N_0", positive=True)
-(answer,) = sp.solve(budget - fee - 2 * (budget - count * fee), count)
+# Solution 2, checked in code
+fee = sp.Symbol("N_0", positive=True)
+(answer,) = sp.solve(budget - fee - 2 * (budget - sym.K * fee), sym.K)
 assert verify.identical(answer, (1 + budget / fee) / 2)
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [7. When splitting is nearly free](07_overparameterized.ipynb)

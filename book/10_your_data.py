@@ -11,20 +11,24 @@
 # %% [markdown]
 # # 10. Your own data
 #
-# You have a table and a budget of features. What error will you get, and at what ridge? How much do you lose by
-# splitting the budget between members that train in parallel? Would more features help, or more data?
+# You have a table and a budget of features. What error will you get, and at what ridge? How much do you lose
+# by splitting the budget between members that train in parallel? Would more features help, or more data?
 #
-# Cross-validation answers the first three by training every candidate several times, and cannot answer the last.
-# The theory answers all four from one eigendecomposition. This chapter asks them with `rfe.plan`, and then tests
-# the answers on rows that it never saw.
+# Cross-validation answers by training every candidate several times, and it cannot try data that you do not
+# have. The theory answers all of these from one eigendecomposition.
+#
+# **You need** only a table with a column to predict; [chapter 9](09_real_spectra.ipynb) explains the method.
+# **You will learn** to ask these questions with `rfe.plan`, and how far to trust the answers on rows that it
+# never saw.
 #
 # ## Point it at a file
 #
-# The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to tell
-# 0 to 4 from 5 to 9.
+# The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to
+# tell 0 to 4 from 5 to 9. Put your file beside this notebook or in the folder above it, or give its full
+# path.
 
 # %% tags=["parameters", "report"]
-path = None  # a CSV, TSV or .npz file, such as "houses.csv"
+path = None  # a CSV, TSV or .npz file, such as "mine.csv"
 target = "digit"  # the column to predict
 budget = 1024  # M, the features of all members together
 read_options = {}  # for rfe.read_table, such as {"header": False}
@@ -42,10 +46,15 @@ import rfe_utils as rfe
 from rfe_utils import plotting, verify
 
 pixels, digit = load_digits(return_X_y=True, as_frame=True)
+
+# %% tags=["report"]
 if path is None:
-    X, y, notes = pixels, pd.Series(np.where(digit < 5, "0 to 4", "5 to 9"), name=target), []
+    X = pixels
+    y = pd.Series(np.where(digit < 5, "0 to 4", "5 to 9"), name=target)
+    notes = []
 else:
-    X, y, notes = rfe.read_table(path, target, **read_options)
+    is_above = not Path(path).exists() and Path("..", path).exists()
+    X, y, notes = rfe.read_table(Path("..", path) if is_above else path, target, **read_options)
 
 source = Path(path or "digits").name
 print(f"{source}: {len(X):,} rows and {X.shape[1]:,} inputs, to predict {y.name!r} with {budget:,} features")
@@ -55,50 +64,56 @@ for note in notes:
 # %% [markdown] tags=["report"]
 # ## The plan
 #
-# Each row below is one way to spend the budget: `K` members of `N` random ReLU features each, at the `ridge` that is
-# best for that split.
+# Each row below is one way to spend the budget: `K` members of `N` random ReLU features each, at the `ridge`
+# that is best for that split.
 #
-# - `risk` is the forecast mean squared error on new rows, in the target's units squared. Its `std_error` says how
-#   much it would change with another sample of rows.
-# - `split_cost` is how far the risk lies above the lowest, and `member_mb` is what splitting buys: the megabytes that
-#   one member needs.
-# - The two `gain` columns say how much the risk would fall with twice the features or twice the rows. A dash means
-#   that this sample cannot tell.
-# - `loo_risk` is a check that uses no theory: the leave-one-out error of an ensemble that was really trained. It
-#   `agrees` if it is within two standard errors of the forecast.
+# - `risk` is the forecast mean squared error on new rows, in the target's units squared. Its `std_error` says
+#   how much it would change with another sample of rows.
+# - `split_cost` is how far the risk lies above the lowest, and `member_mb` is what splitting buys: the
+#   megabytes that one member needs.
+# - The two `gain` columns say how much the risk would fall with twice the features or twice the rows. A dash
+#   means that this sample cannot tell.
+# - `loo_risk` is a check that uses no theory: the leave-one-out error of an ensemble that was really trained.
+#   It `agrees` if it is within two standard errors of the forecast.
 
 # %% tags=["report"]
 plan = rfe.plan(X, y, budget=budget, check=True, seed=seed, **plan_options)
 plan
 
+
 # %% jupyter={"source_hidden": true} tags=["hide-input", "report"]
-left, right = plotting.panels(2, xscale="log", xlabel="members K")
-K_values, band = plan["K"], 2 * plan["std_error"]
-left.fill_between(K_values, plan["risk"] - band, plan["risk"] + band, alpha=0.15, linewidth=0)
-plotting.theory(left, K_values, plan["risk"], marker="_", label="forecast")
-left.plot(K_values, plan["loo_risk"], "o", color=plotting.COLORS[1], label="trained, leave-one-out")
-plotting.reference(left, K_values, np.full(len(plan), plan.baseline), label="predicting the mean")
-left.axvline(plan.recommended_K, color=plotting.GREY, linestyle=":", label="recommended K")
-left.set(ylabel="mean squared error", ylim=(0, None))
-for name, color in zip(["features", "data"], plotting.COLORS[2:], strict=False):
-    plotting.theory(
-        right, K_values, 100 * plan[f"gain_2x_{name}"], marker=".", color=color, label=f"twice the {name}"
-    )
-right.set(ylabel="forecast fall in risk (%)", ylim=(0, None), xlim=left.get_xlim())
-for ax in (left, right):
-    plotting.plain_ticks(ax.xaxis, [1], base=2)
-    ax.legend()
+def draw_plan() -> None:
+    left, right = plotting.panels(2, xscale="log", xlabel="members K")
+    K, band = plan["K"], 2 * plan["std_error"]
+    left.fill_between(K, plan["risk"] - band, plan["risk"] + band, alpha=0.15, linewidth=0)
+    plotting.theory(left, K, plan["risk"], marker="_", label="forecast")
+    left.plot(K, plan["loo_risk"], "o", color=plotting.COLORS[1], label="trained, leave-one-out")
+    plotting.reference(left, K, np.full(len(plan), plan.baseline), label="predicting the mean")
+    left.axvline(plan.recommended_K, color=plotting.GREY, linestyle=":", label="recommended K")
+    left.set(ylabel="mean squared error", ylim=(0, None))
+    for name, color in zip(["features", "data"], plotting.COLORS[2:], strict=False):
+        plotting.theory(
+            right, K, 100 * plan[f"gain_2x_{name}"], marker=".", color=color, label=f"twice the {name}"
+        )
+    right.set(ylabel="forecast fall in risk (%)", ylim=(0, None), xlim=left.get_xlim())
+    for ax in (left, right):
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+        ax.legend()
+
+
+draw_plan()
 
 # %% [markdown] tags=["report"]
-# **Figure 10.1.** The forecast error of each split beside that of the trained ensembles (left), and the gain from
-# doubling the features or the data (right). The band is two standard errors wide on either side. All splits share
-# the same rows, so their forecasts err together: the cost of splitting is known better than the band suggests.
+# **Figure 10.1.** The forecast error of each split beside that of the trained ensembles (left), and the gain
+# from doubling the features or the data (right). The band is two standard errors wide on either side. All
+# splits share the same rows, so their forecasts err together: the cost of splitting is known better than the
+# band suggests.
 
 # %% [markdown] tags=["report"]
 # ## Train it
 #
-# `plan.estimator()` is the recommended ensemble, a scikit-learn regressor. It prepares its inputs exactly as the plan
-# did, so the ridge carries over. Give it the table as it is:
+# `plan.estimator()` is the recommended ensemble, a scikit-learn regressor. It prepares its inputs exactly as
+# the plan did, so the ridge carries over. Give it the table as it is:
 
 # %% tags=["report"]
 best = plan.estimator()
@@ -107,21 +122,22 @@ print(
 )
 
 # %% [markdown]
-# In a terminal, `rfe plan FILE --target COLUMN --budget M` prints the same plan, and `--report OUT.html` saves
-# everything up to here as one page. The [manual](reference/plan.md) lists the options.
+# In a terminal, `rfe plan FILE --target COLUMN --budget M` prints the same plan, and `--report OUT.html`
+# saves everything up to here as one page. The [manual](reference/plan.md) lists the options.
 #
 # ## What the plan does
 #
-# Very little is new. The features have no constant offset, and they see only lengths and angles, so the plan first puts the
-# table in a form that suits them:
+# Very little is new. The features have no constant offset, and they see only lengths and angles, so the plan
+# first puts the table in a form that suits them:
 #
 # 1. Categories become indicators, and every column is standardised, so that units do not matter.
-# 2. Values beyond four standard deviations are clipped, and columns that are mostly one value are shrunk. Otherwise a
-#    few rows would be far longer than the rest, and [the theory would fail](11_limits.ipynb#when-the-data-is-not-gaussian-enough).
+# 2. Values beyond four standard deviations are clipped, and columns that are mostly one value are shrunk.
+#    Otherwise a few rows would be far longer than the rest, and [the theory would
+#    fail](11_limits.ipynb#When-the-data-is-not-Gaussian-enough).
 # 3. A constant input is added, and the target is centred.
 #
-# Then it estimates the task as in [chapter 9](09_real_spectra.ipynb), and minimises the risk over the ridge for each
-# $K$. Here is all of it, on a table that needs no clipping.
+# Then it estimates the task as in [chapter 9](09_real_spectra.ipynb), and minimises the risk over the ridge
+# for each $K$. Here is all of it, on a table that needs no clipping.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -129,7 +145,8 @@ table = rng.uniform(size=(300, 4)) * [1, 10, 100, 1000]
 price = 50 + table[:, 0] * table[:, 1] + rng.standard_normal(300)
 
 inputs = np.c_[(table - table.mean(axis=0)) / table.std(axis=0), np.ones(300)]
-task = rfe.estimate_task(inputs, price - price.mean())
+centred = price - price.mean()
+task = rfe.estimate_task(inputs, centred)
 K = np.array([1, 2, 4, 8])
 by_hand = rfe.optimal_risk(task, P=300, N=128 // K, K=K)
 
@@ -137,72 +154,95 @@ assert np.allclose(rfe.plan(table, price, budget=128)["risk"], by_hand.total, rt
 assert np.all(np.diff(by_hand.total) >= 0)  # no free lunch
 
 # %% [markdown]
-# The check is cheap because ridge regression has a shortcut. Let $A_k = \Phi_k(\Phi_k^\top\Phi_k + \lambda I)^{-1}\Phi_k^\top$
-# map the targets to member $k$'s fitted values. Suppose that we replace $y_p$ by what the member predicts for it when
-# trained without row $p$. That row then has no residual, so training with it changes nothing. Hence the residual $e$ of
-# the left-out row obeys $y_p - e = (A_k y)_p - (A_k)_{pp}\, e$. The ensemble is an average, and so is its residual:
+# The check is cheap because ridge regression has a shortcut. Let
+# $L_k = \Phi_k(\Phi_k^\top\Phi_k + \lambda I)^{-1}\Phi_k^\top$ map the targets to member $k$'s fitted values.
+# Suppose that we replace $y_i$ by what the member predicts for it when trained without row $i$. That row then
+# has no residual, so training with it changes nothing. Hence the member's error $e$ on the left-out row obeys
+# $y_i - e = (L_k y)_i - (L_k)_{ii}\, e$. The ensemble is an average, and so is its error:
 #
-# $$ e_p = \frac1K \sum_{k=1}^K \frac{y_p - (A_k y)_p}{1 - (A_k)_{pp}}. \tag{10.1} $$
+# $$ e_i = \frac1K \sum_{k=1}^K \frac{y_i - (L_k y)_i}{1 - (L_k)_{ii}}. \tag{10.1} $$
 #
-# This is exact, whatever the data, and `loo_risk` is the mean of $e_p^2$.
+# This is exact whatever the data, as long as the preparation of the table is held fixed, and `loo_risk` is
+# the mean of $e_i^2$.
 
 # %%
 checked = rfe.plan(table, price, budget=128, check=True, seed=seed)
 ensemble = checked.estimator(K=2).fit(table, price)
-centred, residuals = price - price.mean(), []
-for directions in ensemble.directions_:
-    Phi = np.maximum(inputs @ directions.T, 0) / np.sqrt(ensemble.N)
-    A = Phi @ np.linalg.solve(Phi.T @ Phi + ensemble.ridge * np.eye(ensemble.N), Phi.T)
-    residuals.append((centred - A @ centred) / (1 - A.diagonal()))
-    without_first = rfe.ridge_path(Phi[1:], centred[1:], ensemble.ridge)
-    assert np.isclose(residuals[-1][0], centred[0] - Phi[0] @ without_first, atol=1e-5)
+members = [np.maximum(inputs @ directions.T, 0) / np.sqrt(ensemble.N) for directions in ensemble.directions_]
+smoothers = [
+    Phi @ np.linalg.solve(Phi.T @ Phi + ensemble.ridge * np.eye(ensemble.N), Phi.T) for Phi in members
+]
+left_out = np.mean([(centred - L @ centred) / (1 - L.diagonal()) for L in smoothers], axis=0)
 
-assert np.isclose(np.mean(np.mean(residuals, axis=0) ** 2), checked["loo_risk"][1], rtol=1e-3)
+without_first = [Phi[0] @ rfe.ridge_path(Phi[1:], centred[1:], ensemble.ridge) for Phi in members]
+assert np.isclose(left_out[0], centred[0] - np.mean(without_first), atol=1e-5)
+assert np.isclose(np.mean(left_out**2), checked["loo_risk"][1], rtol=1e-3)
 
 # %% [markdown]
 # ## Does the forecast come true?
 #
-# The real test is on rows that the plan never saw. We plan on 400 digits, train what it describes, and test on the
-# rest. We also test its boldest claim, the error at a size that it has no data for, by training on 800.
+# The real test is on rows that the plan never saw. We plan on 400 digits, train what it describes, and test
+# on others. We also test its boldest claim, the error at a size that it has no data for, by training on 800.
 
 # %%
-large, ratios = digit >= 5, []
-for trial in range(20):
-    test, train = np.split(rng.permutation(len(digit)), [-800])
-    small = rfe.plan(pixels.iloc[train[:400]], large[train[:400]], budget=256, K=4, seed=20 * seed + trial)
-    forecasts = {(1, 400): small["risk"][0], (4, 400): small["risk"][1]}
-    forecasts[4, 800] = small["risk"][1] * (1 - small["gain_2x_data"][1])
-    for (K, P), forecast in forecasts.items():
+large = digit >= 5
+planned = 400
+claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to train on
+
+
+def held_out_over_forecast(trial: int) -> list[float]:
+    test, train = np.split(rng.permutation(len(digit)), [-2 * planned])
+    small = rfe.plan(
+        pixels.iloc[train[:planned]], large[train[:planned]], budget=256, K=4, seed=30 * seed + trial
+    )
+    forecasts = [*small["risk"], small["risk"][1] * (1 - small["gain_2x_data"][1])]
+    ratios = []
+    for (K, P), forecast in zip(claims, forecasts, strict=True):
         fitted = small.estimator(K).fit(pixels.iloc[train[:P]], large[train[:P]])
         ratios.append(np.mean((fitted.predict(pixels.iloc[test]) - large[test]) ** 2) / forecast)
+    return ratios
 
-assert verify.agrees(np.reshape(ratios, (-1, 3)), np.ones(3), label="held-out error against the forecast")
+
+# %%
+ratios = [held_out_over_forecast(trial) for trial in range(30)]
+assert verify.agrees(ratios, np.ones(3), label="held-out error against the forecast")
 
 # %% [markdown]
-# A stored sweep repeats the test at a larger size, on the digits and on three public tables: the age of abalone (Nash
-# et al.), nasal against oral vowels (the ELENA project), and the quality of white wine (Cortez et al.). Each trial
-# draws 1,000 rows for the plan, with a budget of 1,024, and holds out the rest.
+# A stored sweep repeats the test at a larger size, on the digits and on three public tables: the age of
+# abalone (Nash et al.), nasal against oral vowels (the ELENA project), and the quality of white wine (Cortez
+# et al.). Each trial draws 1,000 rows for the plan, with a budget of 1,024, and holds out the rest.
+
+# %%
+stored = rfe.load_result(verify.stored("plan-tables"))
+ratio = stored["held_out"] / stored["risk"]
+assert verify.agrees(ratio, np.ones(ratio.shape[1:]), label="all tables and K")
+assert verify.agrees(ratio.mean("table"), np.ones(ratio.K.size), label="the mean over the tables")
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-stored = rfe.load_result(verify.stored("plan-tables"))
-axes = plotting.panels(2, 2, xscale="log", xlabel="members K", ylabel="mean squared error")
-for ax, name in zip(axes.flat, stored["table"].values, strict=True):
-    runs = stored.sel(table=name)
-    mean, scatter = runs["risk"].mean("trial"), runs["risk"].std("trial", ddof=1)
-    ax.fill_between(runs["K"], mean - scatter, mean + scatter, alpha=0.15, linewidth=0)
-    plotting.theory(ax, runs["K"], mean, label="forecast")
-    plotting.simulation(ax, runs["K"], runs["held_out"], color=plotting.COLORS[1], label="held out")
-    plotting.plain_ticks(ax.xaxis, [1], base=2)
-    ax.set_title(name)
-_ = axes[0, 0].legend()
+def draw_tables() -> None:
+    axes = plotting.panels(2, 2, xscale="log", xlabel="members K", ylabel="mean squared error")
+    for ax, name in zip(axes.flat, stored["table"].values, strict=True):
+        runs = stored.sel(table=name)
+        mean, scatter = runs["risk"].mean("trial"), runs["risk"].std("trial", ddof=1)
+        ax.fill_between(runs["K"], mean - scatter, mean + scatter, alpha=0.15, linewidth=0)
+        plotting.theory(ax, runs["K"], mean, label="forecast")
+        plotting.simulation(ax, runs["K"], runs["held_out"], color=plotting.COLORS[1], label="held out")
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+        ax.set_title(name)
+    axes[0, 0].legend()
+
+
+draw_tables()
 
 # %% [markdown]
-# **Figure 10.2.** The mean forecast follows the held-out error on all four data sets. Bands and bars are
-# one standard deviation over trials, and no vertical axis starts at zero. The three tables can be split several ways
-# almost for free, while the digits pay from the first split.
+# **Figure 10.2.** The mean forecast follows the held-out error on all four data sets. Bands and bars are one
+# standard deviation over trials, and no vertical axis starts at zero. The three tables can be split four ways
+# for under 1%, while the digits pay 5% for the first split.
 #
-# Those are means over trials, and you have only one table. So the next cell also counts single trials, for the
-# recommended $K$: how far the worst forecast was off, and how many missed by more than two standard errors.
+# Those are means over trials, and you have only one table. So the next cell also counts single trials, for
+# the recommended $K$: how far the worst forecast was off, and how many missed by more than two standard
+# errors.
 
 # %%
 chosen = stored.sel(K=stored["recommended_K"])
@@ -213,23 +253,21 @@ summary = {
     "predicting the mean": chosen["baseline"].mean("trial"),
     "forecast": chosen["risk"].mean("trial"),
     "held out": chosen["held_out"].mean("trial"),
-    "worst error (%)": 100 * abs(error).max("trial"),
+    "worst gap (%)": 100 * abs(error).max("trial"),
     f"misses in {stored.sizes['trial']}": misses.sum("trial"),
     "real split cost (%)": 100 * cost.mean("trial"),
 }
-
-ratio = stored["held_out"] / stored["risk"]
-assert verify.agrees(ratio, np.ones(ratio.shape[1:]), label="all tables and K")
 pd.DataFrame({name: values.to_series() for name, values in summary.items()}).map("{:.3g}".format)
 
 # %% [markdown]
-# Misses are somewhat more common than the one in twenty that two standard errors suggest. The held-out error has noise
-# of its own, from the test rows and from the features drawn, and the standard error counts neither.
+# There are 8 misses in 80, more than the one in twenty that two standard errors suggest. The held-out error
+# has noise of its own, from the test rows and from the features drawn, and the standard error counts neither.
 #
 # ## Where it stops holding
 #
-# The theory treats features as Gaussian. With a single input they are anything but: each is a ramp with one kink, and a
-# member can bend only where its kinks happen to fall. We fit a fast wave, and let the check speak.
+# The theory treats features as Gaussian. With a single input they are anything but: each is a ramp with one
+# kink, and a member can bend only where its kinks happen to fall. We fit a fast wave, and let the check
+# speak.
 
 # %%
 x = rng.standard_normal((600, 1))
@@ -240,18 +278,31 @@ assert not missed["agrees"].all()
 missed
 
 # %% [markdown]
-# When the two disagree, believe `loo_risk`. The check cannot catch what both get wrong, though. Both assume that new
-# rows are drawn independently and like the old ones. If your rows are a time series, or several come from one patient,
-# both will be too hopeful. [Chapter 11](11_limits.ipynb) collects the theory's other limits.
+# When the two disagree, believe `loo_risk`. The check cannot catch what both get wrong, though. Both assume
+# that new rows are drawn independently and like the old ones. If your rows are a time series, or several come
+# from one patient, both can be far too hopeful. [Chapter 11](11_limits.ipynb) collects the theory's other
+# limits.
 #
 # ## Exercises
 #
 # **1.** You have only 300 digits. From those alone, decide whether to double a budget of 32 features or to
 # collect twice the data. Does the answer change at a budget of 300? Why can the plan not tell at 1,000?
 
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# Make a plan for one model at each budget, and read its two `gain` columns. At a budget of 32 the features
+# are the bottleneck: doubling them gains 24%, and doubling the data 4%. So **double the features**. At 300
+# the two are about level, at 14% for the features and 16% for the data.
+#
+# A sample of $n$ rows reaches only $\min(P, N) \le n$. Twice the data with 1,000 features would have
+# $\min(P, N) = 600$, which is beyond this sample.
+#
+# </details>
+
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# A small budget is the bottleneck, and more rows hardly help. By N = P, rows matter as much or more.
-# A sample of 300 rows reaches only min(P, N) ≤ 300, and twice the data with N = 1,000 would need 600.
+# Solution 1, checked in code
 rows = rng.choice(len(digit), 300, replace=False)
 gains = pd.concat(rfe.plan(pixels.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000)).set_index(
     "N"
@@ -260,21 +311,33 @@ assert gains["gain_2x_features"][32] > gains["gain_2x_data"][32]
 assert gains["gain_2x_features"][300] < gains["gain_2x_features"][32]
 assert gains["gain_2x_data"][300] > gains["gain_2x_data"][32]
 assert np.isnan(gains["gain_2x_data"][1000])
-gains[["risk", "gain_2x_features", "gain_2x_data"]].round(3).astype(object).fillna("–")
 
 # %% [markdown]
-# **2.** One cell of a test row was typed as 9999. What does that do to the prediction with the plan's clipping, and
-# what would it do without?
+# **2.** One cell of a test row was typed as 9999. What does that do to the prediction with the plan's
+# clipping, and what would it do without?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# ReLU features grow linearly for ever, so without clipping one bad cell can outweigh every other error. In
+# the first row of our small table the target is 52.8. With the typo, the clipped model predicts **54.4**, and
+# the same model without clipping about **34,000**.
+#
+# The price of clipping is that the model is flat beyond four standard deviations, even where the target is
+# not.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# ReLU features grow linearly for ever, so without clipping one bad cell can outweigh every other error.
-# The price of clipping is that the model is flat beyond four standard deviations, even where the target is not.
-typo = table[:1] + [9999, 0, 0, 0]
+# Solution 2, checked in code
+typo = np.array([[9999, *table[0, 1:]]])
 unclipped = np.append((typo - table.mean(axis=0)) / table.std(axis=0), 1)
-wild = (
-    ensemble.intercept_
-    + np.sum(np.maximum(ensemble.directions_ @ unclipped, 0) * ensemble.coef_) / ensemble.K
-)
+weights = [rfe.ridge_path(Phi, centred, ensemble.ridge) / np.sqrt(ensemble.N) for Phi in members]
+
+wild = price.mean() + np.sum(np.maximum(ensemble.directions_ @ unclipped, 0) * weights) / ensemble.K
 tame = ensemble.predict(typo)[0]
-print(f"target {price[0]:.1f}, clipped {tame:.1f}, unclipped {wild:,.0f}")
 assert abs(wild - price[0]) > 100 * abs(tame - price[0])
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [11. Where the results stop](11_limits.ipynb)

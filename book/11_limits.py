@@ -11,11 +11,13 @@
 # %% [markdown]
 # # 11. Where the results stop
 #
-# Given the risk formula of chapters 3 and 4, the paper's theorems hold: chapters 5 and 6 proved them. But each result has
-# assumptions, and a few remarks
-# around them need a condition that is easy to miss. This chapter goes to each boundary and steps over it, by computation.
+# Given the risk formula of chapters 3 and 4, the paper's theorems hold: chapters 5 and 6 proved them. But
+# each result has assumptions, and a few remarks around them need a condition that is easy to miss. Which of
+# them matter?
 #
-# The most instructive step comes first. Drop one innocent-looking assumption of Theorem 5.1, and there *is* a free lunch.
+# **You need** the results of chapters 4 to 8; each section says which. **You will learn** what happens just
+# beyond each boundary, by computation. The most instructive case comes first. Members with different ridges
+# can beat the best ridge model, and yet one model, rescaled, beats them.
 
 # %% tags=["parameters"]
 seed = 0
@@ -29,6 +31,7 @@ from scipy.optimize import minimize
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
+from rfe_utils import symbolic as sym
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 rng = np.random.default_rng(seed)
@@ -36,137 +39,225 @@ rng = np.random.default_rng(seed)
 # %% [markdown]
 # ## Unequal ridges
 #
-# Let each member have its own ridge, and so its own $\kappa_j$ and its own fractions $q_{jt} = \eta_t/(\eta_t + \kappa_j)$. The
-# ensemble's error is the mean of its members' errors $e_j$, so its risk is the mean of all their products:
+# Let each member have its own ridge, and so its own $\kappa_j$ and its own fractions
+# $q_{jt} = \eta_t/(\eta_t + \kappa_j)$. The ensemble's error is the mean of its members' errors $e_j$, so its
+# risk is the mean of all their products:
 #
-# $$ E = \frac{1}{K^2} \sum_{j, k} E_{jk}, \qquad E_{jk} = \mathbb{E}[e_j e_k]. \tag{11.1} $$
+# $$ E^K = \frac{1}{K^2} \sum_{j, k} E_{jk}, \qquad E_{jk} = \mathbb{E}_x [\, e_j(x)\, e_k(x) \,]. \tag{11.1} $$
 #
-# On the diagonal, $E_{jj}$ is the risk of member $j$ alone, eq. (3.11). Off it, we repeat the argument that gave the bias in
-# eq. (4.3), which never needed the two members to be alike. With unlimited examples the product of their errors is
-# $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$. The $P$ examples' kicks add
-# $E_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback,
+# On the diagonal, $E_{jj}$ is the risk of member $j$ alone, eq. (3.11). Off it, we repeat [the argument for
+# the bias](04_variance.ipynb#The-two-parts), which never needed the two members to be alike. With unlimited
+# examples the product of their errors is $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$. The
+# noises of the $P$ examples have the covariance $E_{jk}/P$ in each mode, so after the two filters they add
+# $E_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback, for two different members,
 #
-# $$ E_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}, \qquad j \ne k. \tag{11.2} $$
-#
-# Our task has 20 strong modes, 20 weak ones and 70 negligible ones. The target lies half in the strong block and half in the weak
-# one, and the labels are noisy. There are 100 examples and a budget of 400 features.
+# $$ E_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}. \tag{11.2} $$
+
 
 # %%
-eta, power = np.repeat([1, 0.01, 1e-8], [20, 20, 70]), np.repeat([0.025, 0.025, 0], [20, 20, 70])
-noise_var, P, M = 1.0, 100, 400
-task = rfe.spectrum(eta, np.sqrt(power / eta), noise_var)
-
-
-def mixed_risk(widths: list[float], ridges: list[float]) -> float:
+def mixed_risk(task: rfe.Task, P: int, widths: list[float], ridges: list[float]) -> float:
     """Eq. (11.1) for members of these widths and ridges. Each ridge may be an array."""
+    eta = task.eigenvalues
     alone = [rfe.risk(task, P=P, N=N, ridge=ridge) for N, ridge in zip(widths, ridges, strict=True)]
     q = [eta / (eta + member.kappa[..., None]) for member in alone]
     cross = [
-        (noise_var + ((1 - q[j]) * (1 - q[k])) @ power) / (1 - np.sum(q[j] * q[k], axis=-1) / P)
+        (task.noise_var + ((1 - q[j]) * (1 - q[k])) @ (task.weights**2 * eta))
+        / (1 - np.sum(q[j] * q[k], axis=-1) / P)
         for j in range(len(q))
         for k in range(j)
     ]
     return (sum(member.total for member in alone) + 2 * sum(cross)) / len(q) ** 2
 
 
-assert np.isclose(mixed_risk([100] * 3, [0.5] * 3), rfe.risk(task, P=P, N=100, K=3, ridge=0.5).total)
+# %% [markdown]
+# Our task has 20 strong modes, 20 weak ones and 70 negligible ones. The target lies half in the strong block
+# and half in the weak one, and the labels are noisy. There are 100 examples and a budget of 400 features.
 
+# %%
+eta = np.repeat([1, 0.01, 1e-8], [20, 20, 70])
+power = np.repeat([0.025, 0.025, 0], [20, 20, 70])
+task = rfe.spectrum(eta, np.sqrt(power / eta), noise_var=1)
+P = 100
+M = 400
+
+assert np.isclose(mixed_risk(task, P, [100] * 3, [0.5] * 3), rfe.risk(task, P=P, N=100, K=3, ridge=0.5).total)
+
+# %%
 single = rfe.optimal_risk(task, P=P, N=M)
-pair = minimize(lambda logs: mixed_risk([M / 2] * 2, np.exp(logs)), np.log([0.01, 100]))
+pair = minimize(lambda logs: mixed_risk(task, P, [M / 2] * 2, np.exp(logs)), np.log([0.01, 100]))
 low, high = np.exp(pair.x)
+
 print(f"best single model: risk {single.total:.3f} at λ = {single.ridge:.2g}")
 print(f"two members:       risk {pair.fun:.3f} at λ = {low:.2g} and {high:.3g}")
 assert pair.fun < single.total
 
 # %% [markdown]
-# The formula says that two members win. To be sure, we train them. The single model gets the same examples and the same 400
-# features, and we try it at a whole range of ridges, in case the theory has misjudged its best one.
+# The formula says that two members win. To be sure, we train them. The single model gets the same examples
+# and the same 400 features, and we try it at a whole range of ridges, in case the theory has misjudged its
+# best one.
 
 
 # %%
-def train(widths: list[int], ridges: list[float], rivals: np.ndarray) -> tuple[float, np.ndarray]:
-    """One trial: the ensemble's risk, and that of one model on all its features at each rival ridge."""
-    Theta = rng.standard_normal((P, eta.size)) * np.sqrt(eta)
-    y = Theta @ task.weights + np.sqrt(noise_var) * rng.standard_normal(P)
-    pool = rng.standard_normal((eta.size, M))
+def train(
+    task: rfe.Task, P: int, widths: list[int], ridges: list[float], rivals: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """One trial: the mode weights of each member, and those of one model on all the features at each rival ridge."""
+    Theta = rng.standard_normal((P, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
+    y = Theta @ task.weights + np.sqrt(task.noise_var) * rng.standard_normal(P)
+    pool = rng.standard_normal((task.eigenvalues.size, sum(widths)))
 
     def fit(Z: np.ndarray, ridge: np.ndarray) -> np.ndarray:
         return (Z @ rfe.ridge_path(Theta @ Z / np.sqrt(Z.shape[1]), y, ridge)).T / np.sqrt(Z.shape[1])
 
-    members = map(fit, np.split(pool, np.cumsum(widths)[:-1], axis=1), ridges)
-    fits = np.mean(list(members), axis=0), fit(pool, rivals)
-    return tuple((learned - task.weights) ** 2 @ eta + noise_var for learned in fits)
+    return np.array(list(map(fit, np.split(pool, np.cumsum(widths)[:-1], axis=1), ridges))), fit(pool, rivals)
 
 
-def beats_every_single_model(widths: list[int], ridges: list[float]) -> tuple[np.ndarray, np.ndarray]:
-    ensemble, singles = map(
-        np.array, zip(*(train(widths, ridges, rivals) for _ in range(trials)), strict=True)
+def risk_of(task: rfe.Task, fits: np.ndarray) -> np.ndarray:
+    return (fits - task.weights) ** 2 @ task.eigenvalues + task.noise_var
+
+
+# %%
+def contest(task: rfe.Task, P: int, widths: list[int], ridges: list[float]) -> tuple[np.ndarray, ...]:
+    """Assert that the ensemble beats one model at every ridge, as eq. (11.1) says. Return the fits."""
+    rivals = rfe.optimal_risk(task, P=P, N=sum(widths)).ridge * np.logspace(-3, 3, 19)
+    members, singles = map(
+        np.array, zip(*(train(task, P, widths, ridges, rivals) for _ in range(trials)), strict=True)
     )
-    print(f"simulated: ensemble {ensemble.mean():.3f}, best single model {singles.mean(axis=0).min():.3f}")
-    lead = singles - ensemble[:, None]
+    ensemble = risk_of(task, members.mean(axis=1))
+    lead = risk_of(task, singles) - ensemble[:, None]
     assert np.all(lead.mean(axis=0) > verify.margin(lead))
-    allowance = verify.finite_size(
-        task, P=P, N=widths[0], kappa=rfe.risk(task, P=P, N=widths[0], ridge=ridges[0]).kappa
+
+    kappa = rfe.risk(task, P=P, N=widths[0], ridge=ridges[0]).kappa
+    allowance = verify.finite_size(task, P=P, N=widths[0], kappa=kappa)
+    assert verify.agrees(
+        ensemble, mixed_risk(task, P, widths, ridges), allowance=allowance, label="eq. (11.1)"
     )
-    assert verify.agrees(ensemble, mixed_risk(widths, ridges), allowance=allowance, label="eq. (11.1)")
-    return ensemble, singles
+    return members, singles, rivals
 
 
-rivals = single.ridge * np.logspace(-3, 3, 19)
-ensemble, singles = beats_every_single_model([M // 2] * 2, [low, high])
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-left, right = plotting.panels(2, xscale="log")
-dense = np.geomspace(rivals[0], rivals[-1], 150)
-plotting.theory(left, dense, rfe.risk(task, P=P, N=M, ridge=dense).total, color="C0", label="one model")
-plotting.simulation(left, rivals, singles, color="C0")
-plotting.theory(left, dense, mixed_risk([M / 2] * 2, [low, dense]), color="C1", label="two members")
-plotting.simulation(left, [high], ensemble[:, None], color="C1")
-left.set(xlabel="ridge λ (of the second member, in the pair)", ylabel="risk", ylim=(1.25, 2))
-
-axis = np.logspace(-4, 1.5, 200)
-kappas = rfe.risk(task, P=P, N=M / 2, ridge=[low, high]).kappa
-plotting.theory(right, axis, axis / (axis + single.kappa), label="one model")
-plotting.theory(right, axis, np.mean(axis / (axis + kappas[:, None]), axis=0), label="two members")
-ideal = power[0] / (power[0] + pair.fun / P)
-right.plot(
-    [0.01, 1], [ideal, ideal], "*", color=plotting.GREY, markersize=11, label="ideal for the two blocks"
+# %%
+members, singles, rivals = contest(task, P, [M // 2] * 2, [low, high])
+of_pair = risk_of(task, members.mean(axis=1))
+print(
+    f"simulated: two members {of_pair.mean():.3f}, best single model {risk_of(task, singles).mean(axis=0).min():.3f}"
 )
-right.set(xlabel="eigenvalue η of a mode", ylabel="fraction learned, q")
-_ = left.legend(), right.legend()
 
 # %% [markdown]
-# **Figure 11.1.** Two members with different ridges reach a lower risk than one model does at any ridge (left), because
-# together they learn similar fractions of both blocks, while one model learns all of the strong block (right). On the left
-# the first member keeps its best ridge.
-# The bars show the scatter of single trials; the lead is measured within each trial and is far more certain.
+# **Why it works.** [Chapter 3](03_fixed_point.ipynb#Limited-examples) showed that the examples add a noise of
+# variance about $E/P$ to each mode. The best fraction to keep is then $\text{power}/(\text{power} + E/P)$.
+# Our two blocks have the same power per mode, so both should be learned to the same fraction, about two
+# thirds. But a single ridge offers only the curve $\eta/(\eta + \kappa)$, and cannot learn the weak block
+# without learning the strong one almost fully, noise and all. The mean of *two* such curves has a plateau.
 #
-# **Why it works.** From $P$ examples, a mode's coefficient is estimated with an error variance of about $E/P$. The best fraction
-# to keep is then $\text{power}/(\text{power} + E/P)$. Our two blocks have the same power per mode, so both should be learned to
-# the same fraction, about two thirds. But a single ridge offers only the curve $\eta/(\eta + \kappa)$, and cannot learn the weak
-# block without learning the strong one almost fully, noise and all. The mean of *two* such curves has a plateau.
+# **Why Theorem 5.1 does not cover it.** Its proof has the single model copy the ensemble's $\kappa$, which
+# makes the two biases equal. Here there is no one $\kappa$ to copy.
 #
-# **Why Theorem 5.1 does not cover it.** Its proof has the single model copy the ensemble's $\kappa$, which makes the two biases
-# equal. Here there is no one $\kappa$ to copy. The ensemble still pays two entry fees, but it has a bias that no single ridge
-# model can have. The gain comes from better shrinkage, and a single model with a more flexible penalty could have it too.
+# **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can
+# shrink better too. Just multiply its prediction by a number $c$. That averages it with the zero predictor,
+# whose $q$ is zero, so by eq. (11.2) its risk is
 #
-# Try it yourself. With both sliders equal you are back under the theorem. Pull them apart to get below the dashed line.
+# $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
+
+
+# %%
+def rescaled_risk(ridge: float, c: float) -> float:
+    one = rfe.risk(task, P=P, N=M, ridge=ridge)
+    _, _, U, V = task.sums(one.kappa)
+    return c**2 * one.total + 2 * c * (1 - c) * (U + V) + (1 - c) ** 2 * (task.noise_var + power.sum())
+
+
+rescaled = minimize(lambda x: rescaled_risk(np.exp(x[0]), x[1]), [0, 1])
+its_ridge = np.exp(rescaled.x[0])
+c = rescaled.x[1]
+print(f"one model at λ = {its_ridge:.3f}, times {c:.3f}: risk {rescaled.fun:.3f}")
+assert rescaled.fun < pair.fun
+
+# %% [markdown]
+# The lead is small, so we train both on the same draws.
+
+# %%
+duels = [train(task, P, [M // 2] * 2, [low, high], its_ridge) for _ in range(4 * trials)]
+of_rescaled = np.array([risk_of(task, c * one) for _, one in duels])
+lead = np.array([risk_of(task, both.mean(axis=0)) for both, _ in duels]) - of_rescaled
+
+room = verify.finite_size(task, P=P, N=M / 2, kappa=single.kappa)
+assert lead.mean() > verify.margin(lead)
+assert verify.agrees(of_rescaled, rescaled.fun, allowance=room, label="one model, rescaled")
+
+# %% [markdown]
+# The same draws test the one new step behind eq. (11.2): the noise that two *unlike* members share. Subtract
+# each member's mean fit, $q_{jt} \bar w_t$. What is left of their features' luck is independent, so on
+# average only that noise survives in the product.
+
+# %%
+two = rfe.risk(task, P=P, N=M / 2, ridge=[low, high])
+q = eta / (eta + two.kappa[:, None])
+E_12 = 2 * pair.fun - two.total.mean()  # by eq. (11.1)
+
+shared = [np.prod(both - q * task.weights, axis=0) @ eta for both, _ in duels]
+assert verify.agrees(shared, E_12 * q[0] @ q[1] / P, allowance=room, label="the shared noise")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+ideal = power[0] / (power[0] + pair.fun / P)
+
+
+def draw_filters() -> None:
+    left, right = plotting.panels(2, xscale="log")
+    dense = np.geomspace(rivals[0], rivals[-1], 150)
+    plotting.theory(left, dense, rfe.risk(task, P=P, N=M, ridge=dense).total, color="C0", label="one model")
+    plotting.simulation(left, rivals, risk_of(task, singles), color="C0")
+    plotting.theory(
+        left, dense, mixed_risk(task, P, [M / 2] * 2, [low, dense]), color="C1", label="two members"
+    )
+    plotting.simulation(left, [high], of_pair[:, None], color="C1")
+    plotting.theory(left, dense, rescaled_risk(dense, c), color="C2", label="one model, rescaled")
+    plotting.simulation(left, [its_ridge], of_rescaled[:, None], color="C2")
+    left.set(xlabel="ridge λ (of the second member, in the pair)", ylabel="risk", ylim=(1.25, 2))
+
+    axis = np.logspace(-4, 1.5, 200)
+    plotting.theory(right, axis, axis / (axis + single.kappa))
+    plotting.theory(right, axis, np.mean(axis / (axis + two.kappa[:, None]), axis=0))
+    plotting.theory(right, axis, c * axis / (axis + rfe.risk(task, P=P, N=M, ridge=its_ridge).kappa))
+    right.plot(
+        [0.01, 1], [ideal, ideal], "*", color=plotting.GREY, markersize=11, label="ideal for the two blocks"
+    )
+    right.set(xlabel="eigenvalue η of a mode", ylabel="fraction learned, q")
+    left.legend(loc="upper center")
+    right.legend()
+
+
+draw_filters()
+
+# %% [markdown]
+# **Figure 11.1.** Two members with different ridges reach a lower risk than one ridge model does at any
+# ridge, and one rescaled model a lower risk still (left). Both learn similar fractions of the two blocks,
+# while the plain model learns nearly all of the strong block (right). On the left the first member keeps its
+# best ridge. The bars show the scatter of single trials; the leads are measured within each trial and are far
+# more certain.
+#
+# Try it yourself. With both sliders equal you are back under the theorem. Pull them far apart, say to 0.01
+# and 200, to get below the dashed line.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ridge_steps = [0.001, 0.01, 0.1, 0.3, 1, 10, 100, 200, 1000]
-second_ridges, eigenvalues = np.logspace(-3, 3, 60), np.logspace(-4, 1.5, 60)
-curve_of = {first: mixed_risk([M / 2] * 2, [first, second_ridges]) for first in ridge_steps}
+second_ridges = np.logspace(-3, 3, 60)
+eigenvalue_axis = np.logspace(-4, 1.5, 60)
+curve_of = {first: mixed_risk(task, P, [M / 2] * 2, [first, second_ridges]) for first in ridge_steps}
 
 
 def draw_pair(first: float, second: float) -> list[Panel]:
     kappa = rfe.risk(task, P=P, N=M / 2, ridge=[first, second]).kappa
     risks = [
         Curve(second_ridges, curve_of[first], "two members"),
-        Curve([second], [mixed_risk([M / 2] * 2, [first, second])], "your choice", "points"),
-        Curve([1e-3, 1e3], single.total, "best single model", "reference"),
+        Curve([second], [mixed_risk(task, P, [M / 2] * 2, [first, second])], "your choice", "points"),
+        Curve([1e-3, 1e3], single.total, "best single ridge", "reference"),
     ]
     fractions = [
-        Curve(eigenvalues, np.mean(eigenvalues / (eigenvalues + kappa[:, None]), axis=0), "two members"),
+        Curve(
+            eigenvalue_axis,
+            np.mean(eigenvalue_axis / (eigenvalue_axis + kappa[:, None]), axis=0),
+            "two members",
+        ),
         Curve([0.01, 1], ideal, "ideal", "points"),
     ]
     return [
@@ -175,43 +266,51 @@ def draw_pair(first: float, second: float) -> list[Panel]:
     ]
 
 
-Explorer(
+explorer = Explorer(
     draw_pair,
     first=Slider("first ridge", ridge_steps, start=0.3),
     second=Slider("second ridge", ridge_steps, start=0.3),
 )
+explorer
 
 # %% [markdown]
 # ## Unequal sizes
 #
-# What if the members have different widths $N_j$, and are averaged with weights $u_j$ that sum to 1? If their ridges are set so
-# that they share one $\kappa$, they share the bias $B$, and their independent deviations add up as in eq. (4.2):
+# What if the members have different widths $N_j$, and are averaged with weights $u_j$ that sum to one? If
+# their ridges are set so that they share one $\kappa$, they share the bias $B$, and their independent
+# deviations add up as in eq. (4.2):
 #
 # $$ E = B + C \sum_j \frac{u_j^2}{N_j - N_0} \;\ge\; B + \frac{C}{M - K N_0}. \tag{11.3} $$
 #
-# The inequality is Cauchy and Schwarz's, and it is met by $u_j \propto N_j - N_0$. So at one $\kappa$, unequal sizes at best *tie*
-# with the equal split of eq. (6.1), and lose to the single model.
+# The inequality is Cauchy and Schwarz's, and it is met by $u_j \propto N_j - N_0$. So at one $\kappa$,
+# unequal sizes at best *tie* with the equal split of eq. (6.1), and lose to the single model.
 
 # %%
 x, y, u = sp.symbols("x y u", positive=True)  # two members with x and y features beyond the fee
-excess = u**2 / x + (1 - u) ** 2 / y - 1 / (x + y)
-assert verify.identical(excess, (u - x / (x + y)) ** 2 * (x + y) / (x * y))
+variances = [(sym.single - sym.B).subs(sym.N, sym.N_0 + spare) for spare in (x, y)]
+unequal = sym.B + u**2 * variances[0] + (1 - u) ** 2 * variances[1]
+
+assert verify.identical(sp.factor(variances[0]), sym.C / x)
+assert verify.identical(u**2 / x + (1 - u) ** 2 / y - 1 / (x + y), (u - x / (x + y)) ** 2 * (x + y) / (x * y))
 
 # %% [markdown]
-# Sharing the *ridge* is another matter. A narrow member has a large $\kappa$ at any ridge, so unequal sizes bring unequal $\kappa$
-# in by the back door. On our task, members of 397 and 3 features with one ridge also beat every single model.
+# Sharing the *ridge* is another matter. A narrow member has a large $\kappa$ at any ridge, so unequal sizes
+# bring unequal $\kappa$ in by the back door. On our task, members of 397 and 3 features with one ridge also
+# beat the single model at every ridge. The narrow one predicts almost nothing, so this is rescaling again.
 
 # %%
-shared = np.logspace(-4, 0, 41)
-lopsided = mixed_risk([M - 3, 3], [shared, shared])
-print(f"predicted: {lopsided.min():.3f} at λ = {shared[lopsided.argmin()]:.2g}")
-_ = beats_every_single_model([M - 3, 3], [shared[lopsided.argmin()]] * 2)
+lopsided = [M - 3, 3]
+common = np.logspace(-4, 0, 41)
+by_ridge = mixed_risk(task, P, lopsided, [common, common])
+
+print(f"predicted: {by_ridge.min():.3f} at λ = {common[by_ridge.argmin()]:.2g}")
+_ = contest(task, P, lopsided, [common[by_ridge.argmin()]] * 2)
 
 # %% [markdown]
 # ## An untuned ridge
 #
-# Theorem 5.1 compares tuned models, as the paper stresses. At a ridge that is too small, an ensemble can win by a wide margin, as
-# in Figure 6.1. Here are the numbers for the present task.
+# Theorem 5.1 compares tuned models, as the paper stresses. At a ridge that is too small, an ensemble can win
+# by a wide margin, as in Figure 6.1. Here are the numbers for the present task.
 
 # %%
 one, many = rfe.risk(task, P=P, N=[M, M / 10], K=[1, 10], ridge=1e-10).total
@@ -221,10 +320,10 @@ assert single.total < many < one
 # %% [markdown]
 # ## Ties
 #
-# The strict inequalities in Theorem 4.1 and Theorem 5.1 need a target that is not zero and an infinite rank. The paper states both
-# conditions, and neither can simply be dropped, though a rank above $\min(P, N)$, or any label noise, will do in place of
-# an infinite one. With pure noise, the best ridge is infinite and every ensemble predicts zero. With a low rank and
-# no noise, every member that is wide enough fits the target exactly.
+# The strict inequalities in Theorem 4.1 and Theorem 5.1 need a target that is not zero and an infinite rank.
+# The paper states both conditions, and neither can simply be dropped. With pure noise, the best ridge is
+# infinite and every ensemble predicts zero. With a low rank and no noise, every member that is wide enough
+# fits the target exactly.
 
 # %%
 splits = {"P": 100, "N": [400, 200, 50], "K": [1, 2, 8]}
@@ -235,11 +334,26 @@ assert np.all(pure_noise.ridge == np.inf) and np.allclose(pure_noise.total, 1)
 assert np.all(low_rank.ridge == 0) and np.all(low_rank.total == 0)
 
 # %% [markdown]
+# What the proofs really use is that the best $\kappa$ is positive. Any rank above $\min(P, N)$ ensures that.
+# Label noise does too, with one exception: members exactly as wide as the rank. With little noise they are
+# best with no ridge, where each is least squares on all the modes. They are then identical, and more of them
+# do not help.
+
+# %%
+exactly_wide = rfe.optimal_risk(
+    rfe.power_law(1.5, 0.5, modes=30, noise_var=1e-4), P=100, N=[[30], [31]], K=[1, 8]
+)
+
+assert np.all(exactly_wide.kappa[0] == 0) and exactly_wide.total[0, 0] == exactly_wide.total[0, 1]
+assert np.all(exactly_wide.kappa[1] > 0) and exactly_wide.total[1, 0] > exactly_wide.total[1, 1]
+
+# %% [markdown]
 # ## Many features may not be enough
 #
-# The paper's appendix D.1 says that once $P \ll N$, neither $N$ nor $K$ affects how the risk scales with $P$. That holds as
-# $N \to \infty$ at each $P$, and for hard tasks it holds at any large ratio $N/P$. For $r > 1/2$ it needs the stronger condition of
-# eq. (8.7). With a hundred features for each example, the tuned risk falls only as $P^{-\alpha}$:
+# The paper's appendix D.1 says that once $P \ll N$, neither $N$ nor $K$ affects how the risk scales with $P$.
+# That holds as $N \to \infty$ at each $P$, and for hard tasks it holds at any large ratio $N/P$. For
+# $r > 1/2$ it needs the stronger condition of eq. (8.7). With a hundred features for each example, the tuned
+# risk falls only as $P^{-\alpha}$:
 
 
 # %%
@@ -248,137 +362,156 @@ def slope(risks: np.ndarray) -> float:
     return np.log10(risks[0] / risks[1])
 
 
-sizes, rows = np.array([1e8, 1e9]), {}
-for r in (0.3, 0.8, 1.2):
+def slopes_in_P(r: float) -> dict[str, float]:
+    sizes = np.array([1e8, 1e9])
     kernel, wide = (
         rfe.optimal_risk(rfe.power_law(1.5, r), P=sizes, N=N).total for N in (np.inf, 100 * sizes)
     )
-    rows[r] = {
-        "2α min(r, 1)": 3 * min(r, 1),
-        "slope at N = ∞": slope(kernel),
-        "slope at N = 100 P": slope(wide),
-    }
     assert np.allclose([slope(kernel), slope(wide)], [3 * min(r, 1), 3 * min(r, 0.5)], atol=0.01)
-pd.DataFrame(rows).T.rename_axis("r, at α = 1.5").round(2)
+    return {"2α min(r, 1)": 3 * min(r, 1), "slope at N = ∞": slope(kernel), "slope at N = 100 P": slope(wide)}
+
+
+pd.DataFrame({r: slopes_in_P(r) for r in (0.3, 0.8, 1.2)}).T.rename_axis("r, at α = 1.5").round(2)
 
 # %% [markdown]
 # ## The fine print of the scaling law
 #
 # Equation (8.2) has four caveats. We show the first two for one model with $\alpha = 1.5$ and $P = 10^{10}$.
 #
-# **It needs no noise, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed ridge per example is
-# one too, because
-# $\kappa$ can never fall below $\lambda/P$.
-#
-# **At $r = 1/2$ and $r = 1$ it gains a logarithm.** The sum in step 3 of its derivation is then $\sum_{t < T} 1/t$. So the variance
-# or the bias, divided by its power law, is not constant: it rises by equal steps with each decade of $N$.
+# **It needs no noise, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed ridge
+# per example is one too, because $\kappa$ can never fall below $\lambda/P$.
 
 # %%
-widths = np.logspace(1, 7, 25)
-clean, noisy = rfe.power_law(1.5, 0.8), rfe.power_law(1.5, 0.8, noise_var=1e-5)
+sizes = {"P": 1e10, "N": np.logspace(1, 7, 25)}
+clean = rfe.power_law(1.5, 0.8)
 floors = {
-    "tuned, no noise": rfe.optimal_risk(clean, P=1e10, N=widths).total,
-    "tuned, σ² = 1e-5": rfe.optimal_risk(noisy, P=1e10, N=widths).total,
-    "fixed λ/P = 1e-3": rfe.risk(clean, P=1e10, N=widths, ridge=1e7).total,
+    "tuned, no noise": rfe.optimal_risk(clean, **sizes).total,
+    "tuned, σ² = 1e-5": rfe.optimal_risk(rfe.power_law(1.5, 0.8, noise_var=1e-5), **sizes).total,
+    "fixed λ/P = 1e-3": rfe.risk(clean, **sizes, ridge=1e7).total,
 }
 assert np.allclose([slope(risks[[-5, -1]]) for risks in floors.values()], [1.5, 0, 0], atol=0.01)
 
-half, one = (rfe.risk(rfe.power_law(1.5, r), P=1e10, N=widths, ridge=0) for r in (0.5, 1))
-ratios = {"variance at r = 1/2": half.variance * widths**1.5, "bias at r = 1": one.bias * widths**3}
+# %% [markdown]
+# **At $r = 1/2$ and $r = 1$ it gains a logarithm.** The sum in step 3 of its derivation is then
+# $\sum_{t < T} 1/t$. So the variance or the bias, divided by its power law, is not constant: it rises by
+# equal steps with each decade of $N$.
+
+# %%
+ratios = {
+    "variance at r = 1/2": rfe.risk(rfe.power_law(1.5, 0.5), **sizes, ridge=0).variance * sizes["N"] ** 1.5,
+    "bias at r = 1": rfe.risk(rfe.power_law(1.5, 1), **sizes, ridge=0).bias * sizes["N"] ** 3,
+}
 for ratio in ratios.values():
     per_decade = np.diff(ratio[8:21:4])
     assert per_decade.min() > 0.99 * per_decade.max() > 0
 
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-left, right = plotting.panels(2, xscale="log", xlabel="features N")
-for label, risks in floors.items():
-    plotting.theory(left, widths, risks, label=label)
-for label, ratio in ratios.items():
-    plotting.theory(right, widths, ratio / ratio[0], label=label)
-plotting.reference(right, widths[[0, -1]], [1, 1], label="a pure power law")
-left.set(yscale="log", ylabel="risk")
-right.set(ylabel="ratio to the power law (1 at N = 10)")
-_ = left.legend(), right.legend()
+def draw_fine_print() -> None:
+    left, right = plotting.panels(2, xscale="log", xlabel="features N")
+    for label, risks in floors.items():
+        plotting.theory(left, sizes["N"], risks, label=label)
+    for label, ratio in ratios.items():
+        plotting.theory(right, sizes["N"], ratio / ratio[0], label=label)
+    plotting.reference(right, sizes["N"][[0, -1]], [1, 1], label="a pure power law")
+    left.set(yscale="log", ylabel="risk")
+    right.set(ylabel="ratio to the power law (1 at N = 10)")
+    left.legend()
+    right.legend()
+
+
+draw_fine_print()
 
 # %% [markdown]
-# **Figure 11.2.** Noise or a fixed ridge per example ends the power law in a floor (left), and at the two special source
-# exponents a logarithm
-# multiplies it (right). All curves are the full theory; the left panel has $r = 0.8$.
+# **Figure 11.2.** Noise or a fixed ridge per example ends the power law in a floor (left), and at the two
+# special source exponents a logarithm multiplies it (right). All curves are the full theory; the left panel
+# has $r = 0.8$.
 #
-# **It is reached slowly.** The table in [chapter 8](08_scaling_laws.ipynb#against-the-full-theory) shows slopes that are still well
-# short of the limit at budgets in the thousands, when $\ell$ is small.
+# **It is reached slowly.** The table in [chapter 8](08_scaling_laws.ipynb#Against-the-full-theory) shows
+# slopes that are still well short of the limit at budgets in the thousands, when $\ell$ is small.
 #
-# **That the bias dominates a hard task is true only of exponents.** For $r < 1/2$ and $\ell = 1$, the bias and the variance have the
-# *same* exponent, and
-# the constants decide. By eq. (8.3) the risk is $U + V$, which grows as $\kappa^{2r}$, and its derivative in $\log\kappa$
-# is the variance $V$. So the variance has the share $2r$ of the risk, which is most of it when $r > 1/4$.
+# **That the bias dominates a hard task is true only of exponents.** For $r < 1/2$ and $\ell = 1$, the bias
+# and the variance have the *same* exponent, and the constants decide. By eq. (8.3) the ridgeless risk is
+# $U + V$, which grows as $\kappa^{2r}$, and its derivative in $\log\kappa$ is the variance $V$. So the
+# variance has the share $2r$ of the risk, which is most of it when $r > 1/4$.
 
 # %%
-for r in (0.1, 0.4):
-    risk = rfe.risk(rfe.power_law(1.5, r), P=1e20, N=1e12, ridge=0)
-    print(f"r = {r}: the variance is {risk.variance / risk.total:.0%} of the risk")
-    assert np.isclose(risk.variance / risk.total, 2 * r, atol=0.005)
+for source in (0.1, 0.4):
+    parts = rfe.risk(rfe.power_law(1.5, source), P=1e20, N=1e12, ridge=0)
+    print(f"r = {source}: the variance is {parts.variance / parts.total:.0%} of the risk")
+    assert np.isclose(parts.variance / parts.total, 2 * source, atol=0.005)
 
 # %% [markdown]
 # ## The exponents of the image data
 #
-# The paper prints $\alpha = 1.33$, $r = 0.038$ for CIFAR-10 and $\alpha = 1.46$, $r = 0.14$ for MNIST. The outputs stored in the
-# authors' public notebooks differ from those, and so do our fits; [chapter 9](09_real_spectra.ipynb#the-exponents) has the table. Real
-# spectra are only roughly power laws, so a fitted exponent depends on the sizes that it is fitted over. Here is how far it moves over
-# every window of seven neighbouring sizes. That does not explain the whole difference, as no window of ours reaches the
-# printed $\alpha$. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
+# The paper prints $\alpha = 1.33$, $r = 0.038$ for CIFAR-10 and $\alpha = 1.46$, $r = 0.14$ for MNIST. The
+# outputs stored in the authors' public notebooks differ from those, and so do our fits; [chapter
+# 9](09_real_spectra.ipynb#The-exponents) has the table. Real spectra are only roughly power laws, so a fitted
+# exponent depends on the sizes that it is fitted over. Here is how far it moves over every window of seven
+# neighbouring sizes. That does not explain the whole difference, as no window of ours reaches the printed
+# $\alpha$. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
 
 # %%
+printed = {"cifar10": (1.33, 0.038), "mnist": (1.46, 0.14)}
+window = 7
+
 for name, title in {"cifar10": "CIFAR-10", "mnist": "MNIST"}.items():
     mean = rfe.load_result(verify.stored(f"figureS7-{name}")).mean("trial")
     curves = np.log([mean.trace_metric, mean.mse]).T
-    windows = [slice(start, start + 7) for start in range(mean.p.size - 6)]
-    alpha, beta = np.transpose([-np.polyfit(np.log(mean.p[part]), curves[part], 1)[0] for part in windows])
-    r = beta / (2 * alpha)
+    windows = [slice(start, start + window) for start in range(mean.p.size - window + 1)]
+    alpha, decay = np.transpose([-np.polyfit(np.log(mean.p[part]), curves[part], 1)[0] for part in windows])
+    r = decay / (2 * alpha)
     print(f"{title}: α from {alpha.min():.2f} to {alpha.max():.2f}, r from {r.min():.3f} to {r.max():.3f}")
-    assert r.max() < 1 / 2 and alpha.min() > {"cifar10": 1.33, "mnist": 1.46}[name]
+    assert r.max() < 1 / 2 and alpha.min() > printed[name][0]
 
 # %% [markdown]
 # ## Two normalisations
 #
-# Anyone who codes the experiments from the paper's appendix E should watch for two slips of the pen. Neither affects its results.
+# Anyone who codes the experiments from the paper's appendix E should watch for two slips of the pen. Our
+# figures use the intended readings, and agree with the paper's.
 #
-# - Appendix E.1 writes the Gaussian inputs as $\Sigma X$, with $\Sigma = \operatorname{diag}(\eta)$. Their covariance has to be
-#   $\Sigma$, so it should be $\Sigma^{1/2} X$. Read literally, it squares the eigenvalues.
-# - Appendix E.2 puts a factor $1/\sqrt{N}$ into the features, and the model's definition has one too. They are the same factor.
-#   Applying it twice multiplies the ridge by $N$.
+# - Appendix E.1 multiplies standard normal inputs by the matrix of eigenvalues, our $\Lambda$. Their
+#   covariance has to be $\Lambda$, so the factor should be $\Lambda^{1/2}$. Read literally, it squares the
+#   eigenvalues.
+# - Appendix E.2 puts a factor $1/\sqrt{N}$ into the features, and the model's definition has one too. They
+#   are the same factor. Applying it twice multiplies the ridge by $N$.
 #
-# We simulate the intended reading, which should agree with the theory, and both literal ones, which should not.
+# We simulate the intended reading, which should agree with the theory, and both literal ones, which should
+# not.
 
 # %%
 example = rfe.power_law(1.5, 0.5, modes=150)
-readings = {"intended": (1 / 2, 1 / 2), "Σ for its root": (1, 1 / 2), "1/√N twice": (1 / 2, 1)}
 expected = rfe.risk(example, P=80, N=120, ridge=0.05)
 
 
 def literal_trial(eta_power: float, width_power: float) -> float:
     scale = example.eigenvalues**eta_power
-    Theta, Z = rng.standard_normal((80, 150)) * scale, rng.standard_normal((150, 120)) / 120**width_power
+    Theta = rng.standard_normal((80, 150)) * scale
+    Z = rng.standard_normal((150, 120)) / 120**width_power
     learned = Z @ rfe.ridge_path(Theta @ Z, Theta @ example.weights, 0.05)
     return np.sum(((learned - example.weights) * scale) ** 2)
 
 
+# %%
+readings = {"intended": (1 / 2, 1 / 2), "Λ for its root": (1, 1 / 2), "1/√N twice": (1 / 2, 1)}
 allowance = verify.finite_size(example, P=80, N=120, kappa=expected.kappa)
-for name, powers in readings.items():
-    risks = [literal_trial(*powers) for _ in range(50)]
-    assert verify.agrees(risks, expected.total, allowance=allowance, label=name) == (name == "intended")
+
+for reading, powers in readings.items():
+    outcomes = [literal_trial(*powers) for _ in range(2 * trials)]
+    assert verify.agrees(outcomes, expected.total, allowance=allowance, label=reading) == (
+        reading == "intended"
+    )
 
 # %% [markdown]
 # ## When the data is not Gaussian enough
 #
-# Every formula that involves $\kappa$ assumes Gaussian universality: that only the second moments of the modes matter. Step
-# 2 of Lemma 1
-# shows where it can break. There we replaced $u_i^\top G_{-i} u_i$ by the same number for every example. If a few examples are far
-# longer than the rest, that is false.
+# Every formula that involves $\kappa$ assumes Gaussian universality: that only the second moments of the
+# modes matter. Step 2 of Lemma 1 shows where it can break. There we replaced $\phi_i^\top G_{-i} \phi_i$ by
+# the same number for every example. If a few examples are far longer than the rest, that is false.
 #
-# We repeat the small world of chapter 2, whose task is known exactly, with three versions of the digits. The second standardises
-# each pixel on its own, a common habit that turns a rarely inked pixel into a huge spike. The third multiplies each image by a
-# random brightness with a heavy tail.
+# We repeat the small world of chapter 2, whose task is known exactly, with three versions of the digits. The
+# second standardises each pixel on its own, a common habit that turns a rarely inked pixel into a huge spike.
+# The third multiplies each image by a random brightness with a heavy tail.
 
 # %%
 data = rfe.digits(seed)
@@ -388,62 +521,116 @@ versions = {
     "each pixel standardised": (data.X - data.X.mean(axis=0)) / np.where(spread > 1e-9, spread, 1),
     "log-normal brightness": data.X * np.exp(rng.standard_normal((len(data.X), 1))),
 }
-ridges, outcomes = np.logspace(-3, 2, 11), {}
-for name, X in versions.items():
-    values, vectors = np.linalg.eigh(rfe.relu_kernel(X) / len(X))
-    exact_task = rfe.spectrum(values, vectors.T @ data.y / np.sqrt(len(X) * values))
-    world = rfe.Dataset(np.tile(X, (20, 1)), np.tile(data.y, 20), X, data.y)
-    measured = rfe.simulate(world, P=100, N=200, ridge=ridges, trials=trials, seed=seed).mse.squeeze()
-    outcomes[name] = measured.values, rfe.risk(exact_task, P=100, N=200, ridge=ridges).total
+model = {"P": 100, "N": 200, "ridge": np.logspace(-3, 2, 11)}
 
-# How many times the true risk exceeds the formula, at the smallest ridge:
-mild, spiky, heavy = (measured[:, 0] / predicted[0] for measured, predicted in outcomes.values())
-print(f"measured over predicted: {mild.mean():.2f}, {spiky.mean():.2f} and {heavy.mean():.1f}")
+
+# %%
+def measured_and_predicted(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    world = rfe.Dataset(np.tile(X, (20, 1)), np.tile(data.y, 20), X, data.y)
+    measured = rfe.simulate(world, **model, trials=trials, seed=seed).mse.squeeze()
+    return measured.values, rfe.risk(rfe.plug_in_spectrum(X, data.y), **model).total
+
+
+worlds = {name: measured_and_predicted(X) for name, X in versions.items()}
+mild, spiky, heavy = (measured[:, 0] / predicted[0] for measured, predicted in worlds.values())
+
+print(
+    f"measured over predicted, at the smallest ridge: {mild.mean():.2f}, {spiky.mean():.2f} and {heavy.mean():.1f}"
+)
 assert spiky.mean() - verify.margin(spiky) > 1
 assert heavy.mean() - verify.margin(heavy) > 2 > mild.mean() + verify.margin(mild)
 
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-axes = plotting.panels(
-    3, sharey=True, xscale="log", yscale="log", xlabel="ridge λ", ylabel="risk", ylim=(0.3, 30)
-)
-for ax, (name, (measured, predicted)) in zip(axes, outcomes.items(), strict=True):
-    plotting.theory(ax, ridges, predicted, label="formula")
-    plotting.simulation(ax, ridges, measured, label="ReLU features")
-    plotting.plain_ticks(ax.yaxis)
-    ax.set_title(name)
-_ = axes[0].legend()
+def draw_worlds() -> None:
+    axes = plotting.panels(
+        3, sharey=True, xscale="log", yscale="log", xlabel="ridge λ", ylabel="risk", ylim=(0.3, 30)
+    )
+    for ax, (name, (measured, predicted)) in zip(axes, worlds.items(), strict=True):
+        plotting.theory(ax, model["ridge"], predicted, label="formula")
+        plotting.simulation(ax, model["ridge"], measured, label="ReLU features")
+        plotting.plain_ticks(ax.yaxis)
+        ax.set_title(name)
+    axes[0].legend()
+
+
+draw_worlds()
 
 # %% [markdown]
-# **Figure 11.3.** The formula follows the plain digits closely (left), is too optimistic when each pixel is standardised (middle),
-# and fails badly on images with heavy-tailed brightness (right). The gap is widest at a small ridge. One model of 200 features on
-# 100 examples.
+# **Figure 11.3.** The formula follows the plain digits to within 10% (left), is too optimistic when each
+# pixel is standardised (middle), and fails badly on images with heavy-tailed brightness (right). The gap is
+# widest at a small ridge. One model of 200 features on 100 examples.
 #
-# The cure is to tame the tails before drawing features, and to test the forecast.
-# [Chapter 10](10_your_data.ipynb) does both for your own data.
+# The cure is to tame the tails before drawing features, and to test the forecast. [Chapter
+# 10](10_your_data.ipynb) does both for your own data.
+#
+# ## Beyond random features
+#
+# The paper's section 7 places its results among others. We give its account here, and have not tested it. The
+# works are in the [bibliography](reference/bibliography.md).
+#
+# - **Deep ensembles.** A network that is trained lazily is a kernel method (Jacot et al. 2018; Chizat et al.
+#   2019). So where tuned deep ensembles break these theorems, the paper points to feature learning, which
+#   this model lacks. Experiments that set one large network against an ensemble are those of Abe et al.
+#   (2022) and Vyas et al. (2023).
+# - **Scaling laws.** Chapter 8 extends the power laws known for one random-feature model (Maloney et al.
+#   2022; Bahri et al. 2024) to a growing number of members. They echo those measured on language models
+#   (Kaplan et al. 2020; Hoffmann et al. 2022), and learned features may improve them.
+# - **Specialised members.** Every member here learns the same task. In a mixture of experts (Jacobs et al.
+#   1991) each learns a different part of it, and nothing in this book rules out a gain from that.
 #
 # ## Exercises
 #
-# **1.** If the gain of unequal ridges is better shrinkage, a cruder trick should work too. Average one model with the zero predictor,
-# and tune its ridge.
-
-# %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# A member with an infinite ridge predicts zero and needs next to no features. Halving the prediction
-# lets the other member learn both blocks fully, and puts both at one half.
-halved = mixed_risk([M - 1, 1], [np.logspace(-4, 1, 100), np.inf]).min()
-print(f"half of one model {halved:.3f}, the whole of it {single.total:.3f}")
-assert halved < single.total
+# **1.** Average one model with the zero predictor, and tune its ridge. Does even that crude a rescaling beat
+# the plain model?
 
 # %% [markdown]
-# **2.** Show that the gain vanishes when the target's power is proportional to the eigenvalues, as ridge regression assumes.
+# <details>
+# <summary>Solution</summary>
+#
+# **Yes.** This is the rescaled model with $c = 1/2$. Halving the prediction lets the model use a tiny ridge
+# and learn both blocks almost fully, which puts both near one half. That is short of the ideal fraction, but
+# closer than one ridge can get: the risk is 1.416, against 1.481.
+#
+# </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
-# The ideal fraction, power/(power + E/P), then has the form η/(η + κ), which one ridge already offers.
-power = eta / eta.sum()
-task = rfe.spectrum(eta, np.sqrt(power / eta), noise_var)
-grid = np.logspace(-3, 4, 60)
-best_pair, best_single = (
-    mixed_risk([M / 2] * 2, [grid[:, None], grid]).min(),
-    rfe.optimal_risk(task, P=P, N=M).total,
-)
-print(f"best pair {best_pair:.4f}, best single model {best_single:.4f}")
-assert best_single < best_pair
+# Solution 1, checked in code
+small_ridges = np.logspace(-4, 1, 100)
+halved = rescaled_risk(small_ridges, 1 / 2)
+assert np.allclose(halved, mixed_risk(task, P, [M, 1], [small_ridges, np.inf]))
+assert halved.min() < single.total
+
+# %% [markdown]
+# **2.** Ridge regression assumes that the target's power is proportional to the eigenvalues. Suppose that it
+# is. Can two members with different ridges still beat the best single ridge?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# Not with infinitely many features. The ideal fraction, $\text{power}/(\text{power} + E/P)$, then has the
+# form $\eta/(\eta + \kappa)$, which one ridge already offers. Indeed, kernel ridge regression is then the
+# posterior mean for Gaussian weights, and nothing beats it.
+#
+# But **with finitely many, they can.** Take 50 equal eigenvalues and equal weights, a total power of 1,
+# $\sigma^2 = 40$, $P = 2000$ and $M = 120$. Every mode should be shrunk by the same factor. Random features
+# cover some directions far better than others, however, so a ridge on their weights shrinks unevenly, and
+# that is variance. A member with a tiny ridge fits all the modes evenly, and a second with a huge ridge does
+# the shrinking. At ridges of 0.03 and 18,000 the pair's risk exceeds the noise by 0.506, and that of the best
+# single ridge by 0.562.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+flat = rfe.spectrum(np.full(50, 1 / 50), np.ones(50), noise_var=40)
+far_apart = [0.03, 18_000]
+pair_excess = mixed_risk(flat, 2000, [60, 60], far_apart) - flat.noise_var
+single_excess = rfe.optimal_risk(flat, P=2000, N=120).total - flat.noise_var
+assert pair_excess < single_excess
+_ = contest(flat, 2000, [60, 60], far_apart)
+
+grid = np.logspace(-3, 5, 60)
+kernels = mixed_risk(flat, 2000, [np.inf] * 2, [grid[:, None], grid])
+assert kernels.min() > rfe.optimal_risk(flat, P=2000, N=np.inf).total

@@ -1,4 +1,7 @@
-"""The checks that the chapters assert: statistical ones for simulations, and exact ones for algebra."""
+"""The checks that the chapters assert: statistical ones for simulations, and exact ones for algebra.
+
+A printed **gap** is always the distance between prediction and measurement, as a share of the measurement.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -41,11 +44,15 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
     chance, expected = margin(trials), _validate.numbers("predicted", predicted)
     if expected.shape != chance.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
-    gap = np.ravel(np.abs(np.asarray(trials).mean(axis=0) / expected - 1))
-    allowed = np.ravel(chance / np.abs(expected) + np.broadcast_to(allowance, expected.shape))
-    tightest = np.argmax(gap / np.maximum(allowed, np.finfo(float).eps))
-    print(f"{_gaps(label, gap)} (closest call: {gap[tightest]:.1%} of {allowed[tightest]:.1%} allowed)")
-    return bool((gap <= allowed).all())
+    mean = np.asarray(trials).mean(axis=0)
+    limit = chance + np.broadcast_to(allowance, expected.shape) * np.abs(expected)
+    gap, allowed = _share(expected - mean, mean), _share(limit, mean)
+    tightest = np.argmax(_share(expected - mean, limit))
+    widest = f"; never over {allowed.max():.1%}" if gap.size > 1 else ""
+    print(
+        f"{_gaps(label, gap)} (closest call: {gap[tightest]:.1%} of {allowed[tightest]:.1%} allowed{widest})"
+    )
+    return bool((np.abs(expected - mean) <= limit).all())
 
 
 def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: str = "") -> bool:
@@ -53,9 +60,15 @@ def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: st
     observed, expected = _validate.numbers("measured", measured), _validate.numbers("predicted", predicted)
     if expected.shape != observed.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but measured has {observed.shape}.")
-    gap = np.abs(expected / observed - 1)
+    gap = _share(expected - observed, observed)
     print(f"{_gaps(label, gap)} ({bound:.0%} allowed)")
     return bool((gap <= bound).all())
+
+
+def _share(part: Array, whole: Array) -> Array:
+    """|part / whole| as a flat array, with 0 / 0 = 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.ravel(np.where(part == 0, 0.0, np.abs(part / whole)))
 
 
 def _gaps(label: str, gap: Array) -> str:

@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.mark.parametrize("error", ERRORS, ids=lambda error: error.name)
 def test_error_can_still_be_planted(error):
-    compile(error.planted(ROOT), error.file, "exec")
+    compile(error.planted(ROOT), error.name, "exec")
 
 
 def test_every_chapter_has_an_error_to_catch():

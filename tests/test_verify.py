@@ -42,3 +42,19 @@ def test_symbolic_checks():
     assert not any(verify.positive(expression) for expression in (x - y, -x / y, x - x, 1 / (x - y)))
     with pytest.raises(ValueError, match="positive=True"):
         verify.positive(sp.Symbol("z"))
+
+
+def test_both_checks_print_the_same_gap_as_a_share_of_the_measurement(capsys):
+    verify.agrees([1.9, 2.1], 3)
+    verify.within(2, 3, 0.1)
+    assert [line.split(" (")[0] for line in capsys.readouterr().out.splitlines()] == ["gap 50.0%"] * 2
+
+
+def test_a_stored_result_is_the_readers_own_or_else_the_packages(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert verify.stored("task-mnist").stat().st_size > 0
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/task-mnist.nc").touch()
+    assert verify.stored("task-mnist").resolve() == tmp_path.resolve() / "results/task-mnist.nc"
+    with pytest.raises(ValueError, match="'nothing'"):
+        verify.stored("nothing")

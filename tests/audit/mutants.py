@@ -1,6 +1,8 @@
-"""Plant one mathematical error at a time, and require a chapter's own asserts to catch it: `make mutants`.
+"""Plant one error at a time, and require that it be caught: `make mutants`.
 
-The unit tests play no part. Give chapter numbers to run only those: `make mutants ONLY="03 07"`.
+An error in code must fail a chapter's own asserts, and one in its text must fail its claims. The unit tests
+play no part. Give chapter numbers to run only those: `make mutants ONLY="03 07"`. `SEED=1` draws other
+misprints.
 """
 
 import os
@@ -16,13 +18,12 @@ from planted import ERRORS, Error
 ROOT = Path(__file__).parents[2]
 
 
-def run_chapter(chapter: str, error: Error | None = None) -> str:
+def run_chapter(chapter: str, error: Error) -> str:
     """Run a chapter in a copy of the project. Only a failed assert counts as "caught"; a crash does not."""
     with tempfile.TemporaryDirectory() as folder:
         for name in ("rfe_utils", "book"):
             shutil.copytree(ROOT / name, Path(folder, name))
-        if error:
-            error.path(Path(folder)).write_text(error.planted(ROOT), encoding="utf-8")
+        error.path(Path(folder)).write_text(error.planted(ROOT), encoding="utf-8")
         (script,) = Path(folder, "book").glob(f"{chapter}_*.py")
         settings = {"PYTHONPATH": folder, "MPLBACKEND": "agg", "OPENBLAS_NUM_THREADS": "1"}
         done = subprocess.run(
@@ -38,13 +39,27 @@ def run_chapter(chapter: str, error: Error | None = None) -> str:
     return "caught" if last_line.startswith("AssertionError") else f"crashed: {last_line}"
 
 
+def proofread(chapter: str) -> subprocess.CompletedProcess:
+    """Run a chapter as it is, and then its claims on each misprint of its page."""
+    settings = {"PYTHONPATH": str(ROOT / "tests"), "MPLBACKEND": "agg", "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "claims.misprints", chapter, os.environ.get("SEED", "0")]
+    return subprocess.run(
+        command, cwd=ROOT / "book", env=os.environ | settings, capture_output=True, text=True
+    )
+
+
 if __name__ == "__main__":
     errors = [error for error in ERRORS if error.chapter in (sys.argv[1:] or [error.chapter])]
     chapters = sorted({error.chapter for error in errors})
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for chapter, outcome in zip(chapters, pool.map(run_chapter, chapters), strict=True):
-            if outcome != "passed":
-                sys.exit(f"Chapter {chapter} fails with no error planted, so a catch would prove nothing.")
+        survivors = 0
+        for chapter, done in zip(chapters, pool.map(proofread, chapters), strict=True):
+            if done.returncode:
+                sys.exit(
+                    f"{done.stderr}\nChapter {chapter} fails with nothing planted, so a catch proves nothing."
+                )
+            print(done.stdout, end="", flush=True)
+            survivors += done.stdout.count("SURVIVED")
         caught = 0
         for error, outcome in zip(errors, pool.map(lambda e: run_chapter(e.chapter, e), errors), strict=True):
             print(
@@ -52,5 +67,5 @@ if __name__ == "__main__":
                 flush=True,
             )
             caught += outcome == "caught"
-    print(f"{caught} of {len(errors)} planted errors were caught")
-    sys.exit(not errors or caught < len(errors))
+    print(f"{caught} of {len(errors)} errors in code were caught, and {survivors} misprints survived")
+    sys.exit(not errors or caught < len(errors) or survivors > 0)

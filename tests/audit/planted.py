@@ -1,4 +1,4 @@
-"""The errors that `make mutants` plants, each with the chapter that has to catch it."""
+"""The errors in code that `make mutants` plants, each with the chapter that has to catch it."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,75 +7,79 @@ from typing import NamedTuple
 class Error(NamedTuple):
     chapter: str
     name: str
-    file: str
+    place: str
     right: str
     wrong: str
 
     def path(self, root: Path) -> Path:
-        return next(root.glob(self.file.format(self.chapter)))
+        """The one file of its place that has the right text, wherever that file has been moved."""
+        files = root.glob(self.place.format(self.chapter))
+        found = [path for path in files for _ in range(path.read_text(encoding="utf-8").count(self.right))]
+        if len(found) != 1:
+            raise ValueError(f"{self.right!r} must occur exactly once; update {self.name!r}.")
+        return found[0]
 
     def planted(self, root: Path) -> str:
         """The text of the file under `root`, with the error in it."""
-        source = self.path(root).read_text(encoding="utf-8")
-        if source.count(self.right) != 1:
-            raise ValueError(f"The file must contain {self.right!r} exactly once; update {self.name!r}.")
-        return source.replace(self.right, self.wrong)
+        return self.path(root).read_text(encoding="utf-8").replace(self.right, self.wrong)
 
 
-CHAPTER = "book/{}_*.py"  # the chapter itself
-RISK, SIMULATOR, DRAWS = "rfe_utils/_risk.py", "rfe_utils/_ensembles.py", "rfe_utils/_draws.py"
+CHAPTER, PACKAGE = "book/{}_*.py", "rfe_utils/**/*.py"
 BIAS, VARIANCE = "bias = U * (P / (p + d))", "source * (d / (p + d)) / (n + p * (d / (p + d)))"
 AVERAGED, RIDGES = "0.0, variance) / K", "scaled_ridges = N * ridges"
 INVERTED = "(U - d / n * V) / (1 - (b - d * d / n) / P) - bias"  # 1 − 1/ρ = −d/n
 
 # fmt: off
 ERRORS = [Error(*fields) for fields in [
-    ("01", "averaging leaves the variance as it is", RISK, AVERAGED, "0.0, variance)"),
-    ("02", "no 1/√N in the simulator", SIMULATOR, RIDGES, "scaled_ridges = ridges"),
-    ("02", "the simulator's ridge scaled by P", SIMULATOR, RIDGES, RIDGES + " * rows"),
-    ("02", "members summed, not averaged", SIMULATOR, "total / K, votes", "total + 0, votes"),
-    ("02", "the 0-1 loss counts right answers", SIMULATOR, "(y.size - agreement", "(y.size + agreement"),
-    ("02", "θ for π − θ in the kernel", "rfe_utils/_relu.py", "np.arccos(-cosine)", "np.arccos(cosine)"),
-    ("02", "η for √η in the Gaussian inputs", DRAWS, "*= np.sqrt(task.eigenvalues)[", "*= task.eigenvalues["),
-    ("03", "the theory's ridge scaled by P", RISK, "features[finite], ridges[finite])",
+    ("01", "averaging leaves the variance as it is", PACKAGE, AVERAGED, "0.0, variance)"),
+    ("02", "no 1/√N in the simulator", PACKAGE, RIDGES, "scaled_ridges = ridges"),
+    ("02", "the simulator's ridge scaled by P", PACKAGE, RIDGES, RIDGES + " * rows"),
+    ("02", "members summed, not averaged", PACKAGE, "total / K, votes", "total + 0, votes"),
+    ("02", "the 0-1 loss counts right answers", PACKAGE, "(y.size - agreement", "(y.size + agreement"),
+    ("02", "θ for π − θ in the kernel", PACKAGE, "np.arccos(-cosine)", "np.arccos(cosine)"),
+    ("02", "η for √η in the Gaussian inputs", PACKAGE, "*= np.sqrt(task.eigenvalues)[", "*= task.eigenvalues["),
+    ("03", "the theory's ridge scaled by P", PACKAGE, "features[finite], ridges[finite])",
      "features[finite], (ridges * samples)[finite])"),
-    ("03", "no N in the fixed point", "rfe_utils/_fixed_point.py", "ratio = ridge / kappa",
+    ("03", "no N in the fixed point", PACKAGE, "ratio = ridge / kappa",
      "ratio = ridge / kappa / np.minimum(N, 1e9)"),
-    ("03", "ρ inverted in the theory", RISK, VARIANCE, INVERTED),
+    ("03", "ρ inverted in the theory", PACKAGE, VARIANCE, INVERTED),
     ("03", "ρ inverted in the chapter", CHAPTER, "(N - df(1, kappa)) / (N - df(2, kappa))",
      "(N - df(2, kappa)) / (N - df(1, kappa))"),
-    ("03", "the noise dropped from the theory", "rfe_utils/_modes.py", "S + noise_var", "S"),
-    ("03", "the noise dropped from the simulator", DRAWS, "np.sqrt(task.noise_var) *", "0 *"),
-    ("04", "γ1 for γ2", RISK, BIAS, "bias = U * (P / (p + d - d * d / (n + d)))"),
-    ("04", "Df₁ for Df₂ in the bias", RISK, BIAS, "bias = U * (P / p)"),
-    ("04", "Var/K² for Var/K", RISK, AVERAGED, AVERAGED + "**2"),
-    ("04", "the variance without the examples' feedback", RISK, "P * V + d * bias", "P * V"),
-    ("05", "a wrong sign in the entry fee", CHAPTER, "\nN_0 = b + d", "\nN_0 = b - d"),
-    ("05", "the ridge never tuned", "rfe_utils/_optimum.py", "if point.size:", "if False:"),
-    ("05", "Df₂ for the entry fee in the theory", RISK, "(n + p * (d / (p + d)))", "(n + d)"),
-    ("06", "K for K − 1 in the price of splitting", CHAPTER, "price = (members - 1)", "price = members"),
-    ("06", "Var/K^1.1, so that splitting can pay", RISK, AVERAGED, AVERAGED + "**1.1"),
-    ("06", "every ensemble tuned as if K = 1", "rfe_utils/_optimum.py", "ridgeless, P, N, K])",
+    ("03", "the noise dropped from the theory", PACKAGE, "S + noise_var", "S"),
+    ("03", "the noise dropped from the simulator", PACKAGE, "np.sqrt(task.noise_var) *", "0 *"),
+    ("03", "training residuals for left-out errors", CHAPTER, " / (1 - np.sum(Phi * G_phi, axis=1))", ""),
+    ("04", "γ1 for γ2", PACKAGE, BIAS, "bias = U * (P / (p + d - d * d / (n + d)))"),
+    ("04", "Df₁ for Df₂ in the bias", PACKAGE, BIAS, "bias = U * (P / p)"),
+    ("04", "Var/K² for Var/K", PACKAGE, AVERAGED, AVERAGED + "**2"),
+    ("04", "the variance without the examples' feedback", PACKAGE, "P * V + d * bias", "P * V"),
+    ("04", "the predicted variance times 1.02", PACKAGE, VARIANCE, "1.02 * " + VARIANCE),
+    ("04", "the measured variance times 1.15", CHAPTER, "len(fits), spread", "len(fits), 1.15 * spread"),
+    ("05", "a wrong sign in the entry fee", PACKAGE, "\nN_0 = b + d", "\nN_0 = b - d"),
+    ("05", "the ridge never tuned", PACKAGE, "if point.size:", "if False:"),
+    ("05", "Df₂ for the entry fee in the theory", PACKAGE, "(n + p * (d / (p + d)))", "(n + d)"),
+    ("06", "K for K − 1 in the price of splitting", CHAPTER, "price = (sym.K - 1)", "price = sym.K"),
+    ("06", "Var/K^1.1, so that splitting can pay", PACKAGE, AVERAGED, AVERAGED + "**1.1"),
+    ("06", "every ensemble tuned as if K = 1", PACKAGE, "ridgeless, P, N, K])",
      "ridgeless, P, N, K**0])"),
     ("07", "a wrong sign in F", CHAPTER, "* gap - (tf[1]", "* gap + (tf[1]"),
-    ("07", "tf₂ for tf₁ in the width term", CHAPTER, "(B, F, samples * k * tf[1])",
-     "(B, F, samples * k * tf[2])"),
+    ("07", "tf₂ for tf₁ in the width term", CHAPTER, "float(C.subs(values))",
+     "float(C.subs(tf[1], tf[2]).subs(values))"),
     ("07", "K for K − 1 in the bound", CHAPTER, "(K - 1) * P / (K * N - K * P)",
      "K * P / (K * N - K * P)"),
     ("08", "min(r, 1) in the variance's exponent", CHAPTER, "ell * min(r, 1 / 2)",
      "ell * min(r, 1)"),
     ("08", "an uncapped r in the bias's exponent", CHAPTER, "ell * min(r, 1),", "ell * r,"),
     ("08", "a wrong sign in ℓ*", CHAPTER, "(2 * capped_r - 1)", "(2 * capped_r + 1)"),
-    ("08", "αr for 2αr in the power law", "rfe_utils/_power_law.py", "= 2 * alpha * r,", "= alpha * r,"),
-    ("08", "the Wishart draw with too few examples", DRAWS, "chisquare(count - np.arange(dimension))",
+    ("08", "αr for 2αr in the power law", PACKAGE, "= 2 * alpha * r,", "= alpha * r,"),
+    ("08", "the Wishart draw with too few examples", PACKAGE, "chisquare(count - np.arange(dimension))",
      "chisquare(dimension - np.arange(dimension))"),
-    ("09", "the left-out error taken for U", "rfe_utils/_estimate.py", "log_error) / (1 + gain)",
+    ("09", "the left-out error taken for U", PACKAGE, "log_error) / (1 + gain)",
      "log_error)"),
-    ("09", "training residuals for left-out ones", "rfe_utils/_leave_one_out.py", "residual / row_lost",
+    ("09", "training residuals for left-out ones", PACKAGE, "residual / row_lost",
      "residual"),
-    ("10", "the risk not in the target's units", "rfe_utils/_planning/_forecast.py",
+    ("10", "the risk not in the target's units", PACKAGE,
      '"std_error"]] *= baseline', '"std_error"]] *= 1'),
-    ("10", "the plan's ridge divided by P", "rfe_utils/_planning/_forecast.py", '"ridge": ridge,',
+    ("10", "the plan's ridge divided by P", PACKAGE, '"ridge": ridge,',
      '"ridge": ridge / P,'),
     ("11", "no feedback in the cross term", CHAPTER, " / (1 - np.sum(q[j] * q[k], axis=-1) / P)", ""),
     ("11", "one member's κ for both in the cross term", CHAPTER, "(1 - q[j]) * (1 - q[k])",

@@ -1,0 +1,93 @@
+"""Find the numbers that a text quotes, and compare one with a computed value."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+COUNTS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+)
+WORDS = {word: value for value, word in enumerate(COUNTS.split())}
+WORDS |= {"twenty": 20, "a hundred": 100, "a thousand": 1000, "a million": 10**6, "twice": 2}
+FRACTIONS = {"half": (1, 2), "a third": (1, 3), "two thirds": (2, 3), "a quarter": (1, 4)}
+
+DIGITS = r"\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?"
+POWER_OF_TEN = r"10\^\{?-?\d+\}?"
+NUMBER = rf"{POWER_OF_TEN}|\d+/\d+|[+−]?{DIGITS}|(?i:\b(?:{'|'.join([*FRACTIONS, *WORDS])})\b)"
+# Words below five mostly count the steps of an argument. They are held where a claim names them.
+LARGE_WORDS = [word for word, value in WORDS.items() if value >= 5] + ["two thirds"]
+QUOTED = re.compile(rf"{POWER_OF_TEN}|{DIGITS}|(?i:\b(?:{'|'.join(LARGE_WORDS)})\b)")
+
+DISPLAY = re.compile(r"\$\$(.+?)\$\$", re.DOTALL)
+INLINE = re.compile(r"(?<!\$)\$([^$]+)\$(?!\$)")
+LABEL = r"(?:[A-FS]\.?)?\d+(?:\.\d+)?[A-C]?"
+KINDS = "eq|equation|figure|chapter|theorem|corollary|proposition|lemma|remark|step|exercise|section|appendix"
+NOT_QUANTITIES = re.compile(
+    "|".join(
+        [
+            r"```.*?```|`[^`]*`|\]\([^)]*\)",  # code, and the targets of links
+            rf"(?i:\b(?:{KINDS})s?\.?) {LABEL}(?:(?:,| and| to) {LABEL})*",
+            rf"\(\d+\.\d+\)|§{LABEL}|\bS\d\b|\b[A-F]\.\d\b",  # labels that stand alone
+            r"(?:^|(?<=\n))[#*\[ ]*\d+\.(?=[ *])|\[\d+\. ",  # headings, list items, exercises
+            r"\b(?:199\d|20(?:0[1-9]|[12]\d))\b(?![,.]\d)",  # years
+            r"CIFAR-10|\b1/[A-Z]|0-1 loss|\b0(?:-| to )4|\b5(?:-| to )9|arXiv:[\d.]+",
+        ]
+    ),
+    re.DOTALL,
+)
+
+
+class Up(NamedTuple):
+    """A value that the text rounds up, as in "within 3%"."""
+
+    value: float
+
+
+class Down(NamedTuple):
+    """A value that the text rounds down, as in "at least 3"."""
+
+    value: float
+
+
+def about(value, digits):
+    return float(f"{float(value):.{digits}g}")
+
+
+def quoted(text):
+    """The spans of all quantities: numbers outside displays, but for labels and algebra's small integers."""
+
+    def blank(match):
+        return " " * len(match[0])
+
+    def values_only(match):
+        if re.fullmatch(r"[^=]+ = [2-9]", match[1]):
+            return blank(match)[2:] + match[0][-2:]
+        return re.sub(rf"{POWER_OF_TEN}|{DIGITS}", lambda n: n[0] if len(n[0]) > 1 else " ", match[0])
+
+    visible = INLINE.sub(values_only, NOT_QUANTITIES.sub(blank, DISPLAY.sub(blank, text)))
+    return [match.span() for match in QUOTED.finditer(visible)]
+
+
+def pattern(template):
+    """Each # of the template stands for a number, and #% for a percentage."""
+    return re.compile(f"({NUMBER})".join(map(re.escape, template.split("#"))))
+
+
+def is_written_as(value, written, percent):
+    """Whether `written` is `value`, to as many digits as it shows."""
+    text = re.sub(r"\{,\}|,", "", written.lower()).replace("−", "-")
+    if text in FRACTIONS:
+        shown, unit = FRACTIONS[text][0] / FRACTIONS[text][1], 0.1
+    elif text in WORDS:
+        shown, unit = WORDS[text], 1
+    elif "^" in text:
+        shown = 10.0 ** int(text[3:].strip("{}"))
+        unit = 1e-6 * shown
+    elif "/" in text:
+        shown, unit = np.divide(*map(int, text.split("/"))), 1e-6
+    else:
+        shown, unit = float(text), 10.0 ** -len(text.partition(".")[2])
+    middle = {Up: -0.5, Down: 0.5}.get(type(value), 0)
+    actual = float(value.value if middle else value) * (100 if percent else 1)
+    return abs((actual - shown) / unit - middle) <= 0.5 + 1e-9

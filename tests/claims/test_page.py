@@ -1,0 +1,86 @@
+"""The reader of formulas and numbers, on pages whose truth is known."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+from .misprints import misprints
+from .page import Page
+from .prose import Down, Up, is_written_as, quoted
+from .tex import clauses, upto
+
+A = np.array([[2.0, 1.0], [0.0, 3.0]])
+SYMBOLS = dict(
+    a=2.0, b=3.0, x=np.array([1.0, 2.0]), A=A, I=np.eye(2), t=upto(2), i=upto(2), w_bar=5.0, f=np.exp
+)
+
+
+@pytest.mark.parametrize(
+    ("tex", "value"),
+    [
+        (r"a - b - 1", -2),
+        (r"-a^2", -4),
+        (r"b/a\,b", 4.5),
+        (r"\tfrac12 \frac{\bar w}{a + b}", 0.5),
+        (r"a(b + 1) f(0)", 8),
+        (r"\sum_t x_t^2 + 1", 6),
+        (r"x^\top A x", 16),
+        (r"x \cdot A x - |x|^2", 11),
+        (r"\operatorname{tr} A (A + I)^{-1}", 2 / 3 + 3 / 4),
+        (r"\langle (Ax)_i/A_{ii} \rangle", 2),
+        (r"\min\big(\underbrace{a}_{\text{one}},\ b\big)", 2),
+        (r"\int_0^a \beta^2 \,\mathrm{d}\beta", 8 / 3),
+    ],
+)
+def test_tex_means_what_a_reader_takes_it_to(tex, value):
+    (([found], _),) = clauses(tex, SYMBOLS)
+    assert found == pytest.approx(value)
+
+
+FRACTIONS = st.recursive(
+    st.sampled_from([*sp.symbols("a b"), sp.Integer(2)]),
+    lambda parts: st.tuples(parts, parts, st.sampled_from(range(3))).map(
+        lambda drawn: [drawn[0] - drawn[1], drawn[0] * drawn[1], drawn[0] / (1 + drawn[1] ** 2)][drawn[2]]
+    ),
+    max_leaves=6,
+)
+
+
+@given(FRACTIONS)
+def test_what_sympy_typesets_reads_back(expression):
+    (([found], _),) = clauses(sp.latex(expression, mul_symbol=" "), SYMBOLS)
+    assert found == pytest.approx(float(expression.subs({"a": 2, "b": 3})))
+
+
+@given(st.floats(0.001, 5000), st.integers(0, 3))
+def test_a_number_is_held_to_its_last_place(value, decimals):
+    unit = 10.0**-decimals
+    assert is_written_as(value, f"{value:,.{decimals}f}", False)
+    assert not is_written_as(value, f"{value + 1.01 * unit:,.{decimals}f}", False)
+
+
+def test_bounds_are_rounded_their_own_way():
+    assert is_written_as(Up(0.0412), "5", True) and not is_written_as(Up(0.0412), "4", True)
+    assert is_written_as(Down(0.949), "94", True) and not is_written_as(Down(0.949), "95", True)
+
+
+def test_quantities_are_told_from_labels():
+    text = "By eq. (3.2) and figures 1 and S3 (2025), $x^2$ on CIFAR-10 is 1,200.5 at $K = 4$, or eleven."
+    assert [text[slice(*span)] for span in quoted(text)] == ["1,200.5", "4", "eleven"]
+
+
+def test_a_page_fails_for_any_misprint_and_for_anything_unclaimed():
+    text = r"$$ c = a^2 + \frac{b - 1}{3}, \qquad a \le b + 2. \tag{1.1} $$ It costs 12.5% of 1,024."
+    page = Page()
+    page.formula("1.1", a=2.0, b=7.0, c=6.0, right_sides=[9])
+    page.says("costs #% of #.", 0.12504, 1024)
+    assert page.faults(text) == []
+    planted = list(misprints(text, seed=0))
+    assert len(planted) == 10
+    assert all(page.faults(text[:start] + wrong + text[stop:]) for _, start, stop, wrong in planted)
+    assert page.faults(text + " And 7 more.") and page.faults(text + " $$ a = a $$")
+
+    page.shows("It costs", False)
+    assert page.faults(text) == ["it is not so that 'It costs'"]

@@ -1,0 +1,57 @@
+"""The numbers of the README and the reproduction page that belong to no chapter."""
+
+import re
+import shlex
+import tomllib
+
+from sklearn.datasets import load_diabetes
+
+import rfe_utils as rfe
+from rfe_utils._commands import main
+
+from .page import ROOT, Page, summary_text
+from .prose import about
+
+RESULTS_OF = {
+    "`figure1`, `figureS1`": "figure1* task-cifar10",
+    "`figure2`": "figure2-* task-*",
+    "`figure3`": "figure3-*",
+    "`figure4`": "figure4-* task-*",
+    "`figureS2`": "task-cifar10",
+    "`figureS3`": "figure1*",
+    "`figureS4`": "figure2-mnist task-mnist",
+    "`figureS5`": "task-*",
+    "`figureS6`": "figure2-*",
+    "`figureS7`": "figureS7-*",
+    "`paper`": "figure* task-* forecast-mnist forecast-cifar10 growth-mnist growth-cifar10",
+}
+
+
+def minutes(patterns):
+    files = [path for pattern in patterns.split() for path in ROOT.glob(f"book/results/{pattern}.nc")]
+    return sum(job["cpu_seconds"] for file in files for job in rfe.load_result(file).attrs["jobs"]) / 60
+
+
+def summary_claims():
+    page = Page()
+    for name, patterns in RESULTS_OF.items():
+        page.says(f"| {name} | # |", minutes(patterns))
+    page.says("in about # minutes on two cores", about(minutes(RESULTS_OF["`paper`"]) / 2, 1))
+    rows = (ROOT / "book/reference/reproduction.md").read_text(encoding="utf-8")
+    page.says("all # figures of the paper", len(re.findall(r"(?m)^\| figure ", rows)))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    page.says("Python # or newer", float(project["requires-python"].removeprefix(">=")))
+    return page
+
+
+def test_numbers_outside_the_chapters():
+    assert summary_claims().faults(summary_text(None)) == []
+
+
+def test_the_readme_shows_what_its_command_prints(tmp_path, monkeypatch, capsys):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    command, shown = re.search(r"(?s)```console\n\$ rfe (.*?)\n(.*?)```", readme).groups()
+    load_diabetes(as_frame=True).frame.to_csv(tmp_path / "diabetes.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(command)) == 0
+    assert capsys.readouterr().out.split() == shown.split()
