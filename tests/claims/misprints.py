@@ -58,9 +58,7 @@ def report(chapter, page, text, seed):
         counts[kind] += 1
         if not page.faults(text[:start] + wrong + text[stop:]):
             print(f"chapter {chapter}  SURVIVED: {text[start - 40 : stop]!r} with {wrong!r} at its end")
-    print(
-        f"chapter {chapter}  planted {counts['formulas']} misprints in formulas and {counts['numbers']} in numbers"
-    )
+    print(f"chapter {chapter}  misprints planted: {counts}")
 
 
 if __name__ == "__main__":

@@ -8,10 +8,8 @@ from types import SimpleNamespace
 
 import jupytext
 import numpy as np
-from lark import LarkError
 
 from . import formulas, prose
-from .tex import Misread
 
 ROOT = Path(__file__).parents[2]
 SUMMARIES = [ROOT / "README.md", ROOT / "book/reference/reproduction.md"]
@@ -84,7 +82,7 @@ def checker(cases, tolerance):
         try:
             with np.errstate(all="ignore"):
                 return list(formulas.faults(tex, cases, tolerance))
-        except (ArithmeticError, LarkError, LookupError, Misread, TypeError, ValueError) as error:
+        except Exception as error:  # a misprint can hand anything to any function
             return [f"cannot be evaluated: {error!r}"]
 
     return check

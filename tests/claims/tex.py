@@ -53,7 +53,7 @@ _FRAC.2: "\\frac{"
 _SQRT.2: "\\sqrt{"
 _INT.2: "\\int_{"
 NAME: /\\(bar|hat|tilde|dot) ?/? LETTER "'"? /_\{[^{}]*\}/?
-LETTER: /\\(mathrm|mathcal|operatorname|text)\{[\w ]+\}|\\[A-Za-z]+|[A-Za-z]/
+LETTER: /(\\(mathrm|mathcal|operatorname|text)\{[\w ]+\}|\\[A-Za-z]+|[A-Za-z])/
 NUMBER: /\d+(\.\d+)?/
 SIGN: /[+-]/
 %ignore /\s+/
