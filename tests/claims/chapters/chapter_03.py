@@ -65,7 +65,8 @@ def fixed_point(page, c):
     values = symbols(c)
     for name in ("3.1", "3.7", "3.8"):
         page.formula(name, **values)
-    page.formula("3.2", **values, right_sides=[min(c.P, c.N)])
+    swapped = dict(P=c.N, N=c.P, ridge=c.swapped.ridge)
+    page.formula("3.2", {}, swapped, **values, right_sides=[min(c.P, c.N)])
     kappa_1 = c.ridge / (c.P - c.df(1, c.kappa))
     page.formula("3.6", **values, kappa_1=kappa_1, Q=np.diag(c.q), Lambda=np.diag(c.eta), I=np.eye(c.modes))
     page.inline(
