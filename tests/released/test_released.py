@@ -1,0 +1,41 @@
+"""The seeded results of release 0.1.0 are unchanged, and its pickles open whole."""
+
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from record import HERE, behaviour, objects, seeded_results
+
+RECORDED = json.loads((HERE / "results.json").read_text())
+# Another processor rounds single-precision features otherwise, by 1e-7, and a fit amplifies that by its
+# condition number, here under 1,000. Any other draw moves these numbers by several percent.
+ROUNDING = {"rtol": 1e-4, "atol": 1e-7}
+
+
+def test_every_seeded_result_is_unchanged():
+    fresh = seeded_results()
+    assert list(fresh) == list(RECORDED)
+    for name, numbers in fresh.items():
+        assert_allclose(numbers, RECORDED[name], **ROUNDING, err_msg=name)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_every_pickle_opens_with_all_that_a_new_object_has_and_behaves_as_it_did():
+    opened = pickle.loads((HERE / "objects.pickle").read_bytes())
+    for name, new in objects().items():
+        old = opened[name]
+        assert type(old) is type(new), name
+        if hasattr(new, "get_params"):
+            assert old.get_params() == new.get_params() and vars(old).keys() == vars(new).keys(), name
+        assert_allclose(np.ravel(behaviour(old)), RECORDED[name], **ROUNDING, err_msg=name)
+    assert "holds categories" in str(opened["plan"]) and opened["labelled"].labels_ == ["high", "low"]
+
+
+def test_the_pickles_open_before_the_package_is_imported():
+    code = "import pickle, sys; print(len(pickle.load(sys.stdin.buffer)))"
+    content = (HERE / "objects.pickle").read_bytes()
+    assert int(subprocess.check_output([sys.executable, "-c", code], input=content)) == len(objects())
