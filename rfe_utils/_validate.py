@@ -1,5 +1,9 @@
 """Checks on arguments. Every refusal is a ValueError that names the argument."""
 
+import difflib
+import errno
+from pathlib import Path
+
 import numpy as np
 import psutil
 from numpy.typing import ArrayLike, NDArray
@@ -86,3 +90,23 @@ def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
             f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory, "
             f"and {available / 1e9:,.1f} GB is available. {remedy}"
         )
+
+
+class MissingFileError(FileNotFoundError, ValueError):
+    """Bad input like any other, which `except FileNotFoundError` catches as well."""
+
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
+def require_file(path: Path) -> None:
+    """Refuse a path at which there is nothing, saying where that is: a notebook's folder can surprise."""
+    if path.exists():
+        return
+    folder = path.absolute().parent
+    close = difflib.get_close_matches(path.name, [entry.name for entry in folder.glob("*")], 1, 0.8)
+    above = [] if path.is_absolute() else [up / path for up in Path.cwd().parents[:2] if (up / path).exists()]
+    guess = f" Did you mean {str([*above, *close][0])!r}?" if above or close else ""
+    remedy = "Put the file there, or give its full path."
+    message = f"There is no file {path.name!r} in the folder {folder}.{guess} {remedy}"
+    raise MissingFileError(errno.ENOENT, message, str(path))

@@ -1,4 +1,5 @@
 import pickle
+import re
 import runpy
 
 import numpy as np
@@ -63,6 +64,10 @@ def test_it_behaves_as_a_dataframe(plan):
         assert f"{plan.baseline:.4g}" in shown
     del restored["risk"]
     assert "Recommended" not in str(restored)
+
+
+def test_no_number_in_the_html_table_can_break_over_two_lines(plan):
+    assert re.findall("<td[^>]*>", plan._repr_html_()) == ['<td style="white-space: nowrap">'] * plan.size
 
 
 @pytest.mark.parametrize("sample_size", [300, 150], ids=["all rows", "subsample"])

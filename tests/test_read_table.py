@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's table, or a message that names the cause."""
 
 import csv
+import errno
 
 import numpy as np
 import pandas as pd
@@ -203,3 +204,24 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text, header):
         assert str(error).endswith((".", "?"))
     else:
         assert len(inputs) == len(target) > 0 and target.notna().all()
+
+
+@pytest.mark.parametrize("name", ["mine.csv", "mine.npz", "absent/mine.csv"])
+@pytest.mark.parametrize("caught", [ValueError, FileNotFoundError])
+def test_a_missing_file_names_the_folder_and_the_remedy(name, caught, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(caught, match="^There is no file 'mine.*give its full path") as error:
+        rfe.read_table(name, "y")
+    assert f"in the folder {(tmp_path / name).parent}." in str(error.value)
+    assert (error.value.errno, error.value.filename) == (errno.ENOENT, name)
+
+
+def test_a_missing_file_is_looked_for_nearby(tmp_path, monkeypatch):
+    (tmp_path / "book").mkdir()
+    (tmp_path / "mine.csv").touch()
+    monkeypatch.chdir(tmp_path / "book")
+    with pytest.raises(ValueError, match="Did you mean") as error:
+        rfe.read_table("mine.csv", "y")
+    assert repr(str(tmp_path / "mine.csv")) in str(error.value)
+    with pytest.raises(ValueError, match="Did you mean 'mine.csv'"):
+        rfe.read_table("../Mine.csv", "y")

@@ -47,12 +47,14 @@ def read_table(
         The inputs, the target, and a sentence for each thing that was left out or interpreted.
 
     Raises:
-        ValueError: If the file is malformed or ambiguous. The message names the cause and the remedy.
+        ValueError: If the file is missing, malformed or ambiguous. The message names the cause and the
+            remedy. For a missing file the error is also a `FileNotFoundError`.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', but got {decimal!r}.")
     path, target = Path(path), str(target)
     categories, drop = ([x] if isinstance(x, str) else list(map(str, x)) for x in (categories, drop))
+    _validate.require_file(path)
     notes: list[str] = []
     is_npz = path.suffix.lower() == ".npz"
     table = _read_arrays(path, target, drop) if is_npz else _read_text(path, target, header, notes)

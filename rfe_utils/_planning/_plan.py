@@ -61,7 +61,9 @@ class Plan(pd.DataFrame):
     def _repr_html_(self) -> str:
         advice = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in self._advice())
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
-        table = f'<div style="overflow-x: auto" tabindex="0">{self._render(pd.DataFrame.to_html)}</div>'
+        # On each cell, since JupyterLab's own rule for cells would override an inherited one.
+        cells = self._render(pd.DataFrame.to_html).replace("<td>", '<td style="white-space: nowrap">')
+        table = f'<div style="overflow-x: auto" tabindex="0">{cells}</div>'
         # The classes and the spans keep MathJax, and JupyterLab's search for it, off a reader's dollar signs.
         notes = notes.replace("$", "<span>$</span>")
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{advice}<ul>{notes}</ul></div>'
