@@ -1,25 +1,61 @@
 """Theory and simulation of random-feature ensembles. Modules whose names begin with `_` are private."""
 
-from ._dataset import Dataset, digits
-from ._estimate import estimate_task
-from ._images import cifar10, mnist
-from ._optimum import optimal_risk
-from ._planning._estimator import RandomFeatureEnsemble
-from ._planning._files import read_table
-from ._planning._forecast import plan
-from ._planning._plan import Plan
-from ._plug_in import plug_in_spectrum
-from ._power_law import power_law
-from ._relu import relu_kernel
-from ._ridge_path import ridge_path
-from ._risk import Risk, risk
-from ._simulate import simulate
-from ._spectrum import spectrum
-from ._sweeps.data import load_dataset
-from ._sweeps.results import load_result
-from ._task import Sums, Task
-from ._task_files import load_task, save_task
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from . import _moved
+from ._estimation.estimate import estimate_task
+from ._estimation.plug_in import plug_in_spectrum
+from ._models.features import relu_kernel
+from ._models.ridge import ridge_path
+from ._theory.optimum import optimal_risk
+from ._theory.power_law import power_law
+from ._theory.risk import Risk, risk
+from ._theory.spectrum import spectrum
+from ._theory.task import Sums, Task
 from ._version import __version__
+
+# These need scikit-learn, pandas or xarray, which take most of a second to import, so they load on first use.
+_LAZY = {
+    "Dataset": "._data.dataset",
+    "digits": "._data.dataset",
+    "cifar10": "._data.images",
+    "mnist": "._data.images",
+    "load_result": "._data.results",
+    "load_dataset": "._data.sources",
+    "load_task": "._data.task_files",
+    "save_task": "._data.task_files",
+    "RandomFeatureEnsemble": "._planning._estimator",
+    "read_table": "._planning._files",
+    "plan": "._planning._forecast",
+    "Plan": "._planning._plan",
+    "simulate": "._simulation.simulate",
+}
+
+if TYPE_CHECKING:  # what editors and mypy see
+    from ._data.dataset import Dataset, digits
+    from ._data.images import cifar10, mnist
+    from ._data.results import load_result
+    from ._data.sources import load_dataset
+    from ._data.task_files import load_task, save_task
+    from ._planning._estimator import RandomFeatureEnsemble
+    from ._planning._files import read_table
+    from ._planning._forecast import plan
+    from ._planning._plan import Plan
+    from ._simulation.simulate import simulate
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(_LAZY[name], __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
+
+
+_moved.forward_old_names()
 
 __all__ = [
     "Dataset",

@@ -5,7 +5,6 @@ import errno
 from pathlib import Path
 
 import numpy as np
-import psutil
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
@@ -84,6 +83,10 @@ def broadcast(**arrays: Array) -> tuple[Array, ...]:
 
 def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
     """Refuse a request that would not fit in the memory now available."""
+    if needed_bytes < 1e7:  # so that the theory runs on NumPy and SciPy alone
+        return
+    import psutil
+
     available = psutil.virtual_memory().available
     if needed_bytes > available:
         raise ValueError(

@@ -13,8 +13,8 @@ from scipy import stats
 
 from . import _validate
 from ._installation import SOURCE
-from ._spectrum import spectrum
-from ._task import Task
+from ._theory.spectrum import spectrum
+from ._theory.task import Task
 from ._validate import Array
 
 FALSE_ALARM = 1e-4  # the chance that one statistical check fails although its claim is true

@@ -5,16 +5,16 @@ from functools import cache
 import nbformat
 import pytest
 
-from rfe_utils import _downloads, _images
-from rfe_utils._sweeps.data import load_dataset
+from rfe_utils._data import downloads, images
+from rfe_utils._data.sources import load_dataset
 
 
 @cache
 def local_dataset(name):
     """A built-in data set, loaded once. Skips the test where loading it would start a download."""
-    for archive in {"mnist": _images.MNIST, "cifar10": [_images.CIFAR10]}.get(name, []):
-        unpacked = all(_downloads._find(archive, file) for file in archive.files)
-        if not unpacked and not _downloads._find(archive, archive.name):
+    for archive in {"mnist": images.MNIST, "cifar10": [images.CIFAR10]}.get(name, []):
+        unpacked = all(downloads._find(archive, file) for file in archive.files)
+        if not unpacked and not downloads._find(archive, archive.name):
             pytest.skip(f"needs {name} in RFE_DATA; rfe.{name}() downloads it")
     return load_dataset(name)
 

@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from .. import _relu, _validate
+from .. import _validate
+from .._models import features as _relu
 from .._validate import Array
 from . import _members
 from ._encoding import Encoding, Table, checked_frame, encode_target

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
-from .._estimate import EstimatedTask, estimate_task
-from .._optimum import optimal_risk
-from .._risk import risk
+from .._estimation.estimate import EstimatedTask, estimate_task
+from .._theory.optimum import optimal_risk
+from .._theory.risk import risk
 from .._validate import Array
 from . import _members, _notes
 from ._encoding import Encoding, Table, checked_frame, encode_target

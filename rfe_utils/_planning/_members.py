@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, cho_solve, cholesky, solve_triangular
 
-from .. import _relu, _ridge_path, _validate
+from .. import _validate
+from .._models import features as _relu
+from .._models import ridge as _ridge_path
 from .._validate import Array
 from ._encoding import row_blocks
 

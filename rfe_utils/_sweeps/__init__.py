@@ -1,1 +1,1 @@
-"""Run notebooks over many trials. Only `results` and `data` can be imported without the `book` extra."""
+"""Run notebooks over many trials. Needs the `book` extra."""

@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 import xarray as xr
 
-from .results import encode
+from .._data.results import encode
 
 
 def hand_back(result: Any, trials: list[int], path: str) -> None:

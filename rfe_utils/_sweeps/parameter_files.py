@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from .._data import sources
 from .._installation import SOURCE
-from . import data
 from .notebooks import Notebook, read_notebook
 from .values import convert, refuse_unknown
 
@@ -94,9 +94,9 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
     parameters = notebook.defaults | {key: convert(key, given[key], notebook.types[key]) for key in given}
 
     source = parameters["data"] if isinstance(parameters.get("data"), str) else None
-    if source is not None and source not in data.BUILT_IN:
+    if source is not None and source not in sources.BUILT_IN:
         source = str((path.parent / Path(source).expanduser()).resolve())
-        data.require_file(Path(source))
+        sources.require_file(Path(source))
     jobs = [list(range(first, min(first + per_job, trials))) for first in range(0, trials, per_job)]
     return Sweep(path.stem, notebook_name, notebook, parameters, source, jobs)
 

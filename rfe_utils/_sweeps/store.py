@@ -8,11 +8,11 @@ from pathlib import Path
 
 import xarray as xr
 
+from .._data import sources
+from .._data.results import encode, load_result, write_atomically
 from .._version import __version__
-from . import data
 from .jobs import Job, Outcome
 from .parameter_files import Sweep
-from .results import encode, load_result, write_atomically
 
 
 class Store:
@@ -23,7 +23,7 @@ class Store:
             "notebook": sweep.notebook_name,
             "notebook_sha256": sweep.notebook.sha256,
             "parameters": sweep.parameters,
-            "data_sha256": data.checksum(sweep.data) if sweep.data else None,
+            "data_sha256": sources.checksum(sweep.data) if sweep.data else None,
             "package_version": __version__,
         }
         key = hashlib.sha256(json.dumps(self.provenance, sort_keys=True).encode()).hexdigest()[:16]

@@ -12,7 +12,7 @@ from growth import growth_table
 from peers import bisection_risk, cross_validated, plain_gaussian_trial, scikit_learn_trial
 
 import rfe_utils as rfe
-from rfe_utils import _draws
+from rfe_utils._simulation import draws
 
 Row = tuple[str, str, float, float, str]  # job, peer, our seconds, its seconds, how well the answers agree
 
@@ -52,7 +52,7 @@ def figure2() -> Iterator[Row]:
 
     def project() -> tuple:
         rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0,)))
-        draw = _draws.relu_draw(data, np.array([8192]), 1024, rng)
+        draw = draws.relu_draw(data, np.array([8192]), 1024, rng)
         return *draw.train(slice(0, 8192)), *draw.test(slice(None))
 
     job = "a trial of figure 2 on CIFAR-10: P = 8192, M = 1024, 8 K × 50 ridges, three losses"
@@ -92,7 +92,7 @@ def figure3() -> Iterator[Row]:
     gap = agreement(mse[N.argmax(), 0], fit_widest(int(N.max())), 0.25)
     peer = "drawing the P × 30,000 data and projecting it once, with no fit"
     yield "a trial of figure 3: all 54 ensembles × 27 ridges", peer, ours, theirs, f"{gap} (other draws)"
-    draw, _ = timed(lambda: _draws.gaussian_draw(task, np.array([15_000]), pool, np.random.default_rng(0)), 2)
+    draw, _ = timed(lambda: draws.gaussian_draw(task, np.array([15_000]), pool, np.random.default_rng(0)), 2)
     yield "its draw alone, with no fit", "the same", draw, theirs, ""
     larger, _ = timed(lambda: trial(15_000_000), 2)
     yield "the trial at P = 15,000,000", "the trial at P = 15,000", larger, ours, ""

@@ -1,0 +1,49 @@
+"""Three small public tables on which the book tests its forecasts. Readers fetch them by hand."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .downloads import data_folder
+
+SOURCE = "https://github.com/jbrownlee/Datasets"
+# The files have no header. Each entry is the number of rows and the columns, of which the last is the target.
+TABLES = {
+    "abalone": (4177, "sex length diameter height whole shucked viscera shell rings"),
+    "phoneme": (5404, "harmonic1 harmonic2 harmonic3 harmonic4 harmonic5 oral"),
+    "winequality-white": (
+        4898,
+        "fixed_acidity volatile_acidity citric_acid sugar chlorides free_so2 total_so2 density pH sulphates "
+        "alcohol quality",
+    ),
+}
+
+
+def table_path(name: str) -> Path:
+    """Where the table belongs, whether or not it is there."""
+    if name not in TABLES:
+        raise ValueError(f"There is no sample table {name!r}; choose from {', '.join(TABLES)}.")
+    return data_folder() / "tables" / f"{name}.csv"
+
+
+def sample_table(name: str) -> pd.DataFrame:
+    """Read one of `TABLES` from the data folder, and name its columns. The last is the target."""
+    path = table_path(name)
+    remedy = f"Get {path.name} from {SOURCE} and put it, unchanged, in {path.parent}."
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}. {remedy}")
+    rows, columns = TABLES[name][0], TABLES[name][1].split()
+    try:
+        table = pd.read_csv(
+            path, header=None, dtype=dict.fromkeys(range(name == "abalone", len(columns)), float)
+        )
+    except ValueError as error:
+        raise ValueError(
+            f"{path} is not a headerless table of numbers ({str(error).strip()}). {remedy}"
+        ) from None
+    if table.shape != (rows, len(columns)) or table.isin([np.nan, np.inf, -np.inf]).to_numpy().any():
+        raise ValueError(
+            f"{path} must have {rows:,} full rows of {len(columns)} comma-separated cells. {remedy}"
+        )
+    return table.set_axis(columns, axis="columns")

@@ -1,0 +1,59 @@
+"""The `data` parameter of a sweep: the name of a built-in data set, or a file."""
+
+import hashlib
+import os
+import zipfile
+import zlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from .dataset import Dataset, digits
+from .images import cifar10, mnist
+
+BUILT_IN = ("cifar10", "digits", "mnist")
+_ARRAYS = ("X", "y", "X_test", "y_test")
+
+
+def load_dataset(source: str | os.PathLike[str]) -> Dataset:
+    """Return a built-in data set by name, or your own from a file.
+
+    Args:
+        source: `"mnist"`, `"cifar10"`, `"digits"`, or a file saved by
+            `np.savez(path, X=..., y=..., X_test=..., y_test=...)`.
+    """
+    if source in BUILT_IN:
+        return cifar10() if source == "cifar10" else mnist() if source == "mnist" else digits()
+    require_file(Path(source))
+    remedy = "Save four arrays of numbers with np.savez(path, X=..., y=..., X_test=..., y_test=...)."
+    try:
+        with open(source, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if missing := [name for name in _ARRAYS if name not in arrays]:
+                raise ValueError(f"It has no {', '.join(missing)}.")
+            return Dataset(*(arrays[name] for name in _ARRAYS))
+    except (EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"Cannot use {source}: {str(error).rstrip('.')}. {remedy}") from None
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise ValueError(f"data must be {', '.join(BUILT_IN)} or a file, and there is no file {path}.")
+
+
+def checksum(source: str) -> str:
+    """The SHA-256 of a file, or of a built-in data set's arrays. Downloads and checks the data on the way."""
+    if source in BUILT_IN:
+        return _built_in_checksum(source)
+    if source.endswith(".npz"):
+        load_dataset(source)
+    with open(source, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _built_in_checksum(name: str) -> str:
+    data, digest = load_dataset(name), hashlib.sha256()
+    for array in _ARRAYS:
+        digest.update(np.ascontiguousarray(getattr(data, array), dtype="<f4").data)
+    return digest.hexdigest()

@@ -1,0 +1,87 @@
+"""Tasks on disk. A task file is a result file whose trials each hold one task, so a sweep can write one."""
+
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._estimation.estimate import EstimatedTask
+from .._estimation.leave_one_out import RowMeans
+from .._theory.power_law import PowerLaw, power_law
+from .._theory.spectrum import Spectrum, spectrum
+from .._theory.task import Task
+from .results import encode, load_result, write_atomically
+
+_FIELDS = {
+    "spectrum": ("eigenvalues", "weights", "noise_var"),
+    "power_law": ("alpha", "r", "noise_var"),
+    "estimate": ("rows", "power", *RowMeans._fields),
+}
+
+
+def save_task(task: Task, path: str | os.PathLike[str]) -> None:
+    """Write a task to `path`, by convention a `.nc` file. Any file there is replaced whole or not at all.
+
+    An estimated task takes 11 kB whatever its sample, of which it keeps no row.
+    """
+    values: dict[str, Any]
+    if isinstance(task, EstimatedTask):
+        kind, values = "estimate", vars(task) | task._means._asdict()
+    elif isinstance(task, Spectrum | PowerLaw):
+        kind, values = "spectrum" if isinstance(task, Spectrum) else "power_law", vars(task)
+    else:
+        raise ValueError(
+            f"task must come from spectrum, power_law or estimate_task, but is a {type(task).__name__}."
+        )
+    arrays = {name: np.array([values[name]], dtype=float) for name in _FIELDS[kind]}
+    stored = xr.Dataset({name: (("trial", "entry")[: array.ndim], array) for name, array in arrays.items()})
+    stored = stored.assign(checksum=("trial", _checksums(list(arrays.values())))).assign_attrs(task=kind)
+    try:
+        write_atomically(Path(path), encode(stored))
+    except OSError as error:
+        raise ValueError(f"Cannot write {path} ({error.strerror}); choose another path.") from None
+
+
+def load_task(path: str | os.PathLike[str]) -> Task:
+    """Read a task that `save_task` or the sweep notebook `task` wrote.
+
+    A sweep's file holds an estimate from each of several samples of one size. They are averaged.
+    """
+    try:
+        stored = load_result(path)
+    except ValueError as error:
+        raise ValueError(f"{error} (`save_task` writes task files in the same format.)") from None
+    if (kind := str(stored.attrs.get("task"))) not in _FIELDS:
+        raise ValueError(f"{path} holds no task; `load_result` opens the results of other sweeps.")
+    arrays = [stored[name].values for name in _FIELDS[kind] if name in stored]
+    if len(arrays) < len(_FIELDS[kind]) or not np.array_equal(stored.get("checksum", []), _checksums(arrays)):
+        raise ValueError(f"{path} is corrupt: its numbers do not match their checksum. Write it again.")
+    if kind == "estimate":
+        return _averaged(*arrays)
+    if stored.sizes["trial"] > 1:
+        raise ValueError(f"{path} holds {stored.sizes['trial']} tasks, and only estimates can be averaged.")
+    first, second, noise_var = (array[0] for array in arrays)
+    return (
+        spectrum(first, second, noise_var)
+        if kind == "spectrum"
+        else power_law(first, second, None, noise_var)
+    )
+
+
+def _averaged(rows: Any, power: Any, *columns: Any) -> EstimatedTask:
+    """Pool the samples' rows. Their ridges differ slightly, which matters only to second order."""
+    if np.ptp(rows):
+        raise ValueError(f"Only estimates from equal numbers of rows can be averaged, but these have {rows}.")
+    means, weight = RowMeans(*columns), (power / power.mean())[:, None] if power.any() else 1
+    means = means._replace(error=means.error * weight, cross=means.cross * weight)
+    return EstimatedTask(int(rows[0]), float(power.mean()), RowMeans(*np.mean(means, axis=1)))
+
+
+def _checksums(arrays: list[Any]) -> list[float]:
+    """The CRC-32 of each trial's numbers, as a float, since netCDF 3 has no unsigned integers."""
+    return [
+        float(zlib.crc32(np.hstack(trial).astype("<f8").tobytes())) for trial in zip(*arrays, strict=False)
+    ]

@@ -1,0 +1,1 @@
+"""From a sample's kernel matrix to a task."""

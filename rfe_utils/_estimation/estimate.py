@@ -1,0 +1,131 @@
+"""A task estimated from a sample.
+
+Kernel ridge regression on n rows at ridge z has its own κ, and its leave-one-out statistics are known
+functions of the four sums there. Solved for the sums, with each statistic a mean over the rows:
+
+    nκ = z(1 + gain) + remainder      b = n gain/(1 + gain)      U = error/(1 + gain)
+    n − Df₁ = z/κ                     d = remainder/(κ(1 + gain))      V = cross + error b/n
+
+As z → 0, κ falls to a value κ₀ at which Df₁ = n. The sample says nothing of any smaller κ, unless κ₀ = 0:
+then every row is a mix of the others, and the kernel has finite rank.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import make_interp_spline
+
+from .. import _validate
+from .._theory.risk import bias_and_variance, ensemble_total
+from .._theory.task import Sums, Task
+from .._validate import Array
+from .leave_one_out import RowMeans, row_means
+from .sample_kernel import diagonalise
+
+_TINY, _HUGE = np.finfo(float).tiny, 1e300
+_RESOLVED = 1e-8  # κ − κ₀ keeps enough digits down to this share of κ₀
+_ALL_LEARNED = 0.01  # a value of d at which no mode is still being learned
+
+
+class EstimatedTask(Task):
+    """A task known through a sample of `rows` examples, whose targets have the mean square `power`."""
+
+    def __init__(self, rows: int, power: float, means: RowMeans) -> None:
+        self.rows, self.power, self._means = rows, power, means
+        z, gain, remainder, error, cross = means[:5]
+        kappa = (z * (1 + gain) + remainder) / rows
+        b, d = rows * gain / (1 + gain), remainder / kappa / (1 + gain)
+        self._trace = remainder[-1]
+
+        self._finite_rank = bool(d[0] < _ALL_LEARNED and z[0] / kappa[0] > 0.5)
+        self._capacity = np.inf if self._finite_rank else float(rows)  # the largest min(P, N) supported
+        self._rank = b[0] if self._finite_rank else np.inf
+        self._ridgeless = 0.0 if self._finite_rank else remainder[0] / rows
+        self._floor = kappa[0] if self._finite_rank else self._ridgeless / 2
+        self.noise_var = power * error[0] / (1 + gain[0]) if self._finite_rank else np.nan
+
+        # Beyond either end of the table, each of the first four is a power of κ − κ₀ and the rest are flat.
+        columns = [*np.log([z, gain, remainder, error]), (cross + error * b / rows) / (b + d), *means[5:]]
+        self._slopes_below = np.array([1, 0, 2 * self._finite_rank, 0, 0, 0, 0, 0])
+        self._slopes_above = np.array([1, -2, 0, 0, 0, 0, 0, 0])
+        resolved = kappa - self._ridgeless > _RESOLVED * self._ridgeless
+        knots = np.log(kappa[resolved] - self._ridgeless)
+        self._ends = knots[0], knots[-1]
+        self._spline = make_interp_spline(knots, np.transpose(columns)[resolved], k=5)
+
+    def __repr__(self) -> str:
+        return f"<task: estimated from {self.rows} rows>"
+
+    def sums(self, kappa: ArrayLike) -> Sums:
+        """Return the four sums at each `kappa`, refusing one so small that Df₁ would exceed `rows`."""
+        if (smallest := _validate.numbers("kappa", kappa).min()) < self._ridgeless * (1 - _RESOLVED):
+            raise ValueError(
+                f"kappa is {smallest:g}, but a sample of {self.rows:,} rows reaches down only to "
+                f"{self._ridgeless:g}. Estimate the task from more rows."
+            )
+        return super().sums(kappa)
+
+    def _sums(self, kappa: Array) -> Sums:
+        return self._interpolate(kappa)[0]
+
+    def _slack(self, size: Array, kappa: Array) -> Array:
+        # Df₁ and n − Df₁ are each accurate where they are small, and this form takes the best of both.
+        (b, d, _, _), unused, _ = self._interpolate(kappa)
+        return (size * unused + (size - self.rows) * (b + d)) / (unused + b + d)
+
+    def _kappa_floor(self, size: Array) -> Array:
+        if (size > self._capacity).any():
+            raise ValueError(
+                f"min(P, N) is {size.max():,.10g}, but a task estimated from {self.rows:,} rows supports "
+                f"only min(P, N) ≤ {self.rows:,}. Lower P or N, or estimate the task from more rows."
+            )
+        return np.full_like(size, self._floor)
+
+    def _standard_error(self, P: ArrayLike, N: ArrayLike, K: ArrayLike, kappa: ArrayLike) -> Array:
+        """The standard error of the risk predicted at `kappa`, taking the rows' terms to be independent."""
+        arguments = np.broadcast_arrays(P, N, K, np.clip(kappa, self._floor, _HUGE))
+        samples, features, members, kappas = (argument.astype(float).ravel() for argument in arguments)
+        (b, d, U, _), _, (uu, uv, vv) = self._interpolate(kappas)
+        slack = np.maximum(self._slack(np.minimum(samples, features), kappas), _TINY)
+        zero, one = np.zeros_like(U), np.ones_like(U)
+        per_u, per_v = (  # the risk is linear in U and V
+            ensemble_total(*bias_and_variance(Sums(b, d, *unit), samples, features, slack), members)
+            for unit in [(one, zero), (zero, one)]
+        )
+        ratio = np.divide(per_v, per_u, out=zero, where=np.isfinite(per_u))
+        scatter = np.maximum(uu + 2 * ratio * uv + ratio**2 * vv, _TINY)
+        return (U * per_u * np.sqrt(scatter / (self.rows - 1))).reshape(arguments[0].shape)[()]
+
+    def _interpolate(self, kappa: Array) -> tuple[Sums, Array, Array]:
+        """The sums, n − Df₁ and the scatter. Below κ₀, n − Df₁ is negative, so a root can be bracketed."""
+        offset = kappa - self._ridgeless
+        position, log_kappa = np.log(np.maximum(np.abs(offset), _TINY)), np.log(kappa)
+        inside = position.clip(*self._ends)
+        beyond = (position - inside)[:, None]
+        slopes = np.where(beyond < 0, self._slopes_below, self._slopes_above)
+        log_z, log_gain, log_remainder, log_error, v, *scatter = (self._spline(inside) + slopes * beyond).T
+        gain = np.exp(log_gain)
+        b, d = self.rows * gain / (1 + gain), np.exp(log_remainder - log_kappa) / (1 + gain)
+        U, V = np.exp(log_error) / (1 + gain), np.maximum(v, 0) * (b + d)
+        unused = np.sign(offset) * np.exp(log_z - log_kappa)
+        return Sums(b, d, self.power * U, self.power * V), unused, np.array(scatter)
+
+
+def estimate_task(X: ArrayLike, y: ArrayLike) -> EstimatedTask:
+    """Estimate the task that ReLU features of `X` face, from leave-one-out kernel ridge regression.
+
+    No test set is needed. From n rows the task predicts the risk for every P and N with min(P, N) ≤ n,
+    and refuses the rest; so P may exceed n while N does not. If every row is a linear mix of the others in
+    the kernel's feature space, as when inputs take few distinct values, there is no such limit. The cost is
+    one eigendecomposition: time n³ and 24n² bytes, or 1.5 GB at n = 8,000.
+
+    Args:
+        X: Inputs of shape (n, D), with 2 ≤ n ≤ 30,000. They are used as given: no scaling and no intercept.
+            Rows may repeat or be all 0.
+        y: Their targets, of shape (n,), also used as given.
+
+    Returns:
+        A task for `risk` and `optimal_risk`, whose attribute `rows` is n.
+    """
+    eigenvalues, vectors, targets = diagonalise(X, y)
+    power = float(np.mean(targets**2))
+    return EstimatedTask(len(targets), power, row_means(eigenvalues, vectors, targets / np.sqrt(power or 1)))

@@ -1,0 +1,1 @@
+"""Feature maps, and the one ridge solver."""

@@ -1,0 +1,135 @@
+"""One trial's training and test features, for real data or for the Gaussian model.
+
+A trial draws one pool of features and one sequence of training rows. Every ensemble takes its members from
+the start of the pool, and every P its rows from the start of the sequence.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from .._data.dataset import Dataset
+from .._models import features as _relu
+from .._validate import Array
+
+Rows = Callable[[slice], tuple[NDArray, Array]]  # the features and targets of a range of rows
+
+_MODE_BLOCK = 2048
+
+
+@runtime_checkable
+class Spectrum(Protocol):
+    """All that a simulation may know of a task: its arrays, and none of its sums."""
+
+    eigenvalues: Array
+    weights: Array
+    noise_var: float
+
+
+class Draw(NamedTuple):
+    train: Rows
+    train_rows: NDArray[np.int64]  # how many rows stand for each P
+    test: Rows
+    test_rows: int
+    test_weight: float  # the weight of each test row's loss
+
+
+def relu_draw(data: Dataset, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
+    """ReLU features, computed when asked for, so that the P × pool matrix never exists whole."""
+    row_rng, feature_rng = rng.spawn(2)
+    order = row_rng.permutation(len(data.X))
+    directions = _relu.draw_directions(feature_rng, pool, data.X.shape[1])
+    return Draw(
+        train=lambda rows: (_relu.project(data.X[order[rows]], directions), data.y[order[rows]]),
+        train_rows=P,
+        test=lambda rows: (_relu.project(data.X_test[rows], directions), data.y_test[rows]),
+        test_rows=len(data.X_test),
+        test_weight=1 / len(data.X_test),
+    )
+
+
+def gaussian_draw(task: Spectrum, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
+    """Linear features of Gaussian inputs, for rising `P`, at a cost that stops growing with P.
+
+    A sample's label and features are g·A, for a row g of independent standard normals. So the expected
+    squared error of a model is its summed squared error on the rows of A: A is an exact test set.
+    """
+    row_rng, feature_rng = rng.spawn(2)
+    counts = np.diff(P, prepend=0)
+    if is_condensed(task, P, pool):
+        mixing = _condensed_mixing(task, pool, feature_rng)
+        batches = [_normal_rows(count, pool + 1, row_rng) for count in counts]
+        # A is triangular, which halves the work of the product.
+        samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
+    else:
+        mixing = _full_mixing(task, pool, feature_rng)
+        batches = [_normal_rows(count, len(mixing), row_rng) for count in counts]
+        samples = np.vstack(batches) @ mixing
+    return Draw(
+        train=lambda rows: (samples[rows, 1:], samples[rows, 0]),
+        train_rows=np.cumsum([len(batch) for batch in batches]),
+        test=lambda rows: (mixing[rows, 1:], mixing[rows, 0]),
+        test_rows=len(mixing),
+        test_weight=1.0,
+    )
+
+
+def is_condensed(task: Spectrum, P: NDArray[np.int64], pool: int) -> bool:
+    """Whether it is cheaper to draw in pool + 1 dimensions than in one dimension for each mode."""
+    return min(P[-1], task.eigenvalues.size) > pool
+
+
+def _full_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Array:
+    """How each mode, and in the last row the noise, enters the label (column 0) and each feature."""
+    rows = rng.standard_normal((task.eigenvalues.size, pool + 1))
+    rows[:, 0] = task.weights
+    rows *= np.sqrt(task.eigenvalues)[:, None]
+    return np.vstack([rows, np.sqrt(task.noise_var) * np.eye(1, pool + 1)])
+
+
+def _condensed_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Array:
+    """A triangular A with the same covariance AᵀA of label and features as the full one.
+
+    That of a smaller pool is its leading block, as each block of modes draws feature after feature.
+    """
+    falling = np.argsort(-task.eigenvalues, kind="stable")[: np.count_nonzero(task.eigenvalues)]
+    roots = np.sqrt(task.eigenvalues[falling])
+    label = task.weights[falling] * roots
+    covariance = np.zeros((pool + 1, pool + 1), order="F")  # only its upper triangle is filled
+    for start in range(0, roots.size, _MODE_BLOCK):
+        modes, scale = slice(start, start + _MODE_BLOCK), roots[start]
+        features = rng.spawn(1)[0].standard_normal((pool, roots[modes].size), dtype=np.float32)
+        # Once the modes so far outnumber the features, the covariance's smallest eigenvalue is at least of
+        # the order of the next mode's. Rounding the rest to single precision then costs it about 1e-6.
+        if start < 1.25 * pool:
+            features = features.astype(float)
+        features *= (roots[modes] / scale).astype(features.dtype)
+        covariance[0, 1:] += scale * np.einsum("fm,m->f", features, label[modes])
+        gram = scipy.linalg.get_blas_funcs("syrk", [features])(1.0, features.T, trans=1)
+        for first in range(0, pool, 64):  # in strips, to skip the lower triangle and stay in cache
+            strip = slice(first, first + 64)
+            covariance[1:, 1:][: strip.stop, strip] += scale**2 * gram[: strip.stop, strip]
+    variances = covariance.diagonal().copy()
+    variances[0] = label @ label + task.noise_var
+    # Raising the diagonal by its own rounding error lets a singular covariance be factorised.
+    floor = np.finfo(float).tiny
+    np.fill_diagonal(covariance, variances * (1 + 4 * (pool + 1) * np.finfo(float).eps) + floor)
+    return scipy.linalg.cholesky(covariance, overwrite_a=True, check_finite=False)
+
+
+def _normal_rows(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """At most `dimension` rows whose Gram matrix is distributed as that of `count` standard normal rows.
+
+    Ridge regression sees its rows only through that matrix. The short form is Bartlett's decomposition,
+    filled column by column, so that the draw for a smaller dimension is its leading block.
+    """
+    normal_rng, diagonal_rng = rng.spawn(2)
+    if count <= dimension:
+        return normal_rng.standard_normal((dimension, count)).T
+    columns = np.diag(np.sqrt(diagonal_rng.chisquare(count - np.arange(dimension))))
+    columns[np.tri(dimension, k=-1, dtype=bool)] = normal_rng.standard_normal(math.comb(dimension, 2))
+    return columns.T

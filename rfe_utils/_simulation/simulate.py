@@ -1,0 +1,133 @@
+"""Measure the risk by training real ensembles."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _validate
+from .._data.dataset import Dataset
+from . import draws, ensembles
+from .draws import Spectrum
+
+
+def simulate(
+    data: Dataset | Spectrum,
+    *,
+    P: ArrayLike,
+    N: ArrayLike,
+    K: ArrayLike = 1,
+    ridge: ArrayLike,
+    trials: ArrayLike = 10,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Train ensembles of ridge models on random features, and measure their test error.
+
+    Each trial draws fresh training rows and a fresh pool of features, which all its ensembles share. So
+    trials are independent, while differences within a trial are less noisy than the errors themselves.
+    A request that would not fit in the available memory is refused before it starts.
+
+    Args:
+        data: A `Dataset`, for ReLU features of its inputs; or a task of finite rank, for linear features of
+            Gaussian inputs, whose test error is computed exactly.
+        P: The number of training samples, or a list. Smaller training sets are part of larger ones.
+        N: The features of each member: a number or a list.
+        K: The number of members. N and K pair up, and a single number pairs with every entry of the other.
+        ridge: λ, a number or a list, as in `risk`.
+        trials: The number of trials, or a list of trial numbers. A trial's result does not depend on
+            which other trials are run.
+        seed: A whole number, at least 0.
+
+    Returns:
+        Arrays with dimensions (trial, ensemble, ridge), or (trial, P, ensemble, ridge) for a list of P, and
+        with N and K as coordinates along `ensemble`. `mse` is the mean squared error. If every target is −1
+        or +1, `zero_one_average` and `zero_one_vote` are the error rates of the sign of the mean score and
+        of the majority vote; a tie counts as half an error.
+    """
+    samples = _validate.as_list("P", _validate.whole("P", P))
+    widths, members = _paired(N, K)
+    ridges = _validate.as_list("ridge", _validate.at_least("ridge", ridge, 0, infinite=True))
+    trial_numbers = _trial_numbers(trials)
+    seed = int(_validate.whole("seed", seed, 0, ndim=0))
+    if not isinstance(data, Dataset | Spectrum):
+        raise ValueError(
+            "data must be a Dataset or a task of finite rank, such as power_law(..., modes=2000)."
+        )
+    if isinstance(data, Dataset) and samples.max() > len(data.X):
+        raise ValueError(f"P is {samples.max()}, but data has only {len(data.X)} training rows; lower P.")
+
+    rising, position = np.unique(samples, return_inverse=True)
+    sizes = list(zip(widths.tolist(), members.tolist(), strict=True))
+    layout = dict(sorted(sizes))  # the largest K of each N is the last
+    pool = max(width * count for width, count in sizes)
+    _validate.require_memory(
+        _bytes_needed(data, rising, layout, ridges.size)
+        + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
+        f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
+        "Lower N, K, P or the number of ridges or trials.",
+    )
+    classify = isinstance(data, Dataset) and all((np.abs(y) == 1).all() for y in (data.y, data.y_test))
+
+    def run(trial: int) -> NDArray:
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))
+        if isinstance(data, Dataset):
+            draw = draws.relu_draw(data, rising, pool, rng)
+        else:
+            draw = draws.gaussian_draw(data, rising, pool, rng)
+        return ensembles.evaluate(draw, ensembles.train(draw, layout, ridges), sizes, classify)[:, position]
+
+    losses = np.stack([run(trial) for trial in trial_numbers], axis=1)
+    names = ["mse", "zero_one_average", "zero_one_vote"]
+    result = xr.Dataset(
+        {
+            name: (("trial", "P", "ensemble", "ridge"), loss)
+            for name, loss in zip(names, losses, strict=False)
+        },
+        coords={
+            "trial": list(trial_numbers),
+            "P": samples,
+            "N": ("ensemble", widths),
+            "K": ("ensemble", members),
+            "ridge": ridges,
+        },
+        attrs={"seed": seed},
+    )
+    return result if np.ndim(P) else result.squeeze("P")
+
+
+def _paired(N: ArrayLike, K: ArrayLike) -> tuple[NDArray[np.int64], ...]:
+    widths = _validate.as_list("N", _validate.whole("N", N))
+    members = _validate.as_list("K", _validate.whole("K", K))
+    if widths.size != members.size and 1 not in (widths.size, members.size):
+        raise ValueError(f"N and K pair up, but N has {widths.size} values and K has {members.size}.")
+    return tuple(array.copy() for array in np.broadcast_arrays(widths, members))
+
+
+def _trial_numbers(trials: ArrayLike) -> range | list[int]:
+    if _validate.numbers("trials", trials).ndim == 0:
+        return range(int(_validate.whole("trials", trials)))
+    numbers = _validate.whole("trials", trials, 0, ndim=1).tolist()
+    if len(set(numbers)) < len(numbers):
+        raise ValueError("trials repeats a trial number, which would count one draw twice.")
+    return numbers
+
+
+def _bytes_needed(
+    data: Dataset | Spectrum, P: NDArray[np.int64], layout: dict[int, int], ridges: int
+) -> float:
+    """An estimate of one trial's peak memory, from its largest arrays."""
+    pool, largest = max(N * K for N, K in layout.items()), int(P[-1])
+    if isinstance(data, Dataset):
+        kept_rows = int(P[np.less(P, max(layout))].max(initial=0))
+        draw = (
+            4.0 * (pool + kept_rows) * data.X.shape[1]
+            + 4.0 * pool * kept_rows
+            + 8.0 * max(layout) * kept_rows
+        )
+    else:
+        dimension = 1 + (pool if draws.is_condensed(data, P, pool) else data.eigenvalues.size)
+        rows = float(np.minimum(np.diff(P, prepend=0), dimension).sum())
+        draw = 16.0 * dimension * (pool + rows) + 8.0 * rows * pool
+    grams = 8.0 * sum(K * N**2 for N, K in layout.items() if largest >= N)
+    factorisation = 32.0 * min(max(layout), largest) ** 2
+    weights = 8.0 * (P.size + 1) * ridges * sum(N * K for N, K in layout.items())
+    return draw + grams + factorisation + weights + 16.0 * max(ensembles.BLOCK_ENTRIES, 256 * pool)

@@ -1,0 +1,1 @@
+"""From a task's four sums to the risk and its optimum."""

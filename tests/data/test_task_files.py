@@ -1,0 +1,105 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rfe_utils as rfe
+from rfe_utils._data.results import encode
+
+HERE = Path(__file__).parents[1]
+DIGITS = rfe.digits()
+TASKS = {
+    "spectrum": rfe.spectrum([0.1, 2, 0], [1, -1, 3], 0.2),
+    "one mode": rfe.spectrum([1.0], [1.0]),
+    "finite power law": rfe.power_law(1.5, 0.8, 200),
+    "power law": rfe.power_law(1.5, 0.8, noise_var=0.1),
+    "estimate": rfe.estimate_task(DIGITS.X[:50], DIGITS.y[:50]),
+    "estimate of finite rank": rfe.estimate_task(DIGITS.X[:50, 20:21], 3 * DIGITS.y[:50]),
+    "estimate of nothing": rfe.estimate_task(DIGITS.X[:50], np.zeros(50)),
+}
+
+
+def risks(task):
+    return rfe.risk(task, P=50, N=[[10], [np.inf]], K=2, ridge=[0, 0.1, np.inf]).total
+
+
+def joined(folder, tasks):
+    """A file with a trial for each task, as a sweep writes."""
+    pieces = []
+    for task in tasks:
+        rfe.save_task(task, folder / "task.nc")
+        pieces.append(rfe.load_result(folder / "task.nc"))
+    (folder / "task.nc").write_bytes(encode(xr.concat(pieces, "trial")))
+    return folder / "task.nc"
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_comes_back_the_same(name, tmp_path):
+    rfe.save_task(TASKS[name], str(tmp_path / "new folder" / "tâche.nc"))
+    loaded = rfe.load_task(tmp_path / "new folder" / "tâche.nc")
+    assert repr(loaded) == repr(TASKS[name])
+    assert_array_equal(risks(loaded), risks(TASKS[name]))
+
+
+def test_version_1_still_opens():
+    assert_allclose(risks(rfe.load_task(HERE / "task_version1.nc")), risks(TASKS["estimate"]), rtol=1e-6)
+
+
+def test_a_newer_version_is_refused(tmp_path):
+    xr.Dataset(attrs={"format_version": 2}).to_netcdf(tmp_path / "task.nc", engine="scipy")
+    with pytest.raises(ValueError, match="version 2.*Upgrade"):
+        rfe.load_task(tmp_path / "task.nc")
+
+
+def test_the_trials_of_a_sweep_are_averaged(tmp_path):
+    tasks = [rfe.estimate_task(DIGITS.X[:50], y) for y in (DIGITS.y[:50], 3 * DIGITS.y[:50] + 1)]
+    expected = np.mean([risks(task) for task in tasks], axis=0)
+    assert_allclose(risks(rfe.load_task(joined(tmp_path, tasks))), expected, rtol=1e-9)
+
+
+def test_what_cannot_be_averaged_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="only estimates"):
+        rfe.load_task(joined(tmp_path, [TASKS["power law"]] * 2))
+    with pytest.raises(ValueError, match="equal numbers of rows"):
+        rfe.load_task(joined(tmp_path, [TASKS["estimate"], rfe.estimate_task(DIGITS.X[:9], DIGITS.y[:9])]))
+
+
+@given(place=st.integers(0, 800) | st.integers(0, 10_000), bit=st.integers(0, 7), cut=st.booleans())
+def test_a_damaged_file_never_gives_other_numbers(tmp_path_factory, place, bit, cut):
+    content, path = bytearray((HERE / "task_version1.nc").read_bytes()), tmp_path_factory.mktemp("t") / "t.nc"
+    content[place] ^= 1 << bit
+    path.write_bytes(content[:place] if cut else content)
+    try:
+        loaded = rfe.load_task(path)
+    except ValueError as error:
+        assert str(path) in str(error)
+    else:
+        assert_array_equal(risks(loaded), risks(rfe.load_task(HERE / "task_version1.nc")))
+
+
+def test_other_files_and_arguments_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="There is no .*save_task"):
+        rfe.load_task(tmp_path / "missing.nc")
+    with pytest.raises(ValueError, match="holds no task"):
+        rfe.load_task(HERE / "result_version1.nc")
+    with pytest.raises(ValueError, match="but is a str"):
+        rfe.save_task("task.nc", TASKS["spectrum"])
+    with pytest.raises(ValueError, match="Cannot write"):
+        rfe.save_task(TASKS["spectrum"], tmp_path)
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    rfe.save_task(TASKS["spectrum"], tmp_path / "task.nc")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(ValueError, match="No space left"):
+        rfe.save_task(TASKS["estimate"], tmp_path / "task.nc")
+    assert os.listdir(tmp_path) == ["task.nc"]
+    assert_array_equal(risks(rfe.load_task(tmp_path / "task.nc")), risks(TASKS["spectrum"]))

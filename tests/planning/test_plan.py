@@ -1,0 +1,190 @@
+import pickle
+import re
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rfe_utils as rfe
+from rfe_utils import verify
+from rfe_utils._data.sample_tables import table_path
+from rfe_utils._installation import SOURCE
+from rfe_utils._planning._wording import rounded
+
+
+def sample(rows, seed=0):
+    """Skewed inputs in mixed units, with a category, and a target far from 0."""
+    rng = np.random.default_rng(seed)
+    z, kind = rng.standard_normal((rows, 6)), rng.choice(list("abc"), rows, p=[0.7, 0.25, 0.05])
+    X = pd.DataFrame(z * 10.0 ** np.arange(6), columns=list("uvwxyz")).assign(u=np.exp(z[:, 0]), kind=kind)
+    y = 100 + 5 * (z[:, 0] + z[:, 1] * z[:, 2] + (kind == "b") + 0.3 * rng.standard_normal(rows))
+    return X, y
+
+
+X, y = sample(200)
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return rfe.plan(X, y, budget=256, tolerance=0.05, check=True)
+
+
+def test_the_table(plan):
+    assert isinstance(plan, pd.DataFrame)
+    assert plan["K"].tolist() == [1, 2, 4, 8, 16] and (plan["K"] * plan["N"] == 256).all()
+    assert plan["risk"].is_monotonic_increasing and plan["risk"].max() < plan.baseline == np.var(y)
+    np.testing.assert_allclose(plan["split_cost"], plan["risk"] / plan["risk"][0] - 1)
+    assert plan["member_mb"][1] == (8 * 128**2 + 4 * 128 * 10) / 1e6
+    within = plan["risk"] <= 1.05 * plan["risk"][0]
+    assert 1 < plan.recommended_K == plan["K"][within].max() < 16
+    assert plan.estimator(4).get_params() == {"K": 4, "N": 64, "ridge": plan["ridge"][2], "random_state": 0}
+    with pytest.raises(ValueError, match="one of the plan's"):
+        plan.estimator(3)
+
+
+def test_gains_are_given_only_where_the_sample_reaches(plan):
+    assert plan["gain_2x_data"].isna().tolist() == [True, False, False, False, False]
+    twice = rfe.plan(X, y, budget=512, K=plan["K"])
+    np.testing.assert_allclose(plan["gain_2x_features"], 1 - twice["risk"] / plan["risk"], atol=1e-4)
+    assert "cannot compare" in str(rfe.plan(X, y, budget=256, K=1))
+    said = " ".join(str(rfe.plan(X, y, budget=256, K=8, tolerance=0)).split())
+    assert f"At K = 8, twice the features would lower the risk by {plan['gain_2x_features'][3]:.1%}" in said
+
+
+def test_it_behaves_as_a_dataframe(plan):
+    assert type(plan.iloc[:2]) is type(plan[["K"]]) is pd.DataFrame
+    assert plan.to_dict("records")[0]["N"] == 256
+    restored = pickle.loads(pickle.dumps(plan))
+    for shown in [str(restored), restored._repr_html_()]:
+        assert f"Recommended: K = {plan.recommended_K} " in shown and "holds categories" in shown
+        assert f"{plan.baseline:.4g}" in shown
+    del restored["risk"]
+    assert "Recommended" not in str(restored)
+
+
+def test_no_number_in_the_html_table_can_break_over_two_lines(plan):
+    assert re.findall("<td[^>]*>", plan._repr_html_()) == ['<td style="white-space: nowrap">'] * plan.size
+
+
+@pytest.mark.parametrize("sample_size", [300, 150], ids=["all rows", "subsample"])
+def test_held_out_error_is_what_was_forecast(sample_size):
+    X_test, y_test = sample(3000, seed=99)
+    ratios = []
+    for seed in range(24):
+        train = sample(300, seed)
+        plan = rfe.plan(*train, budget=128, K=4, sample_size=sample_size, seed=seed)
+        errors = [np.mean((plan.estimator(K).fit(*train).predict(X_test) - y_test) ** 2) for K in (1, 4)]
+        ratios.append(plan["risk"] / errors)
+    assert verify.agrees(ratios, np.ones(2))
+
+
+def test_the_check_speaks_up_only_when_the_theory_fails(plan):
+    assert plan["agrees"].all() and "disagree" not in str(plan)
+    x = np.random.default_rng(0).standard_normal((400, 1))
+    missed = rfe.plan(x, np.sin(6 * x[:, 0]), budget=128, check=True)
+    assert not missed["agrees"].all() and "disagree" in str(missed) and "few inputs" in missed.notes[0]
+
+
+@settings(max_examples=5)
+@given(st.floats(-80, 80), st.floats(-80, 80), st.permutations(list(X)))
+def test_units_and_column_order_do_not_matter(plan, x_power, y_power, order):
+    other = rfe.plan(X.assign(v=(X["v"] + 50) * -(10**x_power))[order], (y - 7) * 10**y_power, budget=256)
+    np.testing.assert_allclose(other[["risk", "std_error"]], plan[["risk", "std_error"]] * 100**y_power, 1e-4)
+    np.testing.assert_allclose(other["ridge"], plan["ridge"], rtol=1e-3)
+
+
+def test_labels_and_categories_equal_their_numbers():
+    expected = rfe.plan(pd.get_dummies(X).to_numpy(float), 1.0 * (y > 100), budget=64)
+    labelled = rfe.plan(X.astype({"kind": "category"}), np.where(y > 100, "yes", "no"), budget=64)
+    np.testing.assert_allclose(labelled["risk"], expected["risk"], rtol=1e-8)
+    assert "'no' as 0 and 'yes' as 1" in labelled.notes[0]
+
+
+def test_a_subsample_is_seeded_and_keeps_the_full_count():
+    large = sample(5000)
+    first, again, other = (rfe.plan(*large, budget=256, sample_size=150, seed=seed) for seed in (1, 1, 2))
+    assert first.equals(again) and not first.equals(other)
+    assert first["K"].tolist() == [2, 4, 8, 16]
+    assert "subsample of 150 rows; the forecast is for training on all 5,000" in first.notes[-2]
+    assert "No forecast for K = 1:" in first.notes[-1]
+    with pytest.raises(ValueError, match="--sample-size 256"):
+        rfe.plan(*large, budget=256, K=1, sample_size=150)
+
+
+def test_noise_gets_a_finite_ridge_and_a_warning():
+    plan = rfe.plan(X, np.random.default_rng(1).standard_normal(200), budget=64, check=True)
+    assert np.isfinite(plan["ridge"]).all() and "no clear gain" in str(plan) and plan["agrees"].all()
+
+
+def test_an_exact_fit_is_no_false_alarm_whatever_the_column_names():
+    twins = X[["kind", "kind"]]
+    plan = rfe.plan(twins, np.c_[X["kind"] == "a"], budget=64, check=True)
+    assert plan["agrees"].all() and plan["risk"].max() < 1e-9
+
+
+def test_notes_name_what_may_be_a_mistake():
+    odd = X.assign(id=range(200), flat=1, copy=y.round() % 3, spike=np.arange(200) % 50 == 0)
+    notes = " ".join(rfe.plan(odd, odd["copy"], budget=32).notes)
+    for note in ["'id' counts the rows", "constant column: 'flat'", "'copy' equals", "3 whole values"]:
+        assert note in notes
+    assert "50% of the rows used repeat" in rfe.plan(pd.concat([X, X]), np.r_[y, y], budget=32).notes[-1]
+    wild = X.assign(v=np.where(np.arange(200) < 4, 1e6, X["v"]))
+    assert "clipped" in rfe.plan(wild, y, budget=32).notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": np.ones(200)}, "target is constant"),
+        ({"y": ["a"] * 200}, "target is constant"),
+        ({"y": X["kind"]}, "'kind' has 3 classes"),
+        ({"y": y[1:]}, "200 rows"),
+        ({"y": y * 1e200}, "units"),
+        ({"y": np.r_[np.nan, y[1:]]}, "missing.*'y', row 0"),
+        ({"X": X.assign(v=X["v"].where(X.index != 7))}, "missing.*'v', row 7"),
+        ({"X": X.assign(v=["oops", *X["v"][1:]])}, "'v', row 0, holds 'oops'"),
+        ({"X": X.assign(name=[f"n{i}" for i in range(200)])}, "'name' has 200 different values"),
+        ({"X": X.assign(day=pd.Timestamp(0))}, "'day' has type datetime"),
+        ({"X": X[[]]}, "0 input columns"),
+        ({"X": np.ones((200, 2))}, "Every input column is constant"),
+        ({"X": y}, "2-dimensional"),
+        ({"X": X[:5], "y": y[:5]}, "at least 20 rows"),
+        ({"budget": 0}, "budget must"),
+        ({"budget": 10**12, "check": True}, "GB"),
+        ({"K": 65}, "cannot share"),
+        ({"tolerance": -1}, "tolerance must"),
+        ({"seed": 2**32}, "seed must"),
+    ],
+)
+def test_bad_input(change, message):
+    with pytest.raises(ValueError, match=message):
+        rfe.plan(**{"X": X, "y": y, "budget": 64, **change})
+
+
+@pytest.mark.parametrize("table", ["digits", "abalone"])
+def test_the_stored_sweep_is_what_the_code_gives(table):
+    if table != "digits" and not table_path(table).exists():
+        pytest.skip(f"{table}.csv is not in RFE_DATA/tables")
+    stored = rfe.load_result(SOURCE / "book/results/plan-tables.nc")
+    notebook = runpy.run_path(SOURCE / "book/sweeps/plan_check.py")
+    notebook["measure"].__globals__.update(stored.attrs["parameters"])
+    fresh = notebook["measure"](*notebook["load"](table), 3)
+    xr.testing.assert_allclose(fresh, stored.sel(table=table, trial=3, drop=True), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "text"),
+    [
+        (2948.3, 4, "2,948"),
+        (999.96, 4, "1,000"),
+        (183.0, 2, "180"),
+        (0.25, 4, "0.2500"),
+        (2e10, 2, "2.0e+10"),
+    ],
+)
+def test_risks_are_printed_as_people_write_them(value, digits, text):
+    assert rounded(value, digits) == text

@@ -1,0 +1,94 @@
+"""The results in book/results are what today's parameter files, notebooks and simulator give."""
+
+import numpy as np
+import pytest
+from sweep_tools import local_dataset, run_cells
+
+import rfe_utils as rfe
+from rfe_utils._data import sources
+from rfe_utils._sweeps import parameter_files
+
+RESULTS = parameter_files.FOLDER.parent / "results"
+ROUNDING = float(np.finfo(np.float32).eps)
+
+# For each sweep, the parameters that are cut down to make one trial cheap. Draws are nested, so the smaller
+# request repeats a part of the stored trial.
+SLICES = {
+    "figure1a": {"P": [10, 264, 1129]},
+    "figure1b": {"N": [10, 264, 546]},
+    "figure2-cifar10": {},
+    "figure2-mnist": {},
+    "figure3-r0.4": {"M": [316, 794]},
+    "figure3-r0.8": {"M": [316, 794]},
+    "figure3-r1.2": {"M": [316, 794]},
+    "figure4-cifar10": {"M": [100, 316]},
+    "figure4-mnist": {"M": [100, 316]},
+}
+
+
+def read(name):
+    sweep = parameter_files.read_sweep(parameter_files.FOLDER / f"{name}.yml")
+    return sweep, rfe.load_result(RESULTS / f"{name}.nc")
+
+
+@pytest.mark.parametrize("name", [path.stem for path in parameter_files.find("paper")])
+def test_a_result_comes_from_its_parameter_file_and_notebook(name):
+    sweep, stored = read(name)
+    remedy = f"rfe sweep {name} --output book/results"
+    assert stored.attrs["parameters"] == sweep.parameters, remedy
+    assert stored.attrs["notebook_sha256"] == sweep.notebook.sha256, remedy
+    assert stored["trial"].values.tolist() == [trial for job in sweep.jobs for trial in job], remedy
+
+
+def test_the_results_are_small():
+    assert sum(path.stat().st_size for path in RESULTS.rglob("*")) < 10e6
+
+
+def tolerance(result, name, dataset):
+    """How far rounding may move each loss, on another machine or in blocks of another shape."""
+    if dataset is None:  # the single-precision modes move the covariance by about 1e-6; see `draws`
+        return (1e-6 + ROUNDING) * result[name]
+    # A feature is a sum of D single-precision products. The fit amplifies its error by at most its condition
+    # number, √(1 + P/λ) for features of mean square 1.
+    relative = ROUNDING * np.sqrt(dataset.X.shape[1] * (1 + result["P"] / result["ridge"]))
+    if name == "mse":
+        return relative * result[name]
+    # That share of the scores lies near enough to 0 to change sign, and a vote hangs on about √K of them.
+    # Three more test rows allow for chance.
+    test_rows = result.attrs["parameters"].get("test_rows") or len(dataset.y_test)
+    return relative * np.sqrt(result["K"]) + 3 / test_rows
+
+
+@pytest.mark.parametrize("name", SLICES)
+def test_a_recomputed_slice_equals_the_stored_one(name, monkeypatch):
+    sweep, stored = read(name)
+    dataset = local_dataset(sweep.data) if sweep.data else None
+    monkeypatch.setattr(rfe, "load_dataset", local_dataset)
+    last = sweep.jobs[-1][-1]
+    fresh = run_cells(sweep.notebook.text, sweep.parameters | SLICES[name] | {"trials": [last]})
+    for coordinate, values in SLICES[name].items():
+        stored = stored.isel({stored[coordinate].dims[0]: stored[coordinate].isin(values).values})
+    assert fresh.coords.equals(stored.sel(trial=[last]).coords) and list(fresh) == list(stored)
+    for loss in stored:
+        excess = abs(stored[loss] - fresh[loss].isel(trial=0, drop=True)) / tolerance(stored, loss, dataset)
+        assert excess.sel(trial=last).max(skipna=False) <= 1, (
+            f"rfe sweep {name} --output book/results --force"
+        )
+        assert (excess.drop_sel(trial=last) > 1).any(set(excess.dims) - {"trial"}).all(), "a check too loose"
+
+
+@pytest.mark.parametrize("name", ["cifar10", "mnist"])
+def test_the_data_is_what_the_results_were_computed_from(name, monkeypatch):
+    local_dataset(name)
+    monkeypatch.setattr(sources, "load_dataset", local_dataset)
+    results = [rfe.load_result(path).attrs for path in RESULTS.glob("*.nc")]
+    checksums = {attrs["data_sha256"] for attrs in results if attrs["parameters"].get("data") == name}
+    assert checksums == {sources.checksum(name)}
+
+
+@pytest.mark.parametrize(
+    ("name", "authors"), [("mnist", [0.62, 0.375, 0.28]), ("cifar10", [0.78, 0.68, 0.61])]
+)
+def test_single_models_are_within_six_percent_of_the_authors_plots(name, authors):
+    best = read(f"figure2-{name}")[1]["mse"].mean("trial").min("ridge").swap_dims(ensemble="K")
+    np.testing.assert_allclose(best.sel(K=1, P=[128, 1024, 8192]), authors, rtol=0.06)

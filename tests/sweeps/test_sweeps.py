@@ -1,0 +1,318 @@
+"""`rfe sweep` from end to end. Tests of its bookkeeping alone run the cells without a kernel."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import psutil
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+from sweep_tools import run_cells
+
+import rfe_utils as rfe
+from rfe_utils._commands import main
+from rfe_utils._data import results
+from rfe_utils._sweeps import in_kernel, jobs, parameter_files, workers
+
+FIXTURE = Path(__file__).parents[1] / "result_version1.nc"
+DECLARATION = 'data: str = "digits"\nnote: str = ""\nseed: int = 0\ntrials: list[int] = [0]'
+# Logs each trial that it starts, and then hangs, raises or dies if a file beside the data tells it to.
+CODE = """
+import os, pathlib, time
+import numpy as np, xarray as xr
+
+folder = pathlib.Path(data).parent
+for trial in trials:
+    with open(folder / "log", "a") as log:
+        print(trial, file=log)
+    while (folder / f"hang{trial}").exists():
+        time.sleep(0.05)
+    if (folder / f"die{trial}").exists():
+        os._exit(1)
+    assert not (folder / f"raise{trial}").exists(), "told to fail"
+draws = [np.random.default_rng([seed, trial]).random() for trial in trials]
+result = xr.Dataset({"draw": ("trial", draws), "name": ("item", ["λ", "b"])}, attrs={"seen": note})
+"""
+
+
+class Project:
+    """A reader's folder, with a notebook, data and a parameter file."""
+
+    def __init__(self, folder):
+        self.folder, self.result = folder, folder / "out" / "mine.nc"
+        self.arguments = ["sweep", str(folder / "mine.yml"), "--output", str(folder / "out")]
+        (folder / "input.txt").write_text("1")
+        self.write()
+
+    def write(self, trials=3, per_job=1, code=CODE, prose="", declaration=DECLARATION, **parameters):
+        cells = [nbformat.v4.new_code_cell(declaration, metadata={"tags": ["parameters"]})]
+        cells += [nbformat.v4.new_markdown_cell(prose), nbformat.v4.new_code_cell(code)]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells), self.folder / "mine.ipynb")
+        settings = {"notebook": "mine.ipynb", "trials": trials, "trials_per_job": per_job}
+        settings["parameters"] = {"data": "input.txt", **parameters}
+        (self.folder / "mine.yml").write_text(json.dumps(settings))
+
+    def run(self, *options):
+        """The exit code, and the trials that were started."""
+        (self.folder / "log").write_text("")
+        return main([*self.arguments, *options]), sorted(self.started())
+
+    def started(self):
+        log = self.folder / "log"
+        return [int(line) for line in log.read_text().split()] if log.exists() else []
+
+    def assert_complete(self, trials=3, seed=0):
+        expected = [np.random.default_rng([seed, trial]).random() for trial in range(trials)]
+        result = rfe.load_result(self.result)
+        assert_array_equal(result["draw"], expected)
+        assert_array_equal(result["trial"], range(trials))
+        assert result["name"].values.tolist() == ["λ", "b"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    (folder := tmp_path / "my {grid}").mkdir()
+    return Project(folder)
+
+
+def run_without_kernel(job, folder):
+    path = folder / f"{job.trials[0]}.nc"
+    try:
+        result = run_cells(job.notebook, {**job.parameters, "trials": job.trials})
+        in_kernel.hand_back(result, job.trials, str(path))
+    except (AssertionError, ValueError) as error:
+        return jobs.Outcome(job, error=repr(error))
+    return jobs.Outcome(job, path.read_bytes())
+
+
+@pytest.fixture
+def no_kernel(monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "run_job", lambda job: run_without_kernel(job, tmp_path))
+
+
+def command(*arguments):
+    return [sys.executable, "-c", "import sys, rfe_utils._commands as c; sys.exit(c.main())", *arguments]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_quick_runs_anywhere_without_data_or_path_and_equals_a_direct_simulation(tmp_path):
+    environment = {**os.environ, "PATH": "", "RFE_DATA": str(tmp_path / "none")}
+    run = subprocess.run(command("sweep", "quick"), cwd=tmp_path, env=environment, capture_output=True)
+    assert run.returncode == 0 and b"2/2" in run.stderr, run.stderr
+    assert [path.name for path in tmp_path.rglob("*")] == ["results", "quick.nc"]
+    result = rfe.load_result(tmp_path / "results" / "quick.nc")
+    direct = rfe.simulate(rfe.digits(), P=result.P, N=result.N, K=result.K, ridge=1, trials=[6])
+    assert_allclose(result["mse"].sel(trial=6, ridge=1), direct["mse"].squeeze(), rtol=1e-5)
+    assert result.attrs["package_version"] == rfe.__version__ and len(result.attrs["data_sha256"]) == 64
+    assert [job["trials"] for job in result.attrs["jobs"]] == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    assert all(job["cpu_seconds"] > 0 and 1e7 < job["peak_bytes"] < 1e9 for job in result.attrs["jobs"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("signal_name", ["SIGKILL", "SIGINT"])
+def test_a_killed_sweep_leaves_no_kernel_and_resumes(project, no_kernel, signal_name):
+    (project.folder / "hang1").touch()
+    with psutil.Popen(
+        command(*project.arguments, "--workers", "1"),
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as process:
+        try:
+            wait_until(lambda: 1 in project.started() and any(project.folder.rglob("trials-0-0.nc")))
+            (kernel,) = process.children()
+            process.send_signal(getattr(signal, signal_name))
+            assert process.wait(60) == (130 if signal_name == "SIGINT" else -signal.SIGKILL)
+            wait_until(lambda: not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE)
+        finally:
+            (project.folder / "hang1").unlink()
+    assert not project.result.exists()
+    assert project.run() == (0, [1, 2])
+    project.assert_complete()
+
+
+def test_a_job_that_raises_or_dies_loses_no_other(project, capsys, request):
+    note = '"; raise SystemExit # \\ {braces}\nλ'  # text stays text on its way into the notebook
+    project.write(note=note)
+    flags = [project.folder / "raise1", project.folder / "die2"]
+    for flag in flags:
+        flag.touch()
+    assert project.run("--workers", "2") == (1, [0, 1, 2])
+    error = capsys.readouterr().err
+    assert "trials 1-1: AssertionError: told to fail" in error and "trials 2-2: The kernel stopped" in error
+    (executed,) = project.folder.rglob("trials-1-1.ipynb")
+    assert str(executed) in error and "Traceback" in executed.read_text()
+    for flag in flags:
+        flag.unlink()
+    request.getfixturevalue("no_kernel")
+    assert project.run() == (0, [1, 2])
+    project.assert_complete()
+    assert rfe.load_result(project.result).attrs["seen"] == note
+    assert list(project.result.parent.iterdir()) == [project.result]
+
+
+def test_a_dask_cluster_gives_the_same_numbers(project):
+    distributed = pytest.importorskip("distributed", reason="needs the extra rfe-utils[cluster]")
+    project.write(per_job=2)
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        assert project.run("--scheduler", cluster.scheduler_address) == (0, [0, 1, 2])
+        with distributed.Client(cluster) as client:
+            ran = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert list(ran.values()) == [1, 1]
+    project.assert_complete()
+
+
+def test_order_and_batching_change_nothing(project, monkeypatch, tmp_path):
+    def backwards(jobs, _):
+        yield from (run_without_kernel(job, tmp_path) for job in reversed(jobs))
+
+    monkeypatch.setattr("rfe_utils._sweeps.run.run_here", backwards)
+    project.write(trials=12, per_job=5)
+    assert project.run()[0] == 0 and project.started()[0] == 10
+    project.assert_complete(trials=12)
+
+
+@pytest.mark.parametrize("finished", [False, True])
+@pytest.mark.parametrize("change", ["parameter", "default", "code", "data", "version"])
+def test_a_change_never_reuses_old_work(project, no_kernel, monkeypatch, change, finished):
+    if not finished:
+        (project.folder / "raise2").touch()
+    assert project.run() == (0 if finished else 1, [0, 1, 2])
+    (project.folder / "raise2").unlink(missing_ok=True)
+    {
+        "parameter": lambda: project.write(seed=1),
+        "default": lambda: project.write(declaration=DECLARATION.replace("int = 0", "int = 1")),
+        "code": lambda: project.write(code=CODE + "pass"),
+        "data": lambda: (project.folder / "input.txt").write_text("2"),
+        "version": lambda: monkeypatch.setattr("rfe_utils._sweeps.store.__version__", "99"),
+    }[change]()
+    assert project.run() == (0, [0, 1, 2])
+    project.assert_complete(seed=int(change in ("parameter", "default")))
+
+
+def test_a_finished_sweep_is_run_again_only_when_forced_or_asked_for_other_trials(project, no_kernel):
+    assert project.run() == (0, [0, 1, 2])
+    project.write(prose="New words.", per_job=2)
+    assert project.run() == (0, [])
+    assert project.run("--force") == (0, [0, 1, 2])
+    project.write(trials=4)
+    assert project.run()[0] == 0
+    project.assert_complete(trials=4)
+    assert str(project.folder) not in json.dumps(rfe.load_result(project.result).attrs)
+
+
+def test_a_failed_rerun_keeps_the_old_result_and_a_damaged_piece_is_redone(project, no_kernel):
+    project.run()
+    project.write(seed=1)
+    (project.folder / "raise2").touch()
+    assert project.run()[0] == 1
+    project.assert_complete(seed=0)
+    (project.folder / "raise2").unlink()
+    next(project.folder.rglob("trials-0-0.nc")).write_bytes(b"CDF")
+    assert project.run() == (0, [0, 2])
+    project.assert_complete(seed=1)
+
+
+def test_someone_elses_file_is_replaced_only_when_forced(project, no_kernel, capsys):
+    project.result.parent.mkdir()
+    project.result.write_text("precious")
+    assert project.run() == (1, []) and "--force" in capsys.readouterr().err
+    assert project.result.read_text() == "precious"
+    assert project.run("--force") == (0, [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("notebook", "message"),
+    [
+        ({"code": "pass"}, "must leave `result`"),
+        ({"code": CODE + "result['trial'] = [0]"}, "must hold the trials [1]"),
+        ({"code": CODE + "result['first'] = trials[0]"}, "must be equal in all jobs"),
+        ({"declaration": "data: str = ''"}, "declares `trials: list[int]`"),
+        ({"declaration": DECLARATION + "\nsize = 2**3"}, "name: type = literal"),
+    ],
+)
+def test_a_notebook_that_breaks_the_rules_is_told_which(project, no_kernel, capsys, notebook, message):
+    project.write(**notebook)
+    assert project.run()[0] == 1 and message in capsys.readouterr().err
+    assert not project.result.exists()
+
+
+def test_a_readers_grid_on_their_own_arrays(tmp_path, no_kernel):
+    X = np.random.default_rng(0).standard_normal((60, 3))
+    arrays = {"X": X[:40], "y": X[:40, 0], "X_test": X[40:], "y_test": X[40:, 0]}
+    np.savez(tmp_path / "own.npz", **arrays)
+    parameters = "{data: own.npz, P: 30, N: [4, 8], K: [1, 3], ridge: 1e-3}"
+    (tmp_path / "own.yml").write_text(f"notebook: grid\ntrials: 2\nparameters: {parameters}")
+    assert main(["sweep", str(tmp_path / "own.yml"), "--output", str(tmp_path)]) == 0
+    direct = rfe.simulate(rfe.Dataset(**arrays), P=30, N=[4, 4, 8, 8], K=[1, 3, 1, 3], ridge=1e-3, trials=2)
+    xr.testing.assert_equal(rfe.load_result(tmp_path / "own.nc"), direct.astype("float32"))
+
+
+@pytest.mark.parametrize(
+    ("save", "message"),
+    [
+        (lambda file: np.savez(file, X=np.eye(2), y=np.ones(2)), "no X_test, y_test"),
+        (lambda file: np.savez(file, X=[{}], y=[1], X_test=[[1]], y_test=[1]), "allow_pickle=False"),
+        (lambda file: np.savez(file, X=np.eye(2), y=[1], X_test=[[1]], y_test=[1]), "X has 2 rows"),
+        (lambda file: np.save(file, np.eye(2)), "np.savez"),
+        (lambda file: None, "np.savez"),
+    ],
+)
+def test_bad_arrays_are_refused_before_any_job(project, capsys, save, message):
+    with open(project.folder / "own.npz", "wb") as file:
+        save(file)
+    project.write(data="own.npz")
+    assert project.run() == (1, []) and message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["grid", "budget", "scaling", "scaling_gaussian"])
+def test_the_books_notebooks_run_as_they_stand_and_their_batching_changes_nothing(name):
+    notebook = (parameter_files.FOLDER / f"{name}.ipynb").read_text(encoding="utf-8")
+    xr.testing.assert_equal(run_cells(notebook, {}).sel(trial=[1]), run_cells(notebook, {"trials": [1]}))
+
+
+def test_a_result_of_format_version_1_opens():
+    result = rfe.load_result(FIXTURE)
+    assert result["mse"].dims == ("trial", "ensemble", "ridge") and result["K"].values.tolist() == [1, 2]
+    assert result["N"].dtype == np.int64
+    assert_allclose(result["mse"].sel(ridge=np.inf), 1)
+    assert result.attrs["format_version"] == 1 and result.attrs["parameters"]["seed"] == 7
+
+
+def test_a_newer_truncated_or_missing_result_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(results, "FORMAT_VERSION", 2)
+        (tmp_path / "newer.nc").write_bytes(results.encode(rfe.load_result(FIXTURE)))
+    with pytest.raises(ValueError, match="format version 2.*Upgrade"):
+        rfe.load_result(tmp_path / "newer.nc")
+    content = FIXTURE.read_bytes()
+    for length in [*range(0, len(content), 41), len(content) - 1]:
+        with pytest.raises(ValueError, match="cut.nc is truncated"):
+            results.decode(content[:length], "cut.nc")
+    with pytest.raises(ValueError, match="no result file"):
+        rfe.load_result(tmp_path / "absent.nc")
+
+
+def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    (path := tmp_path / "result.nc").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        results.write_atomically(path, b"new")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"

@@ -1,0 +1,87 @@
+"""Who may import whom, and what an import of the package loads."""
+
+import ast
+import subprocess
+import sys
+from importlib import import_module
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import rfe_utils as rfe
+from rfe_utils._moved import MOVED
+
+PACKAGE = Path(rfe.__file__).parent
+CORE = {"_theory", "_models", "_estimation", "_simulation", "_data"}
+SHARED = {"_execute", "_installation", "_version"}
+TASK_TYPES = {
+    *("_theory.task", "_theory.spectrum", "_theory.power_law"),
+    *("_estimation.estimate", "_estimation.leave_one_out"),
+}
+MAY_IMPORT = {
+    "_theory": set(),
+    "_models": set(),
+    "_estimation": {"_theory", "_models"},
+    "_simulation": {"_models", "_data.dataset"},
+    "_data": TASK_TYPES,
+    "_planning": CORE | SHARED,
+    "_sweeps": CORE | SHARED,
+    "_commands": CORE | SHARED | {"_planning", "_sweeps"},
+}
+
+
+def imports(path):
+    """The full name of everything that a file of the package imports from it, in functions too."""
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    names = []
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+    return {name.removeprefix("rfe_utils.") for name in names if name.startswith("rfe_utils")}
+
+
+def outside(names, allowed):
+    return {name for name in names if not any(f"{name}.".startswith(f"{prefix}.") for prefix in allowed)}
+
+
+@pytest.mark.parametrize("folder", sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")))
+def test_a_folder_imports_only_what_lies_below_it(folder):
+    names = set().union(*map(imports, (PACKAGE / folder).rglob("*.py")))
+    assert names and not outside(names, MAY_IMPORT[folder] | {folder, "_validate"})
+
+
+def test_no_loose_module_imports_an_application():
+    names = set().union(*(imports(path) for path in PACKAGE.glob("*.py") if path.stem != "__init__"))
+    assert outside(names, {"_planning", "_sweeps", "_commands"}) == names
+
+
+def test_one_risk_needs_only_numpy_and_scipy():
+    code = """
+import sys
+import scipy.interpolate, scipy.linalg, scipy.optimize, scipy.special
+before = set(sys.modules)
+import rfe_utils as rfe
+rfe.optimal_risk(rfe.power_law(1.5, 0.5), P=100, N=50)
+assert set(rfe.__all__) <= set(dir(rfe))
+print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert set(loaded) - {"numpy", "scipy"} == {"rfe_utils"}
+
+
+def test_editors_see_the_names_that_load_on_first_use():
+    written = {name.rpartition(".")[2]: name.rpartition(".")[0] for name in imports(PACKAGE / "__init__.py")}
+    assert written.keys() - {"_moved"} == set(rfe.__all__)
+    for name in rfe.__all__:
+        assert getattr(rfe, name) is getattr(import_module(f"rfe_utils.{written[name]}"), name)
+    with pytest.raises(AttributeError, match="no attribute 'plans'"):
+        _ = rfe.plans
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_an_old_module_name_leads_to_the_new_module(old):
+    assert import_module(old) is import_module(MOVED[old])
