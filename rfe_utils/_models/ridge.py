@@ -1,10 +1,19 @@
-"""Ridge regression at many ridges from one eigendecomposition."""
+"""The one ridge solver. Weights have a column for each ridge and, within that, for each target."""
+
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import blas, cho_solve, cholesky, eigvalsh_tridiagonal, lapack
 
 from .. import _validate
 from .._validate import Array
+
+Span = tuple[int, int]  # a range of feature columns
+
+_CHOLESKY_RIDGE = 1e-10  # as a share of the trace; above it, rounding in a null space is harmless
+_SMALLEST_TRIDIAGONAL = 64  # below this size the eigendecomposition is the faster
+_MAX_CONDITION = 1e12
 
 
 def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
@@ -20,23 +29,72 @@ def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
     """
     design, targets = _validate.examples(features, y, names=("features", "y"))
     ridges = _validate.at_least("ridge", ridge, 0, infinite=True)
-    weights = fit(design.astype(float, copy=False), targets, _validate.as_list("ridge", ridges))
-    return weights.reshape(-1, *ridges.shape)
+    weights = fit(design, targets, _validate.as_list("ridge", ridges))
+    return weights.reshape(-1, *ridges.shape, *targets.shape[1:])
 
 
-def fit(design: Array, y: Array, ridges: Array) -> Array:
-    """`ridge_path` for arguments that are already checked."""
+def fit(design: NDArray, y: Array, ridges: Array) -> Array:
+    """The weights for features that are held whole."""
+    design = design.astype(float, copy=False)
     if design.shape[1] <= design.shape[0]:
-        return solve_shifted(design.T @ design, design.T @ y, ridges)
-    return design.T @ solve_shifted(design @ design.T, y, ridges)
+        return solve((design.T @ design).T, design.T @ y, ridges)
+    return design.T @ solve((design @ design.T).T, y, ridges)
 
 
-def solve_shifted(gram: Array, right_side: Array, ridges: Array) -> Array:
-    """(gram + λI)⁻¹ right_side with a column for each λ, leaving out the null space of `gram`.
+class Moments:
+    """For features F that arrive in blocks of rows: Fᵀy, and the lower triangle of FᵀF within each span."""
 
-    The null space adds nothing to the weights, and keeping it would amplify rounding at a small ridge.
-    """
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.grams = {(start, stop): np.zeros((stop - start,) * 2, order="F") for start, stop in set(spans)}
+        self.cross = np.zeros(())
+
+    def add(self, features: NDArray, y: Array) -> None:
+        features = features[:, : max(stop for _, stop in self.grams)].astype(float, copy=False)
+        self.cross = self.cross + features.T @ y
+        for (start, stop), gram in self.grams.items():
+            blas.dsyrk(1.0, features[:, start:stop], beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
+
+
+def solve(gram: Array, right_side: Array, ridges: Array) -> Array:
+    """(gram + λI)⁻¹ right_side, by the cheapest factorisation that is safe. Reads only the lower triangle."""
+    columns = right_side.reshape(len(gram), -1)
+    if ridges.size == 1 and _CHOLESKY_RIDGE * gram.trace() < ridges[0] < np.inf:
+        return cho_solve((factor(gram.copy(order="F"), ridges[0]), True), columns, check_finite=False)
+    if len(gram) >= _SMALLEST_TRIDIAGONAL and (found := _by_tridiagonal(gram, columns, ridges)) is not None:
+        return found
+    # The null space adds nothing to the weights, and keeping it would amplify rounding at a small ridge.
     eigenvalues, vectors = np.linalg.eigh(gram)
     null = np.searchsorted(eigenvalues, eigenvalues[-1] * np.finfo(float).eps * len(gram) ** 0.5 * 4, "right")
     eigenvalues, vectors = eigenvalues[null:], vectors[:, null:]
-    return vectors @ ((right_side @ vectors)[:, None] / (eigenvalues[:, None] + ridges))
+    filtered = (vectors.T @ columns)[:, None] / (eigenvalues[:, None] + ridges)[..., None]
+    return vectors @ filtered.reshape(len(eigenvalues), ridges.size * columns.shape[1])
+
+
+def factor(gram: Array, shift: float) -> Array:
+    """The lower Cholesky factor of gram + shift · I. `gram` is overwritten."""
+    gram[np.diag_indices_from(gram)] += shift
+    return cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
+
+
+def _by_tridiagonal(gram: Array, columns: Array, ridges: Array) -> Array | None:
+    """Write gram = QTQᵀ, and solve T + λI in linear time for each λ. None if `gram` is nearly singular."""
+    size = len(gram)
+    packed, diagonal, off_diagonal, scales, _ = lapack.dsytrd(gram, lower=True, lwork=32 * size)
+    (smallest,) = eigvalsh_tridiagonal(diagonal, off_diagonal, select="i", select_range=(0, 0))
+    if smallest * _MAX_CONDITION <= diagonal.sum():
+        return None
+    reflectors = np.asfortranarray(packed[1:, :-1])
+
+    def times_Q(columns: Array, transpose: str) -> Array:
+        """Q is a product of Householder reflections, none of which touches the first row."""
+        workspace = 64 * (columns.shape[1] + 65)
+        rest = lapack.dormqr("L", transpose, reflectors, scales, columns[1:], workspace)[0]
+        return np.vstack([columns[:1], rest])
+
+    # The systems for all ridges, end to end and uncoupled, make one tridiagonal system.
+    solutions = lapack.dptsv(
+        (diagonal + ridges[:, None]).ravel(),
+        np.tile(np.append(off_diagonal, 0), ridges.size)[:-1],
+        np.tile(times_Q(columns, "T"), (ridges.size, 1)),
+    )[2]
+    return times_Q(solutions.reshape(ridges.size, size, -1).swapaxes(0, 1).reshape(size, -1), "N")

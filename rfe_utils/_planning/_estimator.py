@@ -54,7 +54,7 @@ class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
         """Train on an array or a DataFrame `X` of shape (P, D), and on P numbers or two-class labels `y`."""
         ridge = float(_validate.at_least("ridge", self.ridge, 0, ndim=0, infinite=True))
         inputs, centred = self._prepare(X, y)
-        self.coef_ = _members.fit(inputs, centred, self.directions_, ridge)
+        self.coef_ = _members.train(inputs, centred, self.directions_, ridge)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -63,7 +63,7 @@ class RandomFeatureEnsemble(RegressorMixin, BaseEstimator):
         table = self._checked(X, reset=False)
         self._encoding.require_same_types(table)
         blocks = _members.features(partial(self._encoding.apply, table), len(table), self.directions_)
-        totals = [sum(F @ w for F, w in zip(block, self.coef_, strict=True)) for _, block in blocks]
+        totals = [block @ self.coef_.ravel() for _, block in blocks]
         return self.intercept_ + np.hstack(totals) / len(self.coef_)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

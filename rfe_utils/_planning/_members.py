@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 
 from .. import _validate
 from .._models import features as _relu
-from .._models import ridge as _ridge_path
+from .._models.ridge import Moments, factor, fit, solve
 from .._validate import Array
 from ._encoding import row_blocks
 
@@ -31,27 +31,22 @@ def require_memory(P: int, N: int, K: int, D: int) -> None:
     )
 
 
-def features(inputs: Inputs, P: int, directions: Directions) -> Iterator[tuple[slice, list[Array]]]:
-    """For each block of rows, every member's features, not yet divided by √N."""
+def features(inputs: Inputs, P: int, directions: Directions) -> Iterator[tuple[slice, Array]]:
+    """For each block of rows, all members' features side by side, not yet divided by √N."""
     K, N, D = directions.shape
     for rows in row_blocks(P, max(K * N, D)):
-        yield rows, np.split(_relu.project(inputs(rows), directions.reshape(-1, D)).astype(float), K, axis=1)
+        yield rows, _relu.project(inputs(rows), directions.reshape(-1, D)).astype(float)
 
 
-def fit(inputs: Inputs, y: Array, directions: Directions, ridge: float) -> Array:
+def train(inputs: Inputs, y: Array, directions: Directions, ridge: float) -> Array:
     """Weights of shape (K, N). Dividing the features by √N is the same as multiplying the ridge by N."""
-    P, N = len(y), directions.shape[1]
-
-    def solve(gram: Array, right_side: Array) -> Array:
-        if SMALLEST_RIDGE * P <= ridge < np.inf:  # ten times faster than the eigendecomposition
-            return cho_solve((_factor(gram, N * ridge), True), right_side)
-        return _ridge_path.solve_shifted(gram, right_side, np.array([N * ridge]))[:, 0]
-
+    P, (K, N, _) = len(y), directions.shape
+    shift = np.array([N * ridge])
     if P < N:
-        return np.array([solve(F @ F.T, y) @ F for F in _whole_features(inputs, P, directions)])
-    return np.array(
-        [solve(gram, cross) for gram, cross in zip(*_moments(inputs, y, directions), strict=True)]
-    )
+        weights = [fit(F, y, shift) for F in _whole_features(inputs, P, directions)]
+    else:
+        weights = [solve(gram, cross, shift) for gram, cross in _moments(inputs, y, directions)]
+    return np.reshape(weights, (K, N, *y.shape[1:]))
 
 
 def leave_one_out(inputs: Inputs, y: Array, directions: Directions, ridge: float) -> Array:
@@ -60,16 +55,15 @@ def leave_one_out(inputs: Inputs, y: Array, directions: Directions, ridge: float
     residuals = np.zeros(P)
     if P < N:
         for F in _whole_features(inputs, P, directions):
-            inverse = cho_solve((_factor(F @ F.T, N * ridge), True), np.eye(P))
+            inverse = cho_solve((factor(F @ F.T, N * ridge), True), np.eye(P))
             residuals += inverse @ y / inverse.diagonal()
         return residuals / K
 
-    grams, crosses = _moments(inputs, y, directions)
-    factors = [_factor(gram, N * ridge) for gram in grams]
-    weights = [cho_solve((factor, True), cross) for factor, cross in zip(factors, crosses, strict=True)]
+    roots = [(factor(gram, N * ridge), cross) for gram, cross in _moments(inputs, y, directions)]
+    members = [(root, cho_solve((root, True), cross)) for root, cross in roots]
     for rows, block in features(inputs, P, directions):
-        for F, factor, w in zip(block, factors, weights, strict=True):
-            whitened = solve_triangular(factor, F.T, lower=True, check_finite=False)
+        for F, (root, w) in zip(np.split(block, K, axis=1), members, strict=True):
+            whitened = solve_triangular(root, F.T, lower=True, check_finite=False)
             residuals[rows] += (y[rows] - F @ w) / (1 - np.einsum("nr,nr->r", whitened, whitened))
     return residuals / K
 
@@ -79,18 +73,11 @@ def _whole_features(inputs: Inputs, P: int, directions: Directions) -> Iterator[
     return (_relu.project(X, member).astype(float) for member in directions)
 
 
-def _moments(inputs: Inputs, y: Array, directions: Directions) -> tuple[list[Array], Array]:
+def _moments(inputs: Inputs, y: Array, directions: Directions) -> list[tuple[Array, Array]]:
     """For each member, the lower triangle of FᵀF, and Fᵀy."""
     K, N, _ = directions.shape
-    grams, crosses = [np.zeros((N, N), order="F") for _ in range(K)], np.zeros((K, N))
+    spans = [(k * N, (k + 1) * N) for k in range(K)]
+    moments = Moments(spans)
     for rows, block in features(inputs, len(y), directions):
-        for k, F in enumerate(block):
-            grams[k] = blas.dsyrk(1.0, F, beta=1.0, c=grams[k], trans=1, lower=1, overwrite_c=1)
-            crosses[k] += y[rows] @ F
-    return grams, crosses
-
-
-def _factor(gram: Array, shift: float) -> Array:
-    """The lower Cholesky factor of gram + shift · I, in place."""
-    gram[np.diag_indices_from(gram)] += shift
-    return cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
+        moments.add(block, y[rows])
+    return [(moments.grams[span], moments.cross[slice(*span)]) for span in spans]

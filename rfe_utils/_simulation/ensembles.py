@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from .._models.shifted import solve
+from .._models.ridge import Moments, Span, fit, solve
 from .._validate import Array
 from .draws import Draw
 
@@ -19,7 +19,6 @@ _VOTE_ENTRIES = 2**17  # members' scores held at once: small enough to stay in c
 
 Layout = dict[int, int]
 Weights = dict[int, Array]  # for each width, shape (member, feature, ridge), to apply to unscaled features
-Span = tuple[int, int]
 
 
 def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
@@ -29,28 +28,22 @@ def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
     kept_rows = int(draw.train_rows[draw.train_rows < max(layout)].max(initial=0))
     kept = draw.train(slice(0, kept_rows))
     hosts = host_spans({N: K for N, K in layout.items() if draw.train_rows[-1] >= N})
-    grams = {span: np.zeros((span[1] - span[0],) * 2) for span in set(hosts.values())}
-    cross = np.zeros(max((stop for _, stop in grams), default=0))
+    moments = Moments(hosts.values())
 
     def member(N: int, k: int, rows: int) -> Array:
         start, stop = k * N, (k + 1) * N
         # Dividing the features by √N is the same as multiplying the ridge by N.
         scaled_ridges = N * ridges
         if rows < N:
-            design = kept[0][:rows, start:stop].astype(float)
-            return design.T @ solve(design @ design.T, kept[1][:rows], scaled_ridges)
+            return fit(kept[0][:rows, start:stop], kept[1][:rows], scaled_ridges)
         host = hosts[start, stop]
         inside = slice(start - host[0], stop - host[0])
-        return solve(grams[host][inside, inside], cross[start:stop], scaled_ridges)
+        return solve(moments.grams[host][inside, inside], moments.cross[start:stop], scaled_ridges)
 
     fitted, seen = [], 0
     for rows in draw.train_rows:
-        for block in _row_blocks(seen, rows, pool) if grams else ():
-            features, y = (kept[0][block], kept[1][block]) if rows <= kept_rows else draw.train(block)
-            features = features[:, : cross.size].astype(float, copy=False)
-            cross += y @ features
-            for (start, stop), gram in grams.items():
-                gram += features[:, start:stop].T @ features[:, start:stop]
+        for block in _row_blocks(seen, rows, pool) if hosts else ():
+            moments.add(*((kept[0][block], kept[1][block]) if rows <= kept_rows else draw.train(block)))
         fitted.append({N: np.stack([member(N, k, rows) for k in range(K)]) for N, K in layout.items()})
         seen = rows
     return fitted

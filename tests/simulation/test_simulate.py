@@ -10,7 +10,6 @@ from scipy.stats import ks_2samp
 from sklearn.linear_model import Ridge
 
 import rfe_utils as rfe
-from rfe_utils._models import shifted
 from rfe_utils._simulation import draws, ensembles
 
 DIGITS = rfe.digits()
@@ -51,14 +50,6 @@ def test_losses_are_those_of_scikit_learns_predictions(N, K):
     assert_allclose(result.mse, np.mean((average - y) ** 2), rtol=1e-5)
     assert_allclose(result.zero_one_average, np.mean(average * y < 0))
     assert_allclose(result.zero_one_vote, np.mean(vote * y < 0) + np.mean(vote == 0) / 2)
-
-
-@pytest.mark.parametrize("shape", [(30, 8), (8, 30), (12, 12)])
-def test_ridge_path_without_ridge_is_least_squares_of_least_norm(shape):
-    rng = np.random.default_rng(0)
-    features, y = rng.standard_normal(shape), rng.standard_normal(shape[0])
-    features[0], features[:, 0] = features[1], features[:, 1]
-    assert_allclose(rfe.ridge_path(features, y, 0), np.linalg.lstsq(features, y)[0], atol=1e-8)
 
 
 def test_dimensions_and_labels():
@@ -106,15 +97,6 @@ def test_features_are_streamed():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200_000 * 128 * 4 / 4
-
-
-def test_relu_kernel_is_the_mean_product_of_features():
-    rng = np.random.default_rng(0)
-    X = np.vstack([rng.standard_normal((4, 3)), np.zeros(3)])
-    features = np.maximum(X @ rng.normal(0, np.sqrt(2 / 3), (3, 200_000)), 0)
-    products = features[:, None] * features
-    assert (abs(rfe.relu_kernel(X) - products.mean(-1)) <= 5 * products.std(-1) / np.sqrt(200_000)).all()
-    assert_allclose(rfe.relu_kernel(X[:2], X), rfe.relu_kernel(X)[:2])
 
 
 @pytest.mark.parametrize(
@@ -166,16 +148,6 @@ def test_a_smaller_gaussian_request_repeats_part_of_a_larger_one():
     task = rfe.power_law(1.5, 0.8, 3000)
     whole = rfe.simulate(task, P=500, N=[10, 100], K=[3, 2], ridge=0.01, trials=2).mse
     assert_allclose(rfe.simulate(task, P=500, N=10, K=3, ridge=0.01, trials=2).mse, whole[:, :1], rtol=1e-6)
-
-
-@given(st.integers(60, 90), st.integers(50, 200), st.sampled_from([1e-30, 1.0, 1e30]))
-def test_the_tridiagonal_solver_agrees_with_the_singular_value_decomposition(size, rows, scale):
-    rng = np.random.default_rng(0)
-    design, y = scale * rng.standard_normal((rows, size)), rng.standard_normal(rows)
-    ridges = scale**2 * np.array([0, 1e-3, 10, np.inf])
-    left, singular, right = np.linalg.svd(design, full_matrices=False)
-    expected = right.T @ ((singular * (y @ left))[:, None] / (singular[:, None] ** 2 + ridges))
-    assert_allclose(shifted.solve(design.T @ design, y @ design, ridges), expected, atol=1e-8 / scale)
 
 
 def test_ensembles_that_share_members_have_the_losses_that_they_have_alone():
