@@ -34,7 +34,8 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
         kind, values = "spectrum" if isinstance(task, Spectrum) else "power_law", vars(task)
     else:
         raise ValueError(
-            f"task must come from spectrum, power_law or estimate_task, but is a {type(task).__name__}."
+            "To be saved, task must come from spectrum, power_law or estimate_task, "
+            f"but is a {type(task).__name__}."
         )
     arrays = {name: np.array([values[name]], dtype=float) for name in _FIELDS[kind]}
     stored = xr.Dataset({name: (("trial", "entry")[: array.ndim], array) for name, array in arrays.items()})

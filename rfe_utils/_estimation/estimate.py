@@ -16,7 +16,7 @@ from scipy.interpolate import make_interp_spline
 
 from .. import _validate
 from .._theory.risk import bias_and_variance, ensemble_total
-from .._theory.task import Sums, Task
+from .._theory.task import BuiltInTask, Sums
 from .._validate import Array
 from .leave_one_out import RowMeans, row_means
 from .sample_kernel import diagonalise
@@ -26,7 +26,7 @@ _RESOLVED = 1e-8  # κ − κ₀ keeps enough digits down to this share of κ₀
 _ALL_LEARNED = 0.01  # a value of d at which no mode is still being learned
 
 
-class EstimatedTask(Task):
+class EstimatedTask(BuiltInTask):
     """A task known through a sample of `rows` examples, whose targets have the mean square `power`."""
 
     def __init__(self, rows: int, power: float, means: RowMeans) -> None:

@@ -10,7 +10,7 @@ from .. import _validate
 from .._validate import Array
 from .modes import BAND_WIDTH, Modes, compress
 from .spectrum import SMALLEST_EIGENVALUE, Spectrum
-from .task import Sums, Task
+from .task import BuiltInTask, Sums, Task
 
 MAX_MODES = 10_000_000
 MAX_ALPHA = 50
@@ -19,7 +19,7 @@ _DEPTH = 28.0  # a mode with log(κ/η) beyond this has q = η/κ to twelve digi
 _GAUSS_NODES, _GAUSS_WEIGHTS = roots_legendre(12)
 
 
-class PowerLaw(Task):
+class PowerLaw(BuiltInTask):
     """A power law with infinitely many modes."""
 
     _rank, _trace = np.inf, 1.0

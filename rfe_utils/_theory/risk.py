@@ -71,7 +71,7 @@ def checked(task: Task, P: ArrayLike, N: ArrayLike, K: ArrayLike, ridge: ArrayLi
     """Validate the arguments of `risk`, and return the four numbers broadcast together."""
     if not isinstance(task, Task):
         raise ValueError(
-            f"task must come from spectrum, power_law or estimate_task, but is a {type(task).__name__}."
+            f"task must be a Task, as from spectrum or estimate_task, but is a {type(task).__name__}."
         )
     arguments = _validate.broadcast(
         P=_validate.at_least("P", P, 1),
@@ -106,7 +106,7 @@ def _all_modes_learned(task: Task, P: Array, N: Array) -> tuple[Array, Array]:
 
     This is least squares on all the modes, so only noise is left, unless P equals the rank.
     """
-    rank, noise_var = task._rank, task.noise_var
+    rank, noise_var = task._rank, task._noise
     critical = rank == P
     if noise_var == 0:
         _, d, _, V = task._sums(task._kappa_floor(np.array([rank], dtype=float)))

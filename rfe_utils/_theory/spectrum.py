@@ -6,12 +6,12 @@ from numpy.typing import ArrayLike
 from .. import _validate
 from .._validate import Array
 from .modes import compress
-from .task import Sums, Task
+from .task import BuiltInTask, Sums
 
 SMALLEST_EIGENVALUE = 1e-280  # leaves room below it for κ in double precision
 
 
-class Spectrum(Task):
+class Spectrum(BuiltInTask):
     """A task of finite rank. Its `eigenvalues`, `weights` and `noise_var` are those given to `spectrum`."""
 
     def __init__(self, eigenvalues: Array, weights: Array, noise_var: float) -> None:

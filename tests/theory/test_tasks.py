@@ -1,7 +1,9 @@
+from functools import partial
+
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -71,3 +73,43 @@ def test_task_does_not_change_with_the_callers_arrays():
 def test_bad_values_are_named(name, call):
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         call()
+
+
+class OwnTask(rfe.Task):
+    """As a reader would write it: the textbook sums, and no private name."""
+
+    def __init__(self, eta, power, noise):
+        self.eta, self.power, self.noise = eta, power, noise
+
+    def sums(self, kappa):
+        q = self.eta / (self.eta + kappa[:, None])
+        rest = kappa[:, None] / (self.eta + kappa[:, None])
+        U = kappa**2 * (self.power / (self.eta + kappa[:, None]) ** 2).sum(1) + self.noise
+        return rfe.Sums((q**2).sum(1), (q * rest).sum(1), U, (q * rest) @ self.power)
+
+
+@settings(max_examples=15)
+@given(st.sampled_from([1, 10, 30, 200]), st.sampled_from([0, 0.3]), st.sampled_from([1e-20, 1, 1e20]))
+def test_a_subclass_needs_only_its_sums(modes, noise, scale):
+    eta, power = scale * np.arange(1.0, modes + 1) ** -1.5, np.arange(1.0, modes + 1) ** -2
+    own, built_in = OwnTask(eta, power, noise), rfe.spectrum(eta, np.sqrt(power / eta), noise)
+    sizes = {"P": np.array([[5], [30], [30], [1e6]]), "N": np.array([[10], [30], [np.inf], [50]]), "K": 2}
+    ridge = scale * np.array([0, 1e-3, 1, np.inf])
+    # Next to full rank, the subclass's spare modes are known to 1e-7 of themselves; see `Task._slack`.
+    for predict in (partial(rfe.risk, ridge=ridge), rfe.optimal_risk):
+        assert_allclose(predict(own, **sizes).total, predict(built_in, **sizes).total, rtol=1e-6, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("sums", "message"),
+    [
+        (lambda kappa: rfe.Sums(1, 1, 1, 1), "kappa's shape"),
+        (lambda kappa: rfe.Sums(kappa, kappa, -kappa, kappa), "task.sums must be at least 0"),
+        (lambda kappa: rfe.Sums(kappa, kappa, kappa * np.nan, kappa), "task.sums contains NaN"),
+        (OwnTask(np.array([1e40]), np.ones(1), 0).sums, "rescale"),
+    ],
+)
+def test_a_subclass_with_impossible_sums_is_refused(sums, message):
+    task = type("Broken", (rfe.Task,), {"sums": staticmethod(sums)})()
+    with pytest.raises(ValueError, match=message):
+        rfe.risk(task, P=10, N=5, ridge=0.1)
