@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from . import _moved
 from ._estimation.estimate import estimate_task
 from ._estimation.plug_in import plug_in_spectrum
-from ._models.features import relu_kernel
+from ._models.features import FeatureMap, Fourier, ReLU, relu_kernel
 from ._models.ridge import ridge_path
 from ._theory.optimum import optimal_risk
 from ._theory.power_law import power_law
@@ -22,9 +22,11 @@ _LAZY = {
     "cifar10": "._data.images",
     "mnist": "._data.images",
     "load_result": "._data.results",
+    "sample_table": "._data.sample_tables",
     "load_dataset": "._data.sources",
     "load_task": "._data.task_files",
     "save_task": "._data.task_files",
+    "encode_table": "._planning._encoding",
     "RandomFeatureEnsemble": "._planning._estimator",
     "read_table": "._planning._files",
     "plan": "._planning._forecast",
@@ -36,8 +38,10 @@ if TYPE_CHECKING:  # what editors and mypy see
     from ._data.dataset import Dataset, digits
     from ._data.images import cifar10, mnist
     from ._data.results import load_result
+    from ._data.sample_tables import sample_table
     from ._data.sources import load_dataset
     from ._data.task_files import load_task, save_task
+    from ._planning._encoding import encode_table
     from ._planning._estimator import RandomFeatureEnsemble
     from ._planning._files import read_table
     from ._planning._forecast import plan
@@ -59,14 +63,18 @@ _moved.forward_old_names()
 
 __all__ = [
     "Dataset",
+    "FeatureMap",
+    "Fourier",
     "Plan",
     "RandomFeatureEnsemble",
+    "ReLU",
     "Risk",
     "Sums",
     "Task",
     "__version__",
     "cifar10",
     "digits",
+    "encode_table",
     "estimate_task",
     "load_dataset",
     "load_result",
@@ -80,6 +88,7 @@ __all__ = [
     "relu_kernel",
     "ridge_path",
     "risk",
+    "sample_table",
     "save_task",
     "simulate",
     "spectrum",

@@ -2,16 +2,23 @@
 
 import difflib
 import errno
+import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 
 Array = NDArray[np.float64]
 
 
 def numbers(name: str, value: ArrayLike, *, ndim: int | None = None, infinite: bool = False) -> NDArray:
     """Return `value` as a non-empty array of real numbers, without copying or changing its type."""
+    if issparse(value):
+        sparse: Any = value
+        require_memory(8.0 * np.prod(sparse.shape, dtype=float), f"A dense {name}", "Use fewer rows.")
+        value = sparse.toarray()
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O":  # integers beyond 64 bits, or a table of mixed column types
@@ -61,13 +68,32 @@ def as_list(name: str, array: NDArray) -> NDArray:
 
 
 def examples(X: ArrayLike, y: ArrayLike, names: tuple[str, str] = ("X", "y")) -> tuple[NDArray, Array]:
-    """Return a matrix with one row per example, and one target for each row."""
-    inputs, targets = numbers(names[0], X, ndim=2), numbers(names[1], y, ndim=1)
+    """Return a matrix with one row per example, and a target or a row of targets for each."""
+    inputs, targets = numbers(names[0], X, ndim=2), numbers(names[1], y)
+    if targets.ndim not in (1, 2):
+        raise ValueError(f"{names[1]} must have shape (n,) or (n, C), but has shape {targets.shape}.")
     if len(inputs) != len(targets):
         raise ValueError(
             f"{names[0]} has {len(inputs)} rows but {names[1]} has {len(targets)} values; they must match."
         )
     return inputs, targets.astype(float)
+
+
+def warn_of_kernel_matrix(X: Any, stacklevel: int) -> None:
+    """Warn of inputs that are square, symmetric and largest on the diagonal, going by their first rows."""
+    if not X.shape[0] == X.shape[1] > 2:
+        return
+    try:
+        corner = numbers("X", X[:256])[:, :256].astype(float)
+    except ValueError:  # a table with text
+        return
+    rounding = 1e-6 * corner.diagonal().max()
+    if abs(corner - corner.T).max() < rounding and abs(corner).max() <= corner.diagonal().max() + rounding:
+        warnings.warn(
+            "X is square and symmetric, like a kernel matrix, but its rows are taken as inputs. If it is "
+            'one, give it to estimate_task with features="precomputed"; training needs the inputs.',
+            stacklevel=stacklevel + 1,
+        )
 
 
 def broadcast(**arrays: Array) -> tuple[Array, ...]:

@@ -8,15 +8,16 @@ import pytest
 from rfe_utils._data import downloads, images
 from rfe_utils._data.sources import load_dataset
 
+_loaded = cache(lambda name, classes: load_dataset(name, classes=classes))
 
-@cache
-def local_dataset(name):
+
+def local_dataset(name, *, classes=2):
     """A built-in data set, loaded once. Skips the test where loading it would start a download."""
     for archive in {"mnist": images.MNIST, "cifar10": [images.CIFAR10]}.get(name, []):
         unpacked = all(downloads._find(archive, file) for file in archive.files)
         if not unpacked and not downloads._find(archive, archive.name):
             pytest.skip(f"needs {name} in RFE_DATA; rfe.{name}() downloads it")
-    return load_dataset(name)
+    return _loaded(name, classes)
 
 
 def run_cells(notebook, parameters):

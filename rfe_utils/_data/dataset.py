@@ -14,9 +14,9 @@ class Dataset:
 
     Attributes:
         X: Training inputs of shape (n, D). A simulation draws its P rows from these.
-        y: Their targets, of shape (n,). For classification, use −1 and +1.
+        y: Their targets, of shape (n,) or (n, C). For two classes use −1 and +1, and for more a one-hot row.
         X_test: Test inputs of shape (m, D).
-        y_test: Their targets, of shape (m,).
+        y_test: Their targets, of shape (m,) or (m, C).
     """
 
     X: NDArray
@@ -39,6 +39,11 @@ class Dataset:
             raise ValueError(
                 f"X has {self.X.shape[1]} columns but X_test has {self.X_test.shape[1]}; they must match."
             )
+        if self.y.shape[1:] != self.y_test.shape[1:]:
+            raise ValueError(
+                f"y has shape {self.y.shape} but y_test has {self.y_test.shape}; their columns must match."
+            )
+        _validate.warn_of_kernel_matrix(self.X, stacklevel=3)
 
     def __repr__(self) -> str:
         return (
@@ -46,16 +51,28 @@ class Dataset:
         )
 
 
-def digits(seed: int = 0) -> Dataset:
-    """Return scikit-learn's 8 × 8 handwritten digits, labelled +1 for 0-4 and −1 for 5-9.
+def class_targets(labels: NDArray, classes: int, positive: list[int]) -> NDArray:
+    """For two classes, +1 at the `positive` labels and −1 elsewhere. For ten, a one-hot row of 0 and 1."""
+    return np.eye(10)[labels] if classes == 10 else np.where(np.isin(labels, positive), 1.0, -1.0)
 
+
+def require_classes(classes: int) -> None:
+    if _validate.numbers("classes", classes, ndim=0) not in (2, 10):
+        raise ValueError(f"classes must be 2, for labels ±1, or 10, for one-hot rows, but got {classes!r}.")
+
+
+def digits(seed: int = 0, *, classes: int = 2) -> Dataset:
+    """Return scikit-learn's 8 × 8 handwritten digits as a :class:`Dataset`.
+
+    The label is +1 for 0-4 and −1 for 5-9 or, with `classes=10`, a one-hot row.
     `seed` chooses which 1,200 of the 1,797 images are for training. All pixels are shifted and scaled by
     the same two numbers, to mean 0 and variance 1 over the training set.
     """
     from sklearn.datasets import load_digits  # slow to import, and a Dataset does not need it
 
+    require_classes(classes)
     images, digit = load_digits(return_X_y=True)
     train, test = np.split(np.random.default_rng(seed).permutation(len(digit)), [1200])
     X = (images - images[train].mean()) / images[train].std()
-    y = np.where(digit < 5, 1.0, -1.0)
+    y = class_targets(digit, classes, positive=[0, 1, 2, 3, 4])
     return Dataset(X[train], y[train], X[test], y[test])

@@ -1,10 +1,10 @@
-"""MNIST and CIFAR-10 as the paper's two-class tasks."""
+"""MNIST and CIFAR-10, as the paper's two-class tasks or with all ten classes."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import downloads
-from .dataset import Dataset
+from .dataset import Dataset, class_targets, require_classes
 from .downloads import Archive
 
 _MNIST_MIRRORS = (
@@ -51,33 +51,38 @@ CIFAR10 = Archive(
 )
 
 
-def mnist() -> Dataset:
-    """Return MNIST: 60,000 training and 10,000 test images, labelled +1 for 0-4 and −1 for 5-9.
+def mnist(*, classes: int = 2) -> Dataset:
+    """Return MNIST as a :class:`Dataset` of 60,000 training and 10,000 test images.
 
+    The label is +1 for 0-4 and −1 for 5-9 or, with `classes=10`, a one-hot row.
     The 784 pixels are float32, shifted and scaled together to mean 0 and variance 1 over the training set.
     The files are read from the folder in `RFE_DATA` (default: your cache), or else downloaded there (12 MB).
     """
+    require_classes(classes)
     files = [np.frombuffer(downloads.read(archive)[0], np.uint8) for archive in MNIST]
     images = [file[16:].reshape(-1, 1, 784) for file in files[::2]]
     digits = [file[8:] for file in files[1::2]]
-    return _two_classes(images, digits, positive=[0, 1, 2, 3, 4])
+    return _standardised(images, digits, classes, positive=[0, 1, 2, 3, 4])
 
 
-def cifar10() -> Dataset:
-    """Return CIFAR-10, labelled +1 for airplane, automobile, horse, ship and truck, and −1 for the rest.
+def cifar10(*, classes: int = 2) -> Dataset:
+    """Return CIFAR-10 as a :class:`Dataset`.
 
+    The label is +1 for airplane, automobile, horse, ship and truck and −1 for the rest or, with
+    `classes=10`, a one-hot row.
     The first four training batches (40,000 images) are for training and the fifth (10,000) is for testing.
     The 3,072 inputs are float32; each colour has mean 0 and variance 1 over the training set. The files
     are read from the folder in `RFE_DATA` (default: your cache), or else downloaded there (170 MB).
     """
+    require_classes(classes)
     batches = [np.frombuffer(batch, np.uint8).reshape(-1, 3073) for batch in downloads.read(CIFAR10)]
     records = [np.vstack(batches[:4]), batches[4]]
     del batches
     images = [rows[:, 1:].reshape(-1, 3, 1024) for rows in records]
-    return _two_classes(images, [rows[:, 0] for rows in records], positive=[0, 1, 7, 8, 9])
+    return _standardised(images, [rows[:, 0] for rows in records], classes, positive=[0, 1, 7, 8, 9])
 
 
-def _two_classes(images: list[NDArray], classes: list[NDArray], positive: list[int]) -> Dataset:
+def _standardised(images: list[NDArray], labels: list[NDArray], classes: int, positive: list[int]) -> Dataset:
     """Standardise training and test images, of shape (image, channel, pixel), by the training set."""
     train = images[0]
     count = train[:, 0].size
@@ -87,5 +92,5 @@ def _two_classes(images: list[NDArray], classes: list[NDArray], positive: list[i
     X, X_test = (np.subtract(part, mean[:, None], dtype=np.float32) for part in images)
     for part in (X, X_test):
         part /= np.sqrt(mean_square - mean**2).astype(np.float32)[:, None]
-    y, y_test = (np.where(np.isin(part, positive), 1.0, -1.0) for part in classes)
+    y, y_test = (class_targets(part, classes, positive) for part in labels)
     return Dataset(X.reshape(len(X), -1), y, X_test.reshape(len(X_test), -1), y_test)

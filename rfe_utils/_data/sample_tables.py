@@ -1,5 +1,6 @@
 """Three small public tables on which the book tests its forecasts. Readers fetch them by hand."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,15 @@ def table_path(name: str) -> Path:
 
 
 def sample_table(name: str) -> pd.DataFrame:
-    """Read one of `TABLES` from the data folder, and name its columns. The last is the target."""
+    """Read one of the book's three public tables from `tables/` in the data folder.
+
+    Args:
+        name: `"abalone"`, `"phoneme"` or `"winequality-white"`. If its file is missing, the error says where
+            to get it.
+
+    Returns:
+        A DataFrame whose last column is the target, with the file's checksum in `attrs["sha256"]`.
+    """
     path = table_path(name)
     remedy = f"Get {path.name} from {SOURCE} and put it, unchanged, in {path.parent}."
     if not path.is_file():
@@ -46,4 +55,5 @@ def sample_table(name: str) -> pd.DataFrame:
         raise ValueError(
             f"{path} must have {rows:,} full rows of {len(columns)} comma-separated cells. {remedy}"
         )
+    table.attrs["sha256"] = hashlib.sha256(path.read_bytes()).hexdigest()
     return table.set_axis(columns, axis="columns")

@@ -4,6 +4,7 @@ import hashlib
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -12,19 +13,22 @@ import numpy as np
 from .dataset import Dataset, digits
 from .images import cifar10, mnist
 
-BUILT_IN = ("cifar10", "digits", "mnist")
+BUILT_IN: dict[str, Callable[..., Dataset]] = {"cifar10": cifar10, "digits": digits, "mnist": mnist}
 _ARRAYS = ("X", "y", "X_test", "y_test")
 
 
-def load_dataset(source: str | os.PathLike[str]) -> Dataset:
-    """Return a built-in data set by name, or your own from a file.
+def load_dataset(source: str | os.PathLike[str], *, classes: int = 2) -> Dataset:
+    """Return a :class:`Dataset`: a built-in one by name, or your own from a file.
 
     Args:
         source: `"mnist"`, `"cifar10"`, `"digits"`, or a file saved by
             `np.savez(path, X=..., y=..., X_test=..., y_test=...)`.
+        classes: 2 or 10, for a built-in data set. A file's targets are used as they are.
     """
-    if source in BUILT_IN:
-        return cifar10() if source == "cifar10" else mnist() if source == "mnist" else digits()
+    if isinstance(source, str) and source in BUILT_IN:
+        return BUILT_IN[source](classes=classes)
+    if classes != 2:
+        raise ValueError("classes is for the built-in data sets. Leave it out, and save y as one-hot rows.")
     require_file(Path(source))
     remedy = "Save four arrays of numbers with np.savez(path, X=..., y=..., X_test=..., y_test=...)."
     try:

@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
 
 from .. import _validate
+from .._models.features import FeatureMap
 from .._theory.risk import bias_and_variance, ensemble_total
 from .._theory.task import BuiltInTask, Sums
 from .._validate import Array
 from .leave_one_out import RowMeans, row_means
-from .sample_kernel import diagonalise
+from .sample_kernel import diagonalise, sample_kernel
 
 _TINY, _HUGE = np.finfo(float).tiny, 1e300
 _RESOLVED = 1e-8  # κ − κ₀ keeps enough digits down to this share of κ₀
@@ -110,8 +111,8 @@ class EstimatedTask(BuiltInTask):
         return Sums(b, d, self.power * U, self.power * V), unused, np.array(scatter)
 
 
-def estimate_task(X: ArrayLike, y: ArrayLike) -> EstimatedTask:
-    """Estimate the task that ReLU features of `X` face, from leave-one-out kernel ridge regression.
+def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu") -> EstimatedTask:
+    """Estimate the task that random features of `X` face, from leave-one-out kernel ridge regression.
 
     No test set is needed. From n rows the task predicts the risk for every P and N with min(P, N) ≤ n,
     and refuses the rest; so P may exceed n while N does not. If every row is a linear mix of the others in
@@ -121,11 +122,19 @@ def estimate_task(X: ArrayLike, y: ArrayLike) -> EstimatedTask:
     Args:
         X: Inputs of shape (n, D), with 2 ≤ n ≤ 30,000. They are used as given: no scaling and no intercept.
             Rows may repeat or be all 0.
-        y: Their targets, of shape (n,), also used as given.
+        y: Their targets, of shape (n,) or (n, C), also used as given. The risk is the mean over columns.
+        features: A :class:`FeatureMap` or its name; or `"precomputed"` if `X` is the n × n kernel matrix.
 
     Returns:
-        A task for `risk` and `optimal_risk`, whose attribute `rows` is n.
+        A :class:`Task` for :func:`risk` and :func:`optimal_risk`, whose attribute `rows` is n.
+
+    Example:
+        >>> data = rfe.digits(classes=10)
+        >>> task = rfe.estimate_task(data.X[:300], data.y[:300], features=rfe.Fourier(0.01))
+        >>> rfe.optimal_risk(task, P=[300, 3000], N=256).total.round(3)
+        array([0.016, 0.009])
     """
-    eigenvalues, vectors, targets = diagonalise(X, y)
+    kernel, factor, targets = sample_kernel(X, y, features)
     power = float(np.mean(targets**2))
-    return EstimatedTask(len(targets), power, row_means(eigenvalues, vectors, targets / np.sqrt(power or 1)))
+    means = row_means(*diagonalise(kernel, factor), targets / np.sqrt(power or 1))
+    return EstimatedTask(len(targets), power, means)

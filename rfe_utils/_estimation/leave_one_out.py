@@ -31,21 +31,25 @@ class RowMeans(NamedTuple):
 
 
 def row_means(eigenvalues: Array, vectors: Array, y: Array) -> RowMeans:
-    """The statistics for labels of mean square 1 (or all 0). `vectors` is overwritten."""
+    """The statistics for labels of shape (n, C) and mean square 1 (or all 0), averaged over the columns."""
     z = eigenvalues[-1] * _RIDGES
     kept = eigenvalues[:, None] / (eigenvalues[:, None] + z)
     lost = z / (eigenvalues[:, None] + z)  # 1 − kept, without the subtraction
 
-    training_residual = vectors @ ((y @ vectors)[:, None] * lost)
-    weights = np.square(vectors, out=vectors)  # each row's sum to 1
+    weights = np.square(vectors)  # each row's sum to 1
     row_lost, row_kept = weights @ lost, weights @ kept
     # The variance of `kept` under a row's weights equals that of `lost`; the smaller of the two cancels less.
     spread = np.where(row_kept < 0.5, weights @ kept**2 - row_kept**2, weights @ lost**2 - row_lost**2)
     gain = np.maximum((spread / row_lost**2).mean(axis=0), _NEGLIGIBLE / (1 + _RIDGES) ** 2)
     remainder = z * (weights @ (kept * lost) / row_lost**2).mean(axis=0)
 
-    residual = training_residual / row_lost
-    squared, cross = residual**2 + _NEGLIGIBLE, residual * (y[:, None] - residual)
+    squared, cross = np.zeros((2, *row_lost.shape))
+    for column, amplitudes in zip(y.T, y.T @ vectors, strict=True):
+        training_residual = vectors @ (amplitudes[:, None] * lost)
+        residual = training_residual / row_lost
+        squared += residual**2
+        cross += residual * (column[:, None] - residual)
+    squared, cross = squared / y.shape[1] + _NEGLIGIBLE, cross / y.shape[1]
     error = squared.mean(axis=0)
     u, v = squared / error, (cross * (1 + gain) + squared * gain) / error
     u, v = u - u.mean(axis=0), v - v.mean(axis=0)

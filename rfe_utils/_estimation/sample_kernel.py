@@ -1,23 +1,25 @@
-"""The eigendecomposition of a sample's ReLU kernel matrix, with the limits on its size and scale."""
+"""A sample's kernel matrix and its eigendecomposition, with the limits on its size and scale."""
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
-from .._models.features import relu_kernel
+from .._models.choice import feature_map
+from .._models.features import FeatureMap, ReLU
 from .._validate import Array
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
 _SCALES = 1e-100, 1e100
 _ROUNDING = 1e-14  # an eigenvalue below this share of the largest is 0
+_SINGLE_ROUNDING = 1e-6  # a reader's kernel may have been computed in single precision
 _SUBSAMPLE = "Take a random subsample of the rows."
 
 
-def diagonalise(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
-    """The kernel matrix's eigenvalues in rising order, its eigenvectors as columns, and the checked `y`."""
+def sample_kernel(X: ArrayLike, y: ArrayLike, features: FeatureMap | str) -> tuple[Array, float, Array]:
+    """A new kernel matrix, the factor that was taken out of it, and the checked `y` with shape (n, C)."""
     inputs, targets = _validate.examples(X, y)
-    rows = len(inputs)
+    rows, targets = len(inputs), targets.reshape(len(inputs), -1)
     if rows < 2:
         raise ValueError("X has only one row; give at least two.")
     if rows > MAX_ROWS:
@@ -25,13 +27,40 @@ def diagonalise(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
     needed = 24.0 * rows**2 + 16_000.0 * rows + 8.0 * inputs.size
     _validate.require_memory(needed, f"Diagonalising the kernel of {rows:,} rows", _SUBSAMPLE)
     _checked_scale("y", targets)
-    if (scale := _checked_scale("X", inputs)) == 0:
-        raise ValueError("X is all 0, so its features are too and nothing can be learned.")
+    scale = _checked_scale("X", inputs)
 
-    kernel = relu_kernel(np.divide(inputs, scale, dtype=float))
+    if not (precomputed := isinstance(features, str) and features == "precomputed"):
+        _validate.warn_of_kernel_matrix(inputs, stacklevel=3)
+    if precomputed:
+        if inputs.shape[1] != rows:
+            raise ValueError(f"A precomputed X must be the square kernel matrix, but is {inputs.shape}.")
+        kernel = inputs.astype(float)
+    elif isinstance(chosen := feature_map(features, inputs), ReLU):
+        if scale == 0:
+            raise ValueError("X is all 0, so its features are too and nothing can be learned.")
+        return chosen.kernel(np.divide(inputs, scale, dtype=float)), scale**2, targets  # it is homogeneous
+    else:
+        kernel = chosen.kernel(inputs, inputs)
+    if (largest := _checked_scale("The kernel matrix", kernel)) == 0:
+        raise ValueError("The kernel matrix is all 0, so nothing can be learned.")
+    if not scipy.linalg.issymmetric(kernel, atol=10 * _SINGLE_ROUNDING * largest, rtol=0):
+        raise ValueError(
+            "The kernel matrix is not symmetric. Its rows and columns must be the same examples."
+        )
+    return kernel, 1.0, targets
+
+
+def diagonalise(kernel: Array, factor: float) -> tuple[Array, Array]:
+    """The eigenvalues of factor · kernel in rising order, and its eigenvectors. `kernel` is overwritten."""
     eigenvalues, vectors = scipy.linalg.eigh(kernel.T, overwrite_a=True, check_finite=False, driver="evd")
-    eigenvalues[eigenvalues < _ROUNDING * eigenvalues[-1]] = 0
-    return eigenvalues * scale**2, vectors, targets
+    if eigenvalues[0] < -_SINGLE_ROUNDING * eigenvalues[-1]:
+        raise ValueError(
+            f"The kernel matrix is not positive semidefinite: its eigenvalues run from {eigenvalues[0]:.3g} "
+            f"to {eigenvalues[-1]:.3g}. It must hold inner products, not distances, and be unrounded."
+        )
+    # Rounding that shows below 0 reaches about as far above it.
+    eigenvalues[eigenvalues < max(_ROUNDING * eigenvalues[-1], -2 * eigenvalues[0])] = 0
+    return eigenvalues * factor, vectors
 
 
 def _checked_scale(name: str, array: NDArray) -> float:

@@ -1,4 +1,7 @@
-"""Random ReLU features and the kernel that they converge to."""
+"""Random features, and the kernels that they converge to."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,17 +10,74 @@ from .. import _validate
 from .._validate import Array
 
 
-def draw_directions(rng: np.random.Generator, count: int, dimension: int) -> NDArray[np.float32]:
-    """One row of N(0, 2/D) entries for each feature. A longer draw begins with the shorter one."""
-    directions = rng.standard_normal((count, dimension), dtype=np.float32)
-    directions *= np.float32(np.sqrt(2 / dimension))
-    return directions
+@runtime_checkable
+class FeatureMap(Protocol):
+    """Any object with these three methods can be passed as `features`. It need not inherit from this class.
+
+    The kernel must be the mean, over the draw, of one feature's product at two inputs. Do not divide the
+    features by √N. Each use checks this on a few rows of the data.
+    """
+
+    def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
+        """Return the parameters of `count` independent features, a row each, for inputs of `dimension`."""
+
+    def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
+        """Return the features' values, with a row for each of `X` and a column for each of `parameters`."""
+
+    def kernel(self, X: NDArray, X_other: NDArray) -> Array:
+        """Return the kernel, with a row for each row of `X` and a column for each row of `X_other`."""
 
 
-def project(X: NDArray, directions: NDArray[np.float32]) -> NDArray[np.float32]:
-    """max(v·x, 0), with a row for each input and a column for each direction."""
-    features = (directions @ X.astype(np.float32, copy=False).T).T  # keeps each member's columns contiguous
-    return np.maximum(features, 0, out=features)
+@dataclass(frozen=True)
+class ReLU:
+    """The paper's :class:`FeatureMap`: max(v·x, 0) for v ~ N(0, 2/D), with :func:`relu_kernel`."""
+
+    def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
+        directions = rng.standard_normal((count, dimension), dtype=np.float32)
+        return np.multiply(directions, np.float32(np.sqrt(2 / dimension)), out=directions)
+
+    def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
+        features = (parameters @ np.asarray(X, np.float32).T).T  # keeps each member's columns contiguous
+        return np.maximum(features, 0, out=features)
+
+    def kernel(self, X: NDArray, X_other: NDArray | None = None) -> Array:
+        return relu_kernel(X, X_other)
+
+
+@dataclass(frozen=True)
+class Fourier:
+    """The :class:`FeatureMap` √2 cos(ω·x + b), with the kernel exp(−gamma ‖x − x′‖²).
+
+    That is the kernel of scikit-learn's `RBFSampler`. For D standardised inputs, try `gamma` near 1/D.
+    """
+
+    gamma: float
+
+    def __post_init__(self) -> None:
+        if _validate.numbers("gamma", self.gamma, ndim=0) <= 0:
+            raise ValueError(f"gamma must be positive, but got {self.gamma:g}; try 1/D for D inputs.")
+
+    def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
+        # The phase is the angle of two more normals, so that a longer draw begins with the shorter one.
+        normals = rng.standard_normal((count, dimension + 2))
+        return np.column_stack([np.sqrt(2 * self.gamma) * normals[:, 2:], np.arctan2(*normals[:, :2].T)])
+
+    def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
+        # In double precision, since inputs far from 0 would lose their phase in single.
+        return np.sqrt(2) * np.cos(parameters[:, :-1] @ np.asarray(X, float).T + parameters[:, -1:]).T
+
+    def kernel(self, X: NDArray, X_other: NDArray | None = None) -> Array:
+        left, right = _pair(X, X_other)
+        same, centre = right is left, left.mean(axis=0)  # distances cancel less about the centre
+        left = left - centre
+        right = left if same else right - centre
+        exponent = left @ right.T
+        exponent -= np.einsum("ij,ij->i", left, left)[:, None] / 2
+        exponent -= np.einsum("ij,ij->i", right, right) / 2
+        if same:
+            np.fill_diagonal(exponent, 0)
+        exponent *= 2 * self.gamma
+        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
 
 def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
@@ -30,15 +90,7 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
     Returns:
         The kernel between each row of `X` and each row of `X_other`, of shape (n, m).
     """
-    left = _validate.numbers("X", X, ndim=2)
-    right = left if X_other is None else _validate.numbers("X_other", X_other, ndim=2)
-    if left.shape[1] != right.shape[1]:
-        raise ValueError(f"X has {left.shape[1]} columns but X_other has {right.shape[1]}; they must match.")
-    needed = 8 * (len(left) * len(right) + left.size + right.size)
-    _validate.require_memory(needed, f"The kernel of {len(left):,} rows of X", "Use fewer rows.")
-
-    left = left.astype(float, copy=False)
-    right = left if X_other is None else right.astype(float, copy=False)
+    left, right = _pair(X, X_other)
     left_norm, right_norm = (np.sqrt(np.einsum("ij,ij->i", rows, rows)) for rows in (left, right))
     kernel = left @ right.T
     for start in range(0, len(kernel), 32):  # a few rows at a time, so that the temporaries stay small
@@ -46,3 +98,15 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
         cosine = np.divide(dot, norms, out=np.zeros_like(dot), where=norms > 0).clip(-1, 1)
         dot[:] = norms * (np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine) / (np.pi * left.shape[1])
     return kernel
+
+
+def _pair(X: ArrayLike, X_other: ArrayLike | None) -> tuple[Array, Array]:
+    """A kernel's two arguments, checked and in double precision. They stay one array if they were."""
+    left = _validate.numbers("X", X, ndim=2)
+    right = left if X_other is None or X_other is X else _validate.numbers("X_other", X_other, ndim=2)
+    if left.shape[1] != right.shape[1]:
+        raise ValueError(f"X has {left.shape[1]} columns but X_other has {right.shape[1]}; they must match.")
+    needed = 8 * (len(left) * len(right) + left.size + right.size)
+    _validate.require_memory(needed, f"The kernel of {len(left):,} rows of X", "Use fewer rows.")
+    doubles = left.astype(float, copy=False)
+    return doubles, doubles if right is left else right.astype(float, copy=False)

@@ -21,11 +21,11 @@ def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
 
     Args:
         features: Shape (P, N). For the book's λ, divide the features by √N first.
-        y: Targets of shape (P,).
+        y: Targets of shape (P,) or (P, C).
         ridge: One λ or a flat list. At 0 the result is the least-squares solution of least norm.
 
     Returns:
-        The weights, of shape (N,) for one ridge and (N, ridges) for a list.
+        The weights, of shape (N,) for one ridge and (N, ridges) for a list. C targets add a last axis.
     """
     design, targets = _validate.examples(features, y, names=("features", "y"))
     ridges = _validate.at_least("ridge", ridge, 0, infinite=True)

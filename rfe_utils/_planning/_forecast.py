@@ -12,7 +12,7 @@ from .._theory.optimum import optimal_risk
 from .._theory.risk import risk
 from .._validate import Array
 from . import _members, _notes
-from ._encoding import Encoding, Table, checked_frame, encode_target
+from ._encoding import Encoding, Table, checked_table, encode_target
 from ._plan import Plan
 
 FEWEST_ROWS = 20
@@ -60,7 +60,8 @@ def plan(
         raise ValueError(f"seed must be below 2**32, but got {seed}.")
     if sample_size is None:
         sample_size = int(np.clip(1.2 * budget, *_SAMPLE_LIMITS))
-    table = checked_frame(X) if isinstance(X, pd.DataFrame) else _validate.numbers("X", X, ndim=2)
+    table = checked_table(X)
+    _validate.warn_of_kernel_matrix(table, stacklevel=2)
     target, labels = encode_target(y, len(table))
     P, n = len(table), min(len(table), int(_validate.whole("sample_size", sample_size, FEWEST_ROWS, ndim=0)))
     encoding = Encoding(table)

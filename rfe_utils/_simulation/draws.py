@@ -13,7 +13,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from .._data.dataset import Dataset
-from .._models import features as _relu
+from .._models.features import FeatureMap
 from .._validate import Array
 
 Rows = Callable[[slice], tuple[NDArray, Array]]  # the features and targets of a range of rows
@@ -38,15 +38,15 @@ class Draw(NamedTuple):
     test_weight: float  # the weight of each test row's loss
 
 
-def relu_draw(data: Dataset, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
-    """ReLU features, computed when asked for, so that the P × pool matrix never exists whole."""
+def data_draw(data: Dataset, features: FeatureMap, P: NDArray, pool: int, rng: np.random.Generator) -> Draw:
+    """Features computed when asked for, so that the P × pool matrix never exists whole."""
     row_rng, feature_rng = rng.spawn(2)
     order = row_rng.permutation(len(data.X))
-    directions = _relu.draw_directions(feature_rng, pool, data.X.shape[1])
+    parameters = features.draw(feature_rng, pool, data.X.shape[1])
     return Draw(
-        train=lambda rows: (_relu.project(data.X[order[rows]], directions), data.y[order[rows]]),
+        train=lambda rows: (features.apply(data.X[order[rows]], parameters), data.y[order[rows]]),
         train_rows=P,
-        test=lambda rows: (_relu.project(data.X_test[rows], directions), data.y_test[rows]),
+        test=lambda rows: (features.apply(data.X_test[rows], parameters), data.y_test[rows]),
         test_rows=len(data.X_test),
         test_weight=1 / len(data.X_test),
     )

@@ -6,8 +6,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
 from .._data.dataset import Dataset
+from .._models.choice import feature_map
+from .._models.features import FeatureMap, ReLU
 from . import draws, ensembles
 from .draws import Spectrum
+from .losses import count_classes, evaluate
 
 
 def simulate(
@@ -19,6 +22,7 @@ def simulate(
     ridge: ArrayLike,
     trials: ArrayLike = 10,
     seed: int = 0,
+    features: FeatureMap | str = "relu",
 ) -> xr.Dataset:
     """Train ensembles of ridge models on random features, and measure their test error.
 
@@ -27,21 +31,28 @@ def simulate(
     A request that would not fit in the available memory is refused before it starts.
 
     Args:
-        data: A `Dataset`, for ReLU features of its inputs; or a task of finite rank, for linear features of
-            Gaussian inputs, whose test error is computed exactly.
+        data: A :class:`Dataset`, for features of its inputs; or a task of finite rank, for linear features
+            of Gaussian inputs, whose test error is computed exactly.
         P: The number of training samples, or a list. Smaller training sets are part of larger ones.
         N: The features of each member: a number or a list.
         K: The number of members. N and K pair up, and a single number pairs with every entry of the other.
-        ridge: λ, a number or a list, as in `risk`.
+        ridge: λ, a number or a list, as in :func:`risk`.
         trials: The number of trials, or a list of trial numbers. A trial's result does not depend on
             which other trials are run.
         seed: A whole number, at least 0.
+        features: For a :class:`Dataset`, a :class:`FeatureMap` or its name.
 
     Returns:
-        Arrays with dimensions (trial, ensemble, ridge), or (trial, P, ensemble, ridge) for a list of P, and
-        with N and K as coordinates along `ensemble`. `mse` is the mean squared error. If every target is −1
-        or +1, `zero_one_average` and `zero_one_vote` are the error rates of the sign of the mean score and
-        of the majority vote; a tie counts as half an error.
+        An `xarray.Dataset` with dimensions (trial, ensemble, ridge), or (trial, P, ensemble, ridge) for a
+        list of P, and with N and K as coordinates along `ensemble`. `mse` is the mean squared error, over
+        all targets. If the target is ±1, or one-hot with a column for each class, `zero_one_average` and
+        `zero_one_vote` are the error rates of the mean score and of the members' vote. A tie counts as a
+        guess among those tied.
+
+    Example:
+        >>> result = rfe.simulate(rfe.digits(classes=10), P=300, N=[256, 64], K=[1, 4], ridge=0.1, trials=3)
+        >>> result["zero_one_average"].mean("trial").values.ravel().round(2)
+        array([0.04, 0.04])
     """
     samples = _validate.as_list("P", _validate.whole("P", P))
     widths, members = _paired(N, K)
@@ -55,25 +66,31 @@ def simulate(
     if isinstance(data, Dataset) and samples.max() > len(data.X):
         raise ValueError(f"P is {samples.max()}, but data has only {len(data.X)} training rows; lower P.")
 
+    if isinstance(data, Dataset):
+        chosen, classes = feature_map(features, data.X), count_classes(np.concatenate([data.y, data.y_test]))
+    elif features in ("relu", ReLU()):
+        chosen, classes = ReLU(), 0
+    else:
+        raise ValueError("features needs a Dataset; a task is simulated with linear features. Leave it out.")
+
     rising, position = np.unique(samples, return_inverse=True)
     sizes = list(zip(widths.tolist(), members.tolist(), strict=True))
     layout = dict(sorted(sizes))  # the largest K of each N is the last
     pool = max(width * count for width, count in sizes)
     _validate.require_memory(
-        _bytes_needed(data, rising, layout, ridges.size)
+        _bytes_needed(data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0)
         + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
         f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
         "Lower N, K, P or the number of ridges or trials.",
     )
-    classify = isinstance(data, Dataset) and all((np.abs(y) == 1).all() for y in (data.y, data.y_test))
 
     def run(trial: int) -> NDArray:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))
         if isinstance(data, Dataset):
-            draw = draws.relu_draw(data, rising, pool, rng)
+            draw = draws.data_draw(data, chosen, rising, pool, rng)
         else:
             draw = draws.gaussian_draw(data, rising, pool, rng)
-        return ensembles.evaluate(draw, ensembles.train(draw, layout, ridges), sizes, classify)[:, position]
+        return evaluate(draw, ensembles.train(draw, layout, ridges), sizes, ridges.size, classes)[:, position]
 
     losses = np.stack([run(trial) for trial in trial_numbers], axis=1)
     names = ["mse", "zero_one_average", "zero_one_vote"]
@@ -112,17 +129,15 @@ def _trial_numbers(trials: ArrayLike) -> range | list[int]:
 
 
 def _bytes_needed(
-    data: Dataset | Spectrum, P: NDArray[np.int64], layout: dict[int, int], ridges: int
+    data: Dataset | Spectrum, P: NDArray[np.int64], layout: dict[int, int], ridges: int, entry_bytes: float
 ) -> float:
-    """An estimate of one trial's peak memory, from its largest arrays."""
+    """An estimate of one trial's peak memory, from its largest arrays. `entry_bytes` is a feature's cost."""
     pool, largest = max(N * K for N, K in layout.items()), int(P[-1])
     if isinstance(data, Dataset):
         kept_rows = int(P[np.less(P, max(layout))].max(initial=0))
-        draw = (
-            4.0 * (pool + kept_rows) * data.X.shape[1]
-            + 4.0 * pool * kept_rows
-            + 8.0 * max(layout) * kept_rows
-        )
+        draw = entry_bytes * ((pool + kept_rows) * data.X.shape[1] + pool * kept_rows)
+        draw += 8.0 * max(layout) * kept_rows
+        ridges *= data.y[0].size
     else:
         dimension = 1 + (pool if draws.is_condensed(data, P, pool) else data.eigenvalues.size)
         rows = float(np.minimum(np.diff(P, prepend=0), dimension).sum())
@@ -130,4 +145,5 @@ def _bytes_needed(
     grams = 8.0 * sum(K * N**2 for N, K in layout.items() if largest >= N)
     factorisation = 32.0 * min(max(layout), largest) ** 2
     weights = 8.0 * (P.size + 1) * ridges * sum(N * K for N, K in layout.items())
-    return draw + grams + factorisation + weights + 16.0 * max(ensembles.BLOCK_ENTRIES, 256 * pool)
+    blocks = (12.0 + entry_bytes) * max(ensembles.BLOCK_ENTRIES, 256 * pool, 512 * ridges)
+    return draw + grams + factorisation + weights + blocks

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import nbformat
 
+SKIPPED = "skip-in-sweep"  # tags a cell for people, such as a picture, on which no result may depend
+
 
 class Notebook(NamedTuple):
-    text: str  # the .ipynb file
+    text: str  # the .ipynb file, less its skipped cells
     sha256: str  # of the code alone, so that editing the prose invalidates no result
     types: dict[str, str]  # each parameter's annotation
     defaults: dict[str, Any]
@@ -18,8 +20,9 @@ class Notebook(NamedTuple):
 
 def read_notebook(path: Path) -> Notebook:
     try:
-        text = path.read_text(encoding="utf-8")
-        cells = [cell for cell in nbformat.reads(text, as_version=4).cells if cell.cell_type == "code"]
+        notebook = nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+        notebook.cells = [cell for cell in notebook.cells if SKIPPED not in cell.metadata.get("tags", [])]
+        text, cells = nbformat.writes(notebook), [cell for cell in notebook.cells if cell.cell_type == "code"]
     except (AttributeError, ValueError, nbformat.ValidationError):
         raise ValueError(f"{path} is not a Jupyter notebook.") from None
     declaration = next((cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])), "")

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from .._data import sources
+from .._data.dataset import require_classes
 from .._installation import SOURCE
+from .._models.choice import named
 from .notebooks import Notebook, read_notebook
 from .values import convert, refuse_unknown
 
@@ -92,6 +94,9 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
         raise ValueError("parameters must be followed by indented lines of the form `name: value`.")
     refuse_unknown(given, notebook.types, f"a parameter of the notebook {notebook_name}")
     parameters = notebook.defaults | {key: convert(key, given[key], notebook.types[key]) for key in given}
+    if not notebook_name.endswith(".ipynb"):  # a reader's notebook may mean something else by these names
+        named(parameters.get("features", "relu"), dimension=1)
+        require_classes(parameters.get("classes", 2))
 
     source = parameters["data"] if isinstance(parameters.get("data"), str) else None
     if source is not None and source not in sources.BUILT_IN:

@@ -52,7 +52,7 @@ def figure2() -> Iterator[Row]:
 
     def project() -> tuple:
         rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0,)))
-        draw = draws.relu_draw(data, np.array([8192]), 1024, rng)
+        draw = draws.data_draw(data, rfe.ReLU(), np.array([8192]), 1024, rng)
         return *draw.train(slice(0, 8192)), *draw.test(slice(None))
 
     job = "a trial of figure 2 on CIFAR-10: P = 8192, M = 1024, 8 K × 50 ridges, three losses"

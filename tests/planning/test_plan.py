@@ -41,7 +41,9 @@ def test_the_table(plan):
     assert plan["member_mb"][1] == (8 * 128**2 + 4 * 128 * 10) / 1e6
     within = plan["risk"] <= 1.05 * plan["risk"][0]
     assert 1 < plan.recommended_K == plan["K"][within].max() < 16
-    assert plan.estimator(4).get_params() == {"K": 4, "N": 64, "ridge": plan["ridge"][2], "random_state": 0}
+    assert (
+        plan.estimator(4).get_params() == rfe.RandomFeatureEnsemble(4, 64, plan["ridge"][2], 0).get_params()
+    )
     with pytest.raises(ValueError, match="one of the plan's"):
         plan.estimator(3)
 

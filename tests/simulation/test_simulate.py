@@ -31,7 +31,7 @@ def sklearn_scores(draw, P, N, K, ridge):
 )
 def test_members_predict_as_scikit_learn_does(layout, samples):
     P, ridges = np.array(sorted(samples)), np.array([1e-3, 2.0])
-    draw = draws.relu_draw(DIGITS, P, 240, np.random.default_rng(0))
+    draw = draws.data_draw(DIGITS, rfe.ReLU(), P, 240, np.random.default_rng(0))
     train, y = draw.train(slice(0, 70))  # one projection, as single precision rounds by the block
     draw = draw._replace(train=lambda rows: (train[rows], y[rows]))
     test = draw.test(slice(None))[0].astype(float)
@@ -45,7 +45,7 @@ def test_members_predict_as_scikit_learn_does(layout, samples):
 def test_losses_are_those_of_scikit_learns_predictions(N, K):
     result = rfe.simulate(DIGITS, P=80, N=N, K=K, ridge=0.1, trials=[3], seed=5).squeeze()
     rng = np.random.default_rng(np.random.SeedSequence(5, spawn_key=(3,)))
-    scores = sklearn_scores(draws.relu_draw(DIGITS, np.array([80]), N * K, rng), 80, N, K, 0.1)
+    scores = sklearn_scores(draws.data_draw(DIGITS, rfe.ReLU(), np.array([80]), N * K, rng), 80, N, K, 0.1)
     average, vote, y = scores.mean(0), np.sign(scores).sum(0), DIGITS.y_test
     assert_allclose(result.mse, np.mean((average - y) ** 2), rtol=1e-5)
     assert_allclose(result.zero_one_average, np.mean(average * y < 0))

@@ -20,6 +20,7 @@ import rfe_utils as rfe
 from rfe_utils._commands import main
 from rfe_utils._data import results
 from rfe_utils._sweeps import in_kernel, jobs, parameter_files, workers
+from rfe_utils._sweeps.notebooks import read_notebook
 
 FIXTURE = Path(__file__).parents[1] / "result_version1.nc"
 DECLARATION = 'data: str = "digits"\nnote: str = ""\nseed: int = 0\ntrials: list[int] = [0]'
@@ -281,7 +282,7 @@ def test_bad_arrays_are_refused_before_any_job(project, capsys, save, message):
 
 @pytest.mark.parametrize("name", ["grid", "budget", "scaling", "scaling_gaussian"])
 def test_the_books_notebooks_run_as_they_stand_and_their_batching_changes_nothing(name):
-    notebook = (parameter_files.FOLDER / f"{name}.ipynb").read_text(encoding="utf-8")
+    notebook = read_notebook(parameter_files.FOLDER / f"{name}.ipynb").text
     xr.testing.assert_equal(run_cells(notebook, {}).sel(trial=[1]), run_cells(notebook, {"trials": [1]}))
 
 
