@@ -4,6 +4,8 @@ Figures keep a white background, so they read the same in the light and the dark
 """
 
 from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import isfunction
 from typing import Any
 
 import matplotlib as mpl
@@ -11,6 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
@@ -41,19 +44,59 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def panels(columns: int = 1, rows: int = 1, *, sharey: Any = False, **settings: Any) -> Any:
-    """Start a figure and return its axes. `settings` go to `Axes.set` of each, as in `xscale="log"`."""
-    plt.figure().clear()  # a notebook's backend loads with the first figure, and resets the style then
-    plt.close()
-    mpl.rcParams.update(_STYLE)
-    size = (6.2 if columns == 1 else 8.4, rows * (3.5 if columns < 3 and rows == 1 else 2.8))
-    figure, axes = plt.subplots(rows, columns, figsize=size, sharey=sharey, layout="constrained")
-    for ax in figure.axes:
-        ax.set(**settings)
-        if ax.get_xscale() == "log":
-            ax.xaxis.set_minor_formatter(NullFormatter())
-        if sharey and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_ylabel("")
+def _in_style(function: Callable) -> Callable:
+    @wraps(function)
+    def styled(*arguments: Any, **options: Any) -> Any:
+        with mpl.rc_context(_STYLE):
+            return function(*arguments, **options)
+
+    return styled
+
+
+# Matplotlib reads its settings whenever something is added or drawn. These two classes have the book's in
+# force at those moments, and leave the reader's as they were.
+class _Axes(Axes):
+    pass
+
+
+class _Figure(Figure):
+    def add_subplot(self, *arguments: Any, **options: Any) -> Any:
+        if not options.keys() & {"projection", "polar"}:
+            options.setdefault("axes_class", _Axes)
+        return super().add_subplot(*arguments, **options)
+
+
+_DRAWING = {name for name, method in vars(Axes).items() if isfunction(method) and not name.startswith("_")}
+for _name in _DRAWING - {"set"} | {"clear", "grid", "twinx", "twiny"}:
+    setattr(_Axes, _name, _in_style(getattr(Axes, _name)))
+for _name in ["add_axes", "add_subplot", "colorbar", "draw", "legend", "savefig", "suptitle", "text"]:
+    setattr(_Figure, _name, _in_style(getattr(_Figure, _name)))
+
+
+def panels(
+    columns: int = 1,
+    rows: int = 1,
+    *,
+    sharey: Any = False,
+    figsize: tuple[float, float] | None = None,
+    **settings: Any,
+) -> Any:
+    """Start a figure and return its axes. `settings` go to `Axes.set` of each, as in `xscale="log"`.
+
+    `figsize` is in inches; the default fits the page. The style is the figure's own: `rcParams` is untouched.
+    """
+    plt.close(plt.figure())  # a notebook's backend loads with the first figure, and its settings must last
+    if figsize is None:
+        figsize = (6.2 if columns == 1 else 8.4, rows * (3.5 if columns < 3 and rows == 1 else 2.8))
+    with mpl.rc_context(_STYLE):
+        figure = plt.figure(figsize=figsize, layout="constrained", FigureClass=_Figure)
+        axes = figure.subplots(rows, columns, sharey=sharey)
+        for ax in figure.axes:
+            ax.set(**settings)
+            if ax.get_xscale() == "log":
+                ax.xaxis.set_minor_formatter(NullFormatter())
+            if sharey and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+                ax.set_ylabel("")
     return axes
 
 

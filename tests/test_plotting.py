@@ -1,0 +1,46 @@
+import io
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from rfe_utils import plotting
+
+
+@pytest.fixture(autouse=True)
+def own_settings():
+    plt.switch_backend("agg")
+    with mpl.rc_context({"font.size": 17, "lines.markersize": 11}):
+        yield
+    plt.close("all")
+
+
+def pixels(axes):
+    """Draw as a chapter does, after the figure was made, and render as a notebook does."""
+    left, right = axes
+    plotting.simulation(left, [1, 2], [[1, 2], [2, 4]], color="C1", label="measured")
+    left.plot([1, 3], [2, 1], "o-", label="first")
+    left.scatter([2], [3])
+    left.set(title="Left", yscale="log")
+    left.legend(title="kinds")
+    right.axhline(1, marker="s")
+    right.annotate("here", (0.5, 1))
+    right.twinx().plot([0, 1], "o")
+    plotting.colorbar(axes, [1, 100], "λ")
+    left.figure.legend(loc="outside lower center")
+    left.figure.canvas.print_figure(picture := io.BytesIO(), format="png", bbox_inches="tight")
+    return plt.imread(io.BytesIO(picture.getvalue()))
+
+
+def test_panels_have_the_style_throughout_and_leave_the_readers_settings_alone():
+    before = dict(mpl.rcParams)
+    drawn = pixels(plotting.panels(2))
+    assert dict(mpl.rcParams) == before
+    with mpl.rc_context(plotting._STYLE):
+        assert_array_equal(drawn, pixels(plt.subplots(1, 2, figsize=(8.4, 3.5), layout="constrained")[1]))
+
+
+def test_a_figure_can_have_any_size():
+    assert np.array_equal(plotting.panels(figsize=(3, 2)).figure.get_size_inches(), [3, 2])
