@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 
 import pandas as pd
@@ -30,7 +31,7 @@ class Plan(pd.DataFrame):
     the risk exceeds the lowest; `member_mb`, the megabytes of one member's matrices; and `gain_2x_features`
     and `gain_2x_data`, the fractions by which the risk falls when N or P doubles, or NaN where the sample
     cannot tell. A check adds `loo_risk`, the trained ensemble's leave-one-out error, and whether it `agrees`
-    with the forecast to two standard errors. A slice or a copy is a plain DataFrame.
+    with the forecast to two standard errors. A copy is a plan too, and a slice is a plain DataFrame.
 
     Attributes:
         baseline: The mean squared error of predicting the target's mean.
@@ -49,9 +50,14 @@ class Plan(pd.DataFrame):
         return int(self["K"][self["split_cost"] <= self._tolerance].max())
 
     def estimator(self, K: int | None = None) -> RandomFeatureEnsemble:
-        """Return the recommended ensemble, or that with `K` members, ready to fit on the same `X` and `y`."""
+        """Return the recommended :class:`RandomFeatureEnsemble`, or that with `K` members, not yet fitted."""
         row = self._row(self.recommended_K if K is None else K)
         return RandomFeatureEnsemble(int(row["K"]), int(row["N"]), float(row["ridge"]), self._seed)
+
+    def copy(self, deep: bool = True) -> "Plan":
+        twin = Plan(super().copy(deep)).__finalize__(self)
+        twin.__dict__.update({name: copy(vars(self)[name]) for name in self._metadata if name in vars(self)})
+        return twin
 
     def __repr__(self) -> str:
         advice = [textwrap.fill(sentences, 100) for sentences in self._advice()]
@@ -69,7 +75,8 @@ class Plan(pd.DataFrame):
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{advice}<ul>{notes}</ul></div>'
 
     def _render(self, method: Callable[..., str]) -> str:
-        return method(pd.DataFrame(self), index=False, formatters=_FORMATS, na_rep="-")
+        formats = {name: _FORMATS[name] for name in self.select_dtypes("number") if name in _FORMATS}
+        return method(pd.DataFrame(self), index=any(self.index.names), formatters=formats, na_rep="-")
 
     def _row(self, K: int) -> pd.Series:
         if K not in self["K"].tolist():
@@ -77,8 +84,9 @@ class Plan(pd.DataFrame):
         return self[self["K"] == K].iloc[0]
 
     def _advice(self) -> list[str]:
-        if not {"K", "N", *_FORMATS} - {"loo_risk"} <= set(self) or not (self["split_cost"] == 0).any():
-            return []  # the table was edited in place
+        numeric = set(self.select_dtypes("number"))
+        if not {"K", "N", *_FORMATS} - {"loo_risk"} <= numeric or not (self["split_cost"] == 0).any():
+            return []  # the table was edited
         row = self._row(self.recommended_K)
         advice = [
             f"Recommended: K = {counted(int(row['K']), 'member')} of N = {int(row['N']):,} features at ridge "

@@ -1,3 +1,4 @@
+import copy
 import pickle
 import re
 import runpy
@@ -66,6 +67,20 @@ def test_it_behaves_as_a_dataframe(plan):
         assert f"{plan.baseline:.4g}" in shown
     del restored["risk"]
     assert "Recommended" not in str(restored)
+
+
+@pytest.mark.parametrize("duplicate", [rfe.Plan.copy, copy.copy, copy.deepcopy, lambda plan: plan.assign()])
+def test_a_copy_is_a_plan_of_its_own(plan, duplicate):
+    twin = duplicate(plan)
+    assert twin.recommended_K == plan.recommended_K and str(twin) == str(plan)
+    assert twin.estimator().get_params() == plan.estimator().get_params()
+    twin.notes.clear()
+    assert plan.notes
+
+
+def test_a_reshaped_plan_still_shows_all_that_it_holds(plan):
+    assert re.search(r"^16 +16 ", str(plan.set_index("K")), re.MULTILINE)
+    assert "tuned" in str(plan.assign(ridge="tuned")) and "tuned" in plan.assign(ridge="tuned")._repr_html_()
 
 
 def test_no_number_in_the_html_table_can_break_over_two_lines(plan):
