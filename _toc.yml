@@ -26,6 +26,7 @@ parts:
       - file: book/reference/sweeps
       - file: book/reference/data
       - file: book/reference/tasks
+      - file: book/reference/features
       - file: book/reference/api
       - file: book/reference/benchmarks
       - file: book/reference/development

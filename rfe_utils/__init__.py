@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import _moved
 from ._estimation.estimate import estimate_task
+from ._estimation.exponents import Exponents, exponents
 from ._estimation.plug_in import plug_in_spectrum
 from ._models.features import FeatureMap, Fourier, ReLU, relu_kernel
 from ._models.ridge import ridge_path
@@ -63,6 +64,7 @@ _moved.forward_old_names()
 
 __all__ = [
     "Dataset",
+    "Exponents",
     "FeatureMap",
     "Fourier",
     "Plan",
@@ -76,6 +78,7 @@ __all__ = [
     "digits",
     "encode_table",
     "estimate_task",
+    "exponents",
     "load_dataset",
     "load_result",
     "load_task",

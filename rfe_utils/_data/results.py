@@ -18,7 +18,7 @@ def load_result(path: str | os.PathLike[str]) -> xr.Dataset:
         path: The `.nc` file.
 
     Returns:
-        The sweep's labelled arrays. Their provenance is in `attrs`, as `parameters` (with the seed),
+        An `xarray.Dataset`. Its provenance is in `attrs`, as `parameters` (with the seed),
         `notebook`, `notebook_sha256`, `data_sha256`, `package_version`, and `jobs`, a list of each job's
         `trials`, `cpu_seconds`, `wall_seconds` and `peak_bytes`.
     """

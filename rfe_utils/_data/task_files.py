@@ -23,9 +23,14 @@ _FIELDS = {
 
 
 def save_task(task: Task, path: str | os.PathLike[str]) -> None:
-    """Write a task to `path`, by convention a `.nc` file. Any file there is replaced whole or not at all.
+    """Write a :class:`Task` to `path`, by convention a `.nc` file. It is replaced whole or not at all.
 
     An estimated task takes 11 kB whatever its sample, of which it keeps no row.
+
+    Example:
+        >>> rfe.save_task(rfe.power_law(1.5, 0.5), "task.nc")
+        >>> rfe.load_task("task.nc")
+        <task: infinite power law, alpha=1.5, r=0.5, noise_var=0>
     """
     values: dict[str, Any]
     if isinstance(task, EstimatedTask):
@@ -47,7 +52,7 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
 
 
 def load_task(path: str | os.PathLike[str]) -> Task:
-    """Read a task that `save_task` or the sweep notebook `task` wrote.
+    """Return the :class:`Task` that :func:`save_task` or the sweep notebook `task` wrote.
 
     A sweep's file holds an estimate from each of several samples of one size. They are averaged.
     """

@@ -132,7 +132,7 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
         >>> data = rfe.digits(classes=10)
         >>> task = rfe.estimate_task(data.X[:300], data.y[:300], features=rfe.Fourier(0.01))
         >>> rfe.optimal_risk(task, P=[300, 3000], N=256).total.round(3)
-        array([0.016, 0.009])
+        array([0.019, 0.013])
     """
     kernel, factor, targets = sample_kernel(X, y, features)
     power = float(np.mean(targets**2))

@@ -44,11 +44,18 @@ def read_table(
         drop_missing: Leave out rows that have a missing cell, instead of refusing the file.
 
     Returns:
-        The inputs, the target, and a sentence for each thing that was left out or interpreted.
+        The inputs as a DataFrame and the target as a Series, both ready for :func:`plan`, and a list with a
+        sentence for each thing that was left out or interpreted.
 
     Raises:
         ValueError: If the file is missing, malformed or ambiguous. The message names the cause and the
             remedy. For a missing file the error is also a `FileNotFoundError`.
+
+    Example:
+        >>> pd.DataFrame({"rooms": [2, 3], "price": [1.5, 2.25]}).to_csv("flats.csv")
+        >>> X, y, notes = rfe.read_table("flats.csv", "price")
+        >>> notes
+        ['Left out column 1, an unnamed index. Give it a name to use it as an input.']
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', but got {decimal!r}.")

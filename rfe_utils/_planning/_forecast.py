@@ -49,7 +49,15 @@ def plan(
         seed: Seeds the sample and the ensembles' features.
 
     Returns:
-        A DataFrame with a row for each K. `Plan` describes its columns and what it adds.
+        A :class:`Plan`: a DataFrame with a row for each K, which also recommends one.
+
+    Example:
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> plan = rfe.plan(X, y, budget=256)
+        >>> plan.recommended_K, plan["risk"].round().tolist()
+        (8, [2941.0, 2942.0, 2944.0, 2948.0, 2979.0])
+        >>> model = plan.estimator().fit(X, y)
     """
     budget, seed = (
         int(_validate.whole("budget", budget, ndim=0)),

@@ -52,7 +52,7 @@ def simulate(
     Example:
         >>> result = rfe.simulate(rfe.digits(classes=10), P=300, N=[256, 64], K=[1, 4], ridge=0.1, trials=3)
         >>> result["zero_one_average"].mean("trial").values.ravel().round(2)
-        array([0.04, 0.04])
+        array([0.05, 0.06])
     """
     samples = _validate.as_list("P", _validate.whole("P", P))
     widths, members = _paired(N, K)

@@ -21,8 +21,16 @@ _BATCH = 512
 def optimal_risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1) -> Risk:
     """Predict the risk at the ridge that minimises it, with one ridge for all members.
 
-    The arguments are those of `risk`. The minimum is the global one over 0 ≤ λ ≤ ∞, so the result's
-    `ridge` can be 0 or `inf`.
+    The arguments are those of :func:`risk`. The minimum is the global one over 0 ≤ λ ≤ ∞.
+
+    Returns:
+        The :class:`Risk` there. Its `ridge` can be 0 or `inf`.
+
+    Example:
+        >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
+        >>> best = rfe.optimal_risk(task, P=200, N=[256, 64, 16], K=[1, 4, 16])  # one budget, split K ways
+        >>> best.total.round(3), best.ridge.round(2)
+        (array([0.12 , 0.121, 0.136]), array([0.79, 0.46, 0.  ]))
     """
     samples, features, members, _ = checked(task, P, N, K, 0)
     sizes = np.stack([samples.ravel(), features.ravel(), members.ravel()])

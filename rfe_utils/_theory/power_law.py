@@ -81,7 +81,7 @@ def power_law(alpha: float, r: float, modes: int | None = None, noise_var: float
         noise_var: σ², the variance of the label noise.
 
     Returns:
-        A task. At finite rank it has the attributes `eigenvalues` and `weights`, as from `spectrum`.
+        A :class:`Task`. At finite rank it has `eigenvalues` and `weights`, as from :func:`spectrum`.
     """
     alpha, r, noise_var = (
         float(_validate.at_least(name, value, 0, ndim=0))

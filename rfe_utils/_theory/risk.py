@@ -39,14 +39,19 @@ def risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, ridge: Arr
     The four numbers broadcast together, and the sizes need not be whole.
 
     Args:
-        task: From `spectrum`, `power_law` or `estimate_task`.
+        task: A :class:`Task`, as from :func:`spectrum`, :func:`power_law` or :func:`estimate_task`.
         P: The number of training samples, at least 1.
         N: The number of features of each member, at least 1. `inf` gives the limiting kernel.
         K: The number of members, from 1 to `inf`.
         ridge: λ, from 0 to `inf`: scikit-learn's `alpha` on features divided by √N, not scaled by P.
 
     Returns:
-        The risk and its parts. With no ridge they are the limits as λ → 0, which can be infinite at N = P.
+        A :class:`Risk`. With no ridge its parts are the limits as λ → 0, which can be infinite at N = P.
+
+    Example:
+        >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
+        >>> rfe.risk(task, P=200, N=64, K=[1, 4, np.inf], ridge=0.01).total.round(3)
+        array([0.174, 0.13 , 0.116])
     """
     arguments = checked(task, P, N, K, ridge)
     samples, features, members, ridges = (argument.ravel() for argument in arguments)

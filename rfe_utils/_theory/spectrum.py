@@ -46,7 +46,7 @@ def spectrum(eigenvalues: ArrayLike, weights: ArrayLike, noise_var: float = 0.0)
         noise_var: σ², the variance of the label noise.
 
     Returns:
-        A task for `risk`, `optimal_risk` and `simulate`, with the three arguments as attributes.
+        A :class:`Task` for :func:`risk` and :func:`simulate`, with the three arguments as attributes.
     """
     eta = _validate.numbers("eigenvalues", eigenvalues, ndim=1).astype(float)
     w = _validate.numbers("weights", weights, ndim=1).astype(float)

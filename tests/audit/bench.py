@@ -6,6 +6,7 @@ Prints Markdown tables. Name jobs to run only those: `make bench ONLY="theory es
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from growth import growth_table
@@ -113,6 +114,19 @@ def estimate() -> Iterator[Row]:
     yield "`estimate_task` on 4,000 MNIST images", "one `eigh` of that size", ours, theirs, gap
 
 
+def targets() -> Iterator[Row]:
+    data = rfe.mnist(classes=10)
+    X, Y = data.X[:4000], data.y[:4000]
+    # In turn, so that a change in the machine's load falls on both.
+    runs = [[timed(partial(rfe.estimate_task, X, y), 1) for y in (Y, Y[:, column])] for column in range(3)]
+    ours, theirs = (min(run[side][0] for run in runs) for side in (0, 1))
+    assert ours <= 1.2 * theirs, f"ten targets cost {ours / theirs:.2f} times one, where 1.2 is allowed"
+    inverse = np.linalg.inv(rfe.relu_kernel(X) + 0.1 * np.eye(4000))
+    left_out = np.mean((inverse @ Y / inverse.diagonal()[:, None]) ** 2)
+    gap = agreement(rfe.risk(runs[0][0][1], P=4000, N=np.inf, ridge=0.1).total, left_out, 1e-6)
+    yield "`estimate_task` on those images with ten targets", "the same with one target", ours, theirs, gap
+
+
 def plan() -> Iterator[Row]:
     rng, K = np.random.default_rng(0), 2 ** np.arange(6)
     X = rng.standard_normal((5000, 20))
@@ -126,7 +140,7 @@ def plan() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (theory, figure2, figure3, estimate, plan)}
+    jobs = {job.__name__: job for job in (theory, figure2, figure3, estimate, targets, plan)}
     chosen = sys.argv[1:] or [*jobs, "growth"]
     if unknown := set(chosen) - {*jobs, "growth"}:
         sys.exit(f"Unknown job {unknown.pop()!r}; choose from {', '.join(jobs)} and growth.")

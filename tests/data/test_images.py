@@ -100,6 +100,21 @@ def test_cifar10_holds_out_its_fifth_batch_and_standardises_each_colour(server):
     assert_array_equal(data.y, [1, 1, -1, -1, -1, -1, -1, 1, 1, 1] * 4)
 
 
+@pytest.mark.parametrize(
+    ("name", "positive"),
+    [("mnist", [0, 1, 2, 3, 4]), ("cifar10", [0, 1, 7, 8, 9]), ("digits", [0, 1, 2, 3, 4])],
+)
+def test_ten_classes_are_one_hot_rows_for_the_same_images(server, name, positive):
+    with pytest.raises(ValueError, match="classes must be 2.* or 10"):
+        rfe.load_dataset(name, classes=3)
+    assert not server.requests
+    two, ten = rfe.load_dataset(name), getattr(rfe, name)(classes=10)
+    assert_array_equal(ten.X, two.X)
+    for signs, rows in [(two.y, ten.y), (two.y_test, ten.y_test)]:
+        assert_array_equal(np.unique(rows, axis=0), np.eye(10)[::-1])
+        assert_array_equal(2 * rows[:, positive].sum(axis=1) - 1, signs)
+
+
 @pytest.mark.parametrize("nested", [False, True])
 @pytest.mark.parametrize("packed", [False, True])
 def test_local_files_are_used_however_they_are_laid_out(server, tmp_path, nested, packed):

@@ -20,6 +20,10 @@ TASKS = {
     "power law": rfe.power_law(1.5, 0.8, noise_var=0.1),
     "estimate": rfe.estimate_task(DIGITS.X[:50], DIGITS.y[:50]),
     "estimate of finite rank": rfe.estimate_task(DIGITS.X[:50, 20:21], 3 * DIGITS.y[:50]),
+    "Fourier, ten targets": rfe.estimate_task(
+        DIGITS.X[:50], rfe.digits(classes=10).y[:50], rfe.Fourier(0.01)
+    ),
+    "precomputed": rfe.estimate_task(rfe.relu_kernel(DIGITS.X[:50]), DIGITS.y[:50], "precomputed"),
     "estimate of nothing": rfe.estimate_task(DIGITS.X[:50], np.zeros(50)),
 }
 

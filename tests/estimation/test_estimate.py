@@ -1,11 +1,20 @@
+import warnings
+
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
-from hypothesis import given
+import scipy.linalg
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from own_features import Signs
+from scipy.sparse import csr_array
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import rfe_utils as rfe
+from rfe_utils import verify
 
 n = 120
 
@@ -179,6 +188,7 @@ def test_the_arguments_are_left_alone_and_may_be_integers():
         ([[1.0]], [1.0], "at least two"),
         ([1.0, 2.0], [1.0, 2.0], "2-dimensional"),
         ([[1.0], [2.0]], [1.0], "must match"),
+        ([[1.0], [2.0]], np.ones((2, 1, 1)), r"\(n,\) or \(n, C\)"),
         ([[1.0], [np.nan]], [1.0, 2.0], "NaN"),
         ([[0.0], [0.0]], [1.0, 2.0], "all 0"),
         ([[1e200], [1.0]], [1.0, 2.0], "X has entries.*Rescale"),
@@ -205,3 +215,116 @@ def test_the_plug_in_keeps_the_trace_and_counts_only_conflicts_as_noise():
     assert_allclose(task.eigenvalues.sum(), np.mean(X**2))
     assert_allclose(task.noise_var, np.sum((y[:30] - y[30:60]) ** 2) / 2 / n)
     assert_allclose(task.weights**2 @ task.eigenvalues + task.noise_var, np.mean(y**2))
+
+
+def risks(task):
+    return rfe.risk(task, P=40, N=[[20], [np.inf]], K=2, ridge=[1e-3, 1, np.inf]).total
+
+
+@pytest.mark.parametrize("features", [rfe.Fourier(0.1), Signs()], ids=["Fourier", "own"])
+def test_any_kernel_and_several_targets_have_scikit_learns_leave_one_out_error(features):
+    X, y = sample(rows=40)
+    X, Y = 3 * X + 1, np.c_[y, 10 * X[:, 1]]  # not of scale 1, since only ReLU's kernel may be rescaled
+    model = KernelRidge(alpha=0.1, kernel="precomputed")
+    left_out = cross_val_predict(model, features.kernel(X, X), Y, cv=LeaveOneOut())
+    forecast = rfe.risk(rfe.estimate_task(X, Y, features=features), P=40, N=np.inf, ridge=0.1).total
+    assert_allclose(forecast, np.mean((left_out - Y) ** 2), rtol=1e-6)
+
+
+def forecasts_and_errors(features, columns):
+    sizes, pairs = {"P": 150, "N": [200, 40], "K": [1, 5], "ridge": 0.2}, []
+    for seed in range(30):
+        X, y = sample(rows=650, columns=columns, seed=seed)
+        Y = np.c_[y, X[:, 1:3]]
+        data = rfe.Dataset(X[:150], Y[:150], X[150:], Y[150:])
+        forecast = rfe.risk(rfe.estimate_task(data.X, data.y, features), **sizes).total
+        pairs.append(
+            [forecast, rfe.simulate(data, **sizes, trials=1, seed=seed, features=features).mse.values.ravel()]
+        )
+    return np.swapaxes(pairs, 0, 1)
+
+
+@pytest.mark.parametrize("features", [rfe.Fourier(0.012), Signs()], ids=["Fourier", "own"])
+def test_other_features_and_several_targets_are_forecast(features):
+    forecasts, errors = forecasts_and_errors(features, columns=50)
+    gaps = (forecasts - errors) / errors.mean(axis=0)
+    assert (abs(gaps.mean(axis=0)) < verify.margin(gaps)).all() and verify.margin(gaps).max() < 0.1
+
+
+def test_with_few_inputs_the_fourier_forecast_is_too_high_as_the_manual_says():
+    forecasts, errors = forecasts_and_errors(rfe.Fourier(0.15), columns=4)
+    assert ((forecasts - errors).mean(axis=0) > verify.margin(forecasts - errors))[-1]
+
+
+@settings(max_examples=10)
+@given(st.sampled_from([rfe.estimate_task, rfe.plug_in_spectrum]), st.integers(1, 4), st.integers(0, 99))
+def test_the_risk_of_several_targets_is_the_mean_of_theirs(make, targets, seed):
+    X, y = sample(rows=50, seed=seed)
+    Y = y[:, None] + X[:, :targets] * 10.0 ** np.arange(targets)
+    assert_allclose(risks(make(X, Y)), np.mean([risks(make(X, column)) for column in Y.T], axis=0), rtol=1e-6)
+
+
+def test_ten_targets_share_one_factorisation(monkeypatch):
+    calls, eigh = [], scipy.linalg.eigh
+    monkeypatch.setattr(scipy.linalg, "eigh", lambda *a, **k: calls.append(1) or eigh(*a, **k))
+    rfe.estimate_task(*[sample(columns=10)[0]] * 2)
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_precomputed_kernel_gives_the_task_of_its_features_and_is_left_alone(kind):
+    X, y = awkward(kind)
+    kernel = rfe.relu_kernel(X)
+    assert_allclose(risks(rfe.estimate_task(kernel, y, "precomputed")), risks(rfe.estimate_task(X, y)), 1e-6)
+    assert_array_equal(kernel, rfe.relu_kernel(X))
+
+
+def test_a_kernel_of_low_rank_in_single_precision_is_still_of_low_rank():
+    X, y = sample()
+    single = X.astype(np.float32)
+    tasks = [rfe.estimate_task(kernel, y, "precomputed") for kernel in (X @ X.T, single @ single.T)]
+    assert_allclose(*(rfe.risk(task, P=1e4, N=np.inf, ridge=0).total for task in tasks), rtol=1e-5)
+
+
+@pytest.mark.parametrize("make", [rfe.estimate_task, rfe.plug_in_spectrum, rfe.exponents])
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda H: H[:, :-1], "square"),
+        (np.triu, "not symmetric"),
+        (lambda H: H - 0.1 * np.eye(n), "not positive semidefinite"),
+        (lambda H: -H, "not positive semidefinite"),
+        (lambda H: H.diagonal() + H.diagonal()[:, None] - 2 * H, "not positive semidefinite"),
+        (lambda H: 0 * H, "all 0"),
+        (lambda H: H * np.nan, "NaN"),
+    ],
+)
+def test_a_matrix_that_is_no_kernel_is_refused(make, spoil, message):
+    X, y = sample()
+    with pytest.raises(ValueError, match=message):
+        make(spoil(rfe.relu_kernel(X)), y, features="precomputed")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        rfe.estimate_task,
+        rfe.plug_in_spectrum,
+        rfe.exponents,
+        lambda X, y: rfe.Dataset(X, y, X, y),
+        lambda X, y: rfe.plan(pd.DataFrame(X), y, budget=16),
+        lambda X, y: rfe.RandomFeatureEnsemble().fit(X, y),
+    ],
+)
+def test_a_kernel_matrix_given_as_inputs_gets_a_warning_and_other_square_inputs_do_not(use):
+    X, y = sample(columns=n)
+    with pytest.warns(UserWarning, match='features="precomputed"') as caught:
+        use(rfe.relu_kernel(X), y)
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        use(X, y)
+
+
+def test_sparse_inputs_are_their_dense_form():
+    X, y = awkward("zero rows")
+    assert_array_equal(risks(rfe.estimate_task(csr_array(X), y)), risks(rfe.estimate_task(X, y)))

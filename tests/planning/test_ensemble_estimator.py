@@ -4,6 +4,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from own_features import Signs
+from scipy import sparse
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -23,7 +26,9 @@ def member_features(model):
     return [np.maximum(inputs @ directions.T, 0) / np.sqrt(model.N) for directions in model.directions_]
 
 
-@parametrize_with_checks([rfe.RandomFeatureEnsemble(K=2, N=32)])
+@parametrize_with_checks(
+    [rfe.RandomFeatureEnsemble(K=2, N=32), rfe.RandomFeatureEnsemble(N=64, features=rfe.Fourier(0.05))]
+)
 def test_scikit_learn_protocol(estimator, check):
     check(estimator)
 
@@ -116,3 +121,60 @@ def test_memory_does_not_grow_with_the_rows(monkeypatch):
 def test_bad_settings(options, message):
     with pytest.raises(ValueError, match=message):
         rfe.RandomFeatureEnsemble(**options).fit(X, y)
+
+
+@pytest.mark.parametrize("features", [rfe.Fourier(0.3), Signs()], ids=["Fourier", "own"])
+def test_weighted_members_on_any_features_and_targets_are_scikit_learn_ridges(model, features):
+    Y, weights = np.c_[y, 100 * X[:, 0]], np.random.default_rng(1).uniform(0.5, 2, 60)
+    model.set_params(features=features).fit(X, pd.DataFrame(Y), sample_weight=weights)
+    inputs = np.c_[StandardScaler().fit(X, sample_weight=weights).transform(X), np.ones(60)]
+    mean, ridge = np.average(Y, axis=0, weights=weights), Ridge(alpha=0.03, fit_intercept=False)
+    members = [features.apply(inputs, parameters) / np.sqrt(model.N) for parameters in model.directions_]
+    expected = mean + np.mean([ridge.fit(F, Y - mean, weights).predict(F) for F in members], axis=0)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(X), expected, atol=1e-8)
+    assert model.weights_.shape == (3, model.N, 2)
+
+
+def test_a_weight_counts_as_copies_of_its_row_in_the_encoding_too(model):
+    frame = pd.DataFrame(X, columns=list("uvw")).assign(kind=["z"] + list("abc" * 20)[1:], rare=X[:, 0] > 0.8)
+    counts = np.r_[0, np.random.default_rng(1).integers(0, 4, 59)]
+    copies = np.repeat(np.arange(60), counts)
+    expected = model.fit(frame.iloc[copies], y[copies]).predict(frame)
+    np.testing.assert_allclose(model.fit(frame, y, counts).predict(frame), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("weights", [-np.ones(60), np.zeros(60), np.ones(59), np.full(60, np.nan)])
+def test_bad_weights(weights):
+    with pytest.raises(ValueError, match="sample_weight"):
+        rfe.RandomFeatureEnsemble().fit(X, y, weights)
+
+
+def test_sparse_inputs_are_their_dense_form_and_never_dense_whole(monkeypatch):
+    monkeypatch.setattr("rfe_utils._planning._encoding._BLOCK_ENTRIES", 2**16)
+    inputs = sparse.random_array((8000, 400), density=0.01, rng=0, format="csc")
+    model, target = rfe.RandomFeatureEnsemble(N=32, random_state=0), inputs.sum(axis=1)
+    tracemalloc.start()
+    predicted = model.fit(inputs, target).predict(inputs)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8000 * 400 * 8 / 4
+    np.testing.assert_allclose(predicted, model.fit(inputs.toarray(), target).predict(inputs), atol=1e-5)
+
+
+@pytest.mark.parametrize("selector", [SelectFromModel, RFE])
+def test_selectors_say_that_there_is_no_weight_for_each_input(selector):
+    with pytest.raises(ValueError, match="should have `coef_` or `feature_importances_`"):
+        selector(rfe.RandomFeatureEnsemble()).fit(X, y).transform(X)
+    with pytest.raises(AttributeError, match="in weights_"):
+        _ = rfe.RandomFeatureEnsemble().fit(X, y).coef_
+
+
+def test_encode_table_gives_what_the_estimator_sees_or_plain_standard_scores():
+    frame = pd.DataFrame({"kind": list("abc" * 20), "wild": np.r_[1e3, X[1:, 0]]})
+    model = rfe.RandomFeatureEnsemble(N=8, random_state=0).fit(frame, y)
+    by_hand = (
+        model.intercept_ + np.maximum(rfe.encode_table(frame) @ model.directions_[0].T, 0) @ model.weights_[0]
+    )
+    np.testing.assert_allclose(model.predict(frame), by_hand, atol=1e-5)
+    standard = StandardScaler().fit_transform(pd.get_dummies(frame))
+    np.testing.assert_allclose(rfe.encode_table(frame, tame_tails=False), np.c_[standard, np.ones(60)])

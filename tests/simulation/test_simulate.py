@@ -156,3 +156,47 @@ def test_ensembles_that_share_members_have_the_losses_that_they_have_alone():
     for e in range(len(N)):
         alone = rfe.simulate(DIGITS, P=100, N=N[e], K=K[e], ridge=1, trials=1).to_dataarray()
         assert_allclose(together.isel(ensemble=[e]), alone, rtol=1e-5)
+
+
+TEN = rfe.digits(classes=10)
+
+
+@pytest.mark.parametrize("features", [rfe.ReLU(), rfe.Fourier(0.01)], ids=str)
+@pytest.mark.parametrize(("N", "K"), [(70, 4), (200, 2), (30, 1)])
+def test_many_class_losses_are_those_of_scikit_learns_predictions(features, N, K):
+    sizes = {"P": 80, "N": N, "K": [1, K], "ridge": [5, 0.1, np.inf]}
+    result = rfe.simulate(TEN, **sizes, trials=[3], seed=5, features=features).isel(trial=0, ensemble=1)
+    rng = np.random.default_rng(np.random.SeedSequence(5, spawn_key=(3,)))
+    scores = sklearn_scores(draws.data_draw(TEN, features, np.array([80]), N * K, rng), 80, N, K, 0.1)
+    digit, tally = TEN.y_test.argmax(1), np.eye(10)[scores.argmax(2)].sum(0)
+    chance = [(row[d] == row.max()) / np.sum(row == row.max()) for row, d in zip(tally, digit, strict=True)]
+    average = scores.mean(0)
+    expected = [
+        np.mean((average - TEN.y_test) ** 2),
+        np.mean(average.argmax(1) != digit),
+        1 - np.mean(chance),
+    ]
+    assert_allclose(result.sel(ridge=0.1).to_dataarray(), expected, rtol=1e-5)
+    assert_allclose(result.sel(ridge=np.inf).to_dataarray(), [0.1, 0.9, 0.9])
+
+
+def test_error_rates_are_given_for_every_coding_of_classes_and_for_nothing_else():
+    def losses(code):
+        data = rfe.Dataset(TEN.X, code(TEN.y), TEN.X_test, code(TEN.y_test))
+        return rfe.simulate(data, P=50, N=20, K=3, ridge=0.1, trials=1).to_dataarray().values.ravel()
+
+    # A shared offset moves all scores alike.
+    assert_allclose(losses(lambda Y: 2 * Y - 1)[1:], losses(lambda Y: Y)[1:])
+    assert len(losses(lambda Y: Y - TEN.y.mean(0))) == 3
+    assert (
+        len(losses(lambda Y: Y[:, :3])) == len(losses(lambda Y: Y * np.arange(1, len(Y) + 1)[:, None])) == 1
+    )
+    signs = losses(lambda Y: 2 * Y[:, :5].sum(1) - 1)
+    assert_allclose(losses(lambda Y: 2 * Y[:, :5].sum(1, keepdims=True) - 1), signs, rtol=1e-6)
+    two_columns = losses(lambda Y: (2 * Y[:, :5].sum(1, keepdims=True) - 1) * [1, -1])
+    assert_allclose(two_columns, signs, rtol=1e-6)
+
+
+def test_a_task_takes_no_features():
+    with pytest.raises(ValueError, match="features needs a Dataset"):
+        rfe.simulate(rfe.power_law(2, 1, 10), P=5, N=5, ridge=1, features=rfe.Fourier(1))
