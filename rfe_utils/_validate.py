@@ -84,7 +84,7 @@ def warn_of_kernel_matrix(X: Any, stacklevel: int) -> None:
     if not X.shape[0] == X.shape[1] > 2:
         return
     try:
-        corner = numbers("X", X[:256])[:, :256].astype(float)
+        corner = numbers("X", getattr(X, "iloc", X)[:256, :256]).astype(float)
     except ValueError:  # a table with text
         return
     rounding = 1e-6 * corner.diagonal().max()

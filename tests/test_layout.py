@@ -51,7 +51,7 @@ def outside(names, allowed):
 @pytest.mark.parametrize("folder", sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")))
 def test_a_folder_imports_only_what_lies_below_it(folder):
     names = set().union(*map(imports, (PACKAGE / folder).rglob("*.py")))
-    assert names and not outside(names, MAY_IMPORT[folder] | {folder, "_validate"})
+    assert names and not outside(names, MAY_IMPORT[folder] | {folder, "_validate", "_validate_map"})
 
 
 def test_no_loose_module_imports_an_application():

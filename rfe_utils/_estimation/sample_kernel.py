@@ -5,8 +5,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
-from .._models.choice import feature_map
-from .._models.features import FeatureMap, ReLU
+from .._models.features import FeatureMap, ReLU, feature_map
 from .._validate import Array
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index

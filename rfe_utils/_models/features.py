@@ -1,5 +1,6 @@
 """Random features, and the kernels that they converge to."""
 
+import re
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
 from .._validate import Array
+from .._validate_map import CheckedMap
 
 
 @runtime_checkable
@@ -78,6 +80,22 @@ class Fourier:
             np.fill_diagonal(exponent, 0)
         exponent *= 2 * self.gamma
         return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+
+
+def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
+    """The map for the inputs `X`. A reader's own is first held to its kernel, on some of their rows."""
+    if isinstance(features, str):
+        return named(features, X.shape[1])
+    return features if type(features) in (ReLU, Fourier) else CheckedMap(features, X)
+
+
+def named(name: str, dimension: int) -> FeatureMap:
+    if name.lower() == "relu":
+        return ReLU()
+    if match := re.fullmatch(r"fourier(?:\(((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\))?", name.lower()):
+        return Fourier(float(match[1]) if match[1] else 1 / dimension)
+    hint = " A kernel matrix can give a task, but training needs the inputs." * (name == "precomputed")
+    raise ValueError(f"features is {name!r}, but the names are relu, fourier and fourier(GAMMA).{hint}")
 
 
 def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:

@@ -42,8 +42,9 @@ class Encoding:
         self.source = np.append(self.numeric, np.repeat(list(self.levels), widths)).astype(int)
         batches = list(row_blocks(X.shape[0], len(self.source)))
 
-        ends = np.array([(x.min(axis=0), x.max(axis=0)) for x in (self._numbers(X, b) for b in batches)])
-        low, high = ends.min(axis=(0, 1)), ends.max(axis=(0, 1))
+        low, high = np.full(len(self.source), np.inf), np.full(len(self.source), -np.inf)
+        for block in (self._numbers(X, batch) for batch in batches):
+            low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
         self.varies = high > low
         low, span = low[self.varies], (high - low)[self.varies]
         mean, square, at_low, at_high = np.zeros((4, len(low)))

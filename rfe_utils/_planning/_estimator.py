@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from .. import _validate
-from .._models.choice import CHECKED_ROWS, feature_map
-from .._models.features import FeatureMap, ReLU
+from .._models.features import FeatureMap, ReLU, feature_map
 from .._validate import Array
+from .._validate_map import CHECKED_ROWS
 from ._encoding import Encoding, Table, checked_frame, encode_target, encode_targets
 from ._members import Members, require_memory
 from ._wording import listing

@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
 from .._data.dataset import Dataset
-from .._models.choice import feature_map
-from .._models.features import FeatureMap, ReLU
+from .._models.features import FeatureMap, ReLU, feature_map
 from . import draws, ensembles
 from .draws import Spectrum
 from .losses import count_classes, evaluate

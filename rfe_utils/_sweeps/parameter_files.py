@@ -8,7 +8,7 @@ import yaml
 from .._data import sources
 from .._data.dataset import require_classes
 from .._installation import SOURCE
-from .._models.choice import named
+from .._models.features import named
 from .notebooks import Notebook, read_notebook
 from .values import convert, refuse_unknown
 

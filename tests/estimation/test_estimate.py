@@ -328,3 +328,13 @@ def test_a_kernel_matrix_given_as_inputs_gets_a_warning_and_other_square_inputs_
 def test_sparse_inputs_are_their_dense_form():
     X, y = awkward("zero rows")
     assert_array_equal(risks(rfe.estimate_task(csr_array(X), y)), risks(rfe.estimate_task(X, y)))
+
+
+@settings(max_examples=20)
+@given(st.integers(2, 25), st.integers(-20, 12), st.sampled_from([1e-90, 1, 1e90]), st.integers(0, 99))
+def test_a_kernel_of_any_width_and_scale_gives_a_valid_task(rows, log_gamma, scale, seed):
+    X, y = sample(rows, seed=seed)
+    task = rfe.estimate_task(scale * rfe.Fourier(10.0**log_gamma).kernel(X), y, "precomputed")
+    curve = rfe.risk(task, P=rows, N=np.inf, ridge=scale * np.array([1e-3, 1, np.inf])).total
+    assert_allclose(curve[-1], np.mean(y**2), rtol=1e-6)
+    assert 0 <= rfe.optimal_risk(task, P=rows, N=np.inf).total <= curve.min() * (1 + 1e-6)

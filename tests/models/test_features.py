@@ -8,7 +8,7 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.metrics.pairwise import rbf_kernel
 
 import rfe_utils as rfe
-from rfe_utils._models.choice import feature_map
+from rfe_utils._models.features import feature_map
 
 X = np.random.default_rng(0).standard_normal((70, 3))
 y = X[:, 0] * X[:, 1]

@@ -1,14 +1,13 @@
-"""From the argument `features` to a map that can be trusted."""
+"""Checks on a feature map of the reader's own: on what it returns, and that it agrees with its kernel."""
 
-import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from .. import _validate
-from .._validate import Array
-from .features import FeatureMap, Fourier, ReLU
+from . import _validate
+from ._validate import Array
 
 CHECKED_ROWS = 16
 _BATCHES = 64
@@ -16,36 +15,18 @@ _FALSE_ALARM = 1e-7
 _RARE = 0.01  # of the kernel's diagonal: a product that is seldom non-zero shows too little of its scatter
 
 
-def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
-    """The map for the inputs `X`. A reader's own is first held to its kernel, on some of their rows."""
-    if isinstance(features, str):
-        return named(features, X.shape[1])
-    if type(features) in (ReLU, Fourier):
-        return features
-    if isinstance(features, type) or not isinstance(features, FeatureMap):
-        raise ValueError(
-            "features must be a name, or an object such as rfe.ReLU() with the methods draw, apply and "
-            f"kernel, but got {features!r}."
-        )
-    own = _OwnMap(features)
-    _require_agreement(own, X[:: -(-len(X) // CHECKED_ROWS)])
-    return own
-
-
-def named(name: str, dimension: int) -> FeatureMap:
-    if name.lower() == "relu":
-        return ReLU()
-    if match := re.fullmatch(r"fourier(?:\(((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\))?", name.lower()):
-        return Fourier(float(match[1]) if match[1] else 1 / dimension)
-    hint = " A kernel matrix can give a task, but training needs the inputs." * (name == "precomputed")
-    raise ValueError(f"features is {name!r}, but the names are relu, fourier and fourier(GAMMA).{hint}")
-
-
-class _OwnMap:
+class CheckedMap:
     """Gives a reader's map its inputs in double precision, and checks all that it returns."""
 
-    def __init__(self, features: FeatureMap) -> None:
+    def __init__(self, features: Any, X: NDArray) -> None:
+        methods = (getattr(features, name, None) for name in ("draw", "apply", "kernel"))
+        if isinstance(features, type) or not all(map(callable, methods)):
+            raise ValueError(
+                "features must be a name, or an object such as rfe.ReLU() with the methods draw, apply and "
+                f"kernel, but got {features!r}."
+            )
         self.features = features
+        _require_agreement(self, X[:: -(-len(X) // CHECKED_ROWS)])
 
     def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
         drawn = self.features.draw(rng, count, dimension)
@@ -71,7 +52,7 @@ def _checked(name: str, value: ArrayLike, shape: tuple[int, int]) -> Array:
     return array.astype(float)
 
 
-def _require_agreement(features: FeatureMap, X: NDArray) -> None:
+def _require_agreement(features: CheckedMap, X: NDArray) -> None:
     """Refuse a map whose features' mean products are further from its kernel than chance allows."""
     rng, count = np.random.default_rng(0), int(np.clip(2**16 // X.shape[1], 128, 1024))
     kernel = features.kernel(X, X)
