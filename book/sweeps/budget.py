@@ -11,7 +11,7 @@
 # %% [markdown]
 # # Sweep: one budget, split K ways
 #
-# Splits a fixed budget of M ReLU features into K members of N = M/K, and measures the test error at each
+# Splits a fixed budget of M random features into K members of N = M/K, and measures the test error at each
 # sample size and ridge. It makes the paper's figures 2, S4 and S6. `rfe sweep` replaces the parameters below
 # with those of a parameter file, and runs the notebook once for each batch of trials.
 
@@ -24,6 +24,8 @@ P: int | list[int] = [100, 1000]  # a list gives the result a P dimension
 M: int = 128
 K: list[int] = [1, 2, 4, 8]  # each must divide M
 ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+features: str = "relu"  # or fourier(GAMMA), or fourier, whose gamma is 1/D
+classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
@@ -37,7 +39,8 @@ if uneven := [members for members in K if members < 1 or M % members]:
 
 # %%
 N = [M // members for members in K]
-result = rfe.simulate(rfe.load_dataset(data), P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed)
+dataset = rfe.load_dataset(data, classes=classes)
+result = rfe.simulate(dataset, P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed, features=features)
 result = result.astype("float32").assign_coords(M=M)
 
 # %% [markdown]
@@ -45,3 +48,16 @@ result = result.astype("float32").assign_coords(M=M)
 
 # %%
 result["mse"].mean("trial").min("ridge").to_dataframe()
+
+# %% [markdown]
+# The risk against the ridge, at the largest P. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+mse = result["mse"].mean("trial")
+mse = mse.sel(P=max(P)) if "P" in mse.dims else mse
+ax = plotting.panels(xscale="log", xlabel="ridge λ", ylabel="risk")
+for e, color in enumerate(plotting.shades(len(K))):
+    ax.plot(ridge, mse[e], "o:", color=color, label=f"K = {K[e]}")
+_ = ax.legend()

@@ -80,3 +80,15 @@ def measure(trial: int) -> xr.Dataset:
 
 result = xr.concat([measure(trial) for trial in trials], "trial")
 result[["alpha", "r"]].to_dataframe()
+
+# %% [markdown]
+# The two curves whose slopes give the exponents. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+axes = plotting.panels(2, xscale="log", yscale="log", xlabel="rows p")
+for ax, name, label in zip(axes, ["trace_metric", "mse"], ["1/tr H⁻¹", "test error"], strict=True):
+    ax.plot(p, result[name].mean("trial"), "o:")
+    ax.set_ylabel(label)
+    plotting.plain_ticks(ax.xaxis)

@@ -15,14 +15,10 @@
 # risk from `n` rows that begin with those P, by `rfe.estimate_task` and by the paper's `rfe.plug_in_spectrum`.
 
 # %%
-import hashlib
-
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 import rfe_utils as rfe
-from rfe_utils._sample_tables import sample_table, table_path
 
 # %% tags=["parameters"]
 data: str | None = "digits"  # mnist, cifar10, digits, an .npz file of X, y, X_test and y_test, or null
@@ -32,23 +28,27 @@ n: list[int] = [100, 400]  # none below P
 M: int = 128
 K: list[int] = [1, 4]  # each must divide M
 ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+features: str = "relu"  # or fourier(GAMMA), or fourier, whose gamma is 1/D
+classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
 # %% [markdown]
-# A table gets indicators for its categories, standardised columns and target, and a constant input. All of its rows
-# but the P of a trial are held out.
+# A table gets indicators for its categories, standardised columns and target, and a constant input. Nothing is
+# clipped. All of its rows but the P of a trial are held out.
 
 # %%
 if (data is None) == (table is None):
     raise ValueError("Give data or table, and set the other to null.")
+if table and classes != 2:
+    raise ValueError("A table has one target; leave classes out.")
 if table:
-    columns = pd.get_dummies(frame := sample_table(table), dtype=float)
-    columns = (columns - columns.mean()) / columns.std()
-    y = columns.pop(frame.columns[-1]).to_numpy()
-    X = columns.assign(constant=1.0).to_numpy()
+    frame = rfe.sample_table(table)
+    X, target = rfe.encode_table(frame.iloc[:, :-1], tame_tails=False), frame.iloc[:, -1]
+    X[:, :-1] *= np.sqrt(1 - 1 / len(X))  # to the sample standard deviation, which the target has too
+    y = ((target - target.mean()) / target.std()).to_numpy()
 else:
-    dataset = rfe.load_dataset(data)
+    dataset = rfe.load_dataset(data, classes=classes)
     X, y = dataset.X, dataset.y
 
 if min(n) < P or max(n) > len(y):
@@ -63,7 +63,7 @@ estimators = {"leave-one-out": rfe.estimate_task, "plug-in": rfe.plug_in_spectru
 
 def measure(trial: int) -> xr.Dataset:
     order = np.random.default_rng([seed, trial]).permutation(len(y))
-    tasks = [[make(X[order[:rows]], y[order[:rows]]) for rows in n] for make in estimators.values()]
+    tasks = [[make(X[order[:rows]], y[order[:rows]], features) for rows in n] for make in estimators.values()]
     best = [[rfe.optimal_risk(task, P=P, N=N, K=K) for task in row] for row in tasks]
     forecast, chosen = (
         np.array([[getattr(b, name) for b in row] for row in best]) for name in ("total", "ridge")
@@ -71,7 +71,10 @@ def measure(trial: int) -> xr.Dataset:
 
     held_out = (X[order[P:]], y[order[P:]]) if table else (dataset.X_test, dataset.y_test)
     split = rfe.Dataset(X[order[:P]], y[order[:P]], *held_out)
-    mse = rfe.simulate(split, P=P, N=N, K=K, ridge=[*ridge, *chosen.flat], trials=[trial], seed=seed)["mse"]
+    ridges = [*ridge, *chosen.flat]
+    mse = rfe.simulate(split, P=P, N=N, K=K, ridge=ridges, trials=[trial], seed=seed, features=features)[
+        "mse"
+    ]
     # Every ensemble was trained at every chosen ridge, and keeps only those chosen for it.
     at_chosen = mse.values[0, np.arange(len(K)), len(ridge) + np.arange(chosen.size).reshape(chosen.shape)]
     dimensions = ("trial", "estimator", "n", "ensemble")
@@ -88,10 +91,24 @@ def measure(trial: int) -> xr.Dataset:
 
 result = xr.concat([measure(trial) for trial in trials], "trial")
 if table:
-    result.attrs["table_sha256"] = hashlib.sha256(table_path(table).read_bytes()).hexdigest()
+    result.attrs["table_sha256"] = frame.attrs["sha256"]
 
 # %% [markdown]
 # Each forecast over the held-out error at the best ridge, both averaged over these trials:
 
 # %%
 (result["forecast"].mean("trial") / result["mse"].mean("trial").min("ridge")).to_dataframe("ratio")
+
+# %% [markdown]
+# The forecasts from the most rows, beside that error. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+mean = result.mean("trial").sel(n=max(n))
+ax = plotting.panels(xscale="log", xlabel="members K", ylabel="risk at the best ridge")
+for name in estimators:
+    plotting.theory(ax, K, mean["forecast"].sel(estimator=name), marker="_", label=name)
+ax.plot(K, mean["mse"].min("ridge"), "o", label="held out")
+plotting.plain_ticks(ax.xaxis, [1], base=2)
+_ = ax.legend()

@@ -60,3 +60,16 @@ result = xr.concat([run(trial) for trial in trials], "trial").astype("float32")
 
 # %%
 result["mse"].mean("trial").min("ridge").to_dataframe()
+
+# %% [markdown]
+# The risk at the best ridge against N, at the largest P. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+best = result["mse"].mean("trial").min("ridge")
+best = best.sel(P=max(P)) if "P" in best.dims else best
+ax = plotting.panels(xscale="log", xlabel="features each, N", ylabel="risk at the best ridge")
+for count, color in zip(K, plotting.shades(len(K)), strict=True):
+    ax.plot(widths[members == count], best[members == count], "o:", color=color, label=f"K = {count}")
+_ = ax.legend()

@@ -21,7 +21,6 @@ import xarray as xr
 from sklearn.datasets import load_digits
 
 import rfe_utils as rfe
-from rfe_utils._sample_tables import sample_table
 
 # %% tags=["parameters"]
 tables: list[str] = ["digits"]  # also abalone, phoneme and winequality-white, from RFE_DATA/tables
@@ -36,7 +35,7 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     if name == "digits":
         X, digit = load_digits(return_X_y=True, as_frame=True)
         return X, digit >= 5
-    table = sample_table(name)
+    table = rfe.sample_table(name)
     return table.iloc[:, :-1], table.iloc[:, -1]
 
 
@@ -53,3 +52,17 @@ def measure(X: pd.DataFrame, y: pd.Series, trial: int) -> xr.Dataset:
 # %%
 by_table = [xr.concat([measure(X, y, trial) for trial in trials], "trial") for X, y in map(load, tables)]
 result = xr.concat(by_table, "table").assign_coords(table=tables, trial=trials).transpose("trial", ...)
+
+# %% [markdown]
+# The mean forecast beside the held-out error. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+axes = plotting.panels(len(tables), xscale="log", xlabel="members K", ylabel="mean squared error")
+for ax, name in zip(np.ravel(axes), tables, strict=True):
+    mean = result.sel(table=name).mean("trial")
+    plotting.theory(ax, mean["K"], mean["risk"], marker="_", label="forecast")
+    ax.plot(mean["K"], mean["held_out"], "o", label="held out")
+    plotting.plain_ticks(ax.xaxis, [1], base=2)
+    ax.legend(title=name)

@@ -54,3 +54,15 @@ result = result.assign_coords(M=("ensemble", budgets), ell=("ensemble", exponent
 
 # %%
 result["mse"].mean("trial").min("ridge").to_dataframe().pivot_table("mse", "M", "ell")
+
+# %% [markdown]
+# The same against the budget. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+best = result["mse"].mean("trial").min("ridge")
+ax = plotting.panels(xscale="log", yscale="log", xlabel="budget M", ylabel="risk at the best ridge")
+for growth, color in zip(ell, plotting.shades(len(ell)), strict=True):
+    ax.plot(M, best[exponents == growth], "o:", color=color, label=f"ℓ = {growth:g}")
+_ = ax.legend()

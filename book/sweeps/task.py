@@ -45,3 +45,15 @@ with tempfile.TemporaryDirectory() as folder:
         rfe.save_task(rfe.estimate_task(dataset.X[rows], dataset.y[rows]), Path(folder, "task.nc"))
         estimates.append(rfe.load_result(Path(folder, "task.nc")))
 result = xr.concat(estimates, "trial").assign_coords(trial=trials)
+
+# %% [markdown]
+# Each trial's leave-one-out error, from which its task follows. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+ax = plotting.panels(xscale="log", xlabel="ridge z", ylabel="leave-one-out error of the kernel")
+for trial in trials:
+    one = result.sel(trial=trial)
+    ax.plot(one["ridge"], one["power"] * one["error"], label=f"trial {trial}")
+_ = ax.legend()

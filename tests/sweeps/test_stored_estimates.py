@@ -1,5 +1,7 @@
 """The stored tasks, exponents and forecasts are what today's code gives, and the tables load safely."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -8,6 +10,7 @@ from scipy.linalg import cholesky, lapack
 from sweep_tools import local_dataset, run_cells
 
 import rfe_utils as rfe
+from rfe_utils import verify
 from rfe_utils._data.sample_tables import sample_table, table_path
 from rfe_utils._sweeps.parameter_files import FOLDER, read_sweep
 
@@ -73,7 +76,7 @@ def test_a_slice_of_the_forecasts(path, monkeypatch):
     sweep, stored = read(path)
     assert stored.attrs["parameters"] == sweep.parameters
     assert stored.attrs["notebook_sha256"] == sweep.notebook.sha256
-    ridges = sweep.parameters["ridge"][24::8]
+    ridges = sweep.parameters["ridge"][len(sweep.parameters["ridge"]) // 2 :: 8]
     fresh = last_trial(
         sweep, monkeypatch, n=sweep.parameters["n"][:1], K=sweep.parameters["K"][-1:], ridge=ridges
     )
@@ -81,6 +84,41 @@ def test_a_slice_of_the_forecasts(path, monkeypatch):
     xr.testing.assert_allclose(fresh["forecast"], stored["forecast"], rtol=1e-6)
     # Features are in single precision, and a minimum's place is known to the square root of its precision.
     xr.testing.assert_allclose(fresh, stored, rtol=1e-3)
+
+
+def forecast_gaps(name):
+    mean = rfe.load_result(RESULTS / f"{name}.nc").mean("trial").sel(estimator="leave-one-out", n=1000)
+    return (mean["forecast"] / mean["mse"].min("ridge") - 1).values
+
+
+@pytest.mark.parametrize("name", IMAGES)
+@pytest.mark.parametrize(
+    ("kind", "setting"), [("fourier", {"features": "fourier"}), ("ten", {"classes": 10})]
+)
+def test_fourier_features_and_ten_classes_are_forecast_within_six_percent(name, kind, setting):
+    stored = rfe.load_result(RESULTS / f"forecast-{kind}-{name}.nc")
+    protocol = {"data": name, "P": 1000, "n": [1000], "M": 1024, "K": [1, 4, 16], **setting}
+    assert stored.attrs["parameters"] | protocol == stored.attrs["parameters"] and stored.sizes["trial"] == 10
+    assert abs(forecast_gaps(f"forecast-{kind}-{name}")).max() < 0.06
+
+
+def test_the_manual_quotes_every_forecast_of_other_features_and_targets():
+    page = (FOLDER.parent / "reference/features.md").read_text(encoding="utf-8").replace("−", "-")
+    quoted = dict(re.findall(r"^\| `(forecast-.*)` \| (.*) \|$", page, re.MULTILINE))
+    names = [path.stem for path in FOLDER.glob("features/*.yml")]
+    assert quoted == {name: " | ".join(f"{gap:+.1%}" for gap in forecast_gaps(name)) for name in names}
+
+
+def test_over_fresh_splits_the_digits_are_forecast_to_within_chance():
+    """The manual blames the stored gap on its one split."""
+    gaps = []
+    for seed in range(12):
+        data = rfe.digits(seed)
+        data = rfe.Dataset(data.X[:1000], data.y[:1000], data.X_test, data.y_test)
+        best = rfe.optimal_risk(rfe.estimate_task(data.X, data.y, "fourier"), P=1000, N=256, K=4)
+        sizes = {"P": 1000, "N": 256, "K": 4, "ridge": best.ridge, "trials": 1, "seed": seed}
+        gaps.append(best.total / rfe.simulate(data, **sizes, features="fourier")["mse"].item() - 1)
+    assert abs(np.mean(gaps)) < verify.margin(gaps) and gaps[0] > np.mean(gaps) + np.std(gaps)
 
 
 @pytest.mark.parametrize(

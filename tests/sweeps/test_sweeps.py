@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import psutil
@@ -284,6 +286,48 @@ def test_bad_arrays_are_refused_before_any_job(project, capsys, save, message):
 def test_the_books_notebooks_run_as_they_stand_and_their_batching_changes_nothing(name):
     notebook = read_notebook(parameter_files.FOLDER / f"{name}.ipynb").text
     xr.testing.assert_equal(run_cells(notebook, {}).sel(trial=[1]), run_cells(notebook, {"trials": [1]}))
+
+
+@pytest.mark.parametrize("path", sorted(parameter_files.FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_ends_with_a_picture_that_jobs_skip_and_uses_only_public_names(path):
+    text = path.read_text(encoding="utf-8")
+    assert not re.search(r"\b(rfe|rfe_utils)\._|from rfe_utils import .*\b_", text)
+    plt.switch_backend("agg")
+    plt.close("all")
+    assert (
+        "plotting" in nbformat.reads(text, 4).cells[-1].source and "plotting" not in read_notebook(path).text
+    )
+    run_cells(text, {})
+    (figure,) = map(plt.figure, plt.get_fignums())
+    plt.close(figure)
+    assert all(np.isfinite(ax.lines[0].get_xydata()).all() and ax.get_ylabel() for ax in figure.axes)
+
+
+def test_a_skipped_cell_is_not_run_and_makes_nothing_stale(project, no_kernel):
+    assert project.run() == (0, [0, 1, 2])
+    notebook = nbformat.read(project.folder / "mine.ipynb", 4)
+    notebook.cells.append(nbformat.v4.new_code_cell("assert False", metadata={"tags": ["skip-in-sweep"]}))
+    nbformat.write(notebook, project.folder / "mine.ipynb")
+    assert project.run() == (0, []) and project.run("--force") == (0, [0, 1, 2])
+
+
+def test_a_sweep_takes_features_by_name_and_ten_classes(tmp_path, no_kernel):
+    parameters = "{features: fourier(0.02), classes: 10, P: 30, ridge: 0.1, M: 16, K: 2}"
+    (tmp_path / "own.yml").write_text(f"notebook: budget\ntrials: 1\nparameters: {parameters}")
+    assert main(["sweep", str(tmp_path / "own.yml"), "--output", str(tmp_path)]) == 0
+    direct = rfe.simulate(
+        rfe.digits(classes=10), P=30, N=8, K=2, ridge=0.1, trials=1, features=rfe.Fourier(0.02)
+    )
+    assert_allclose(rfe.load_result(tmp_path / "own.nc").to_dataarray(), direct.to_dataarray(), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("features: furier", "names are"), ("classes: 3", "2.* or 10")]
+)
+def test_unknown_features_or_classes_are_refused_before_any_job(line, message, tmp_path):
+    (tmp_path / "own.yml").write_text(f"notebook: budget\ntrials: 1\nparameters: {{{line}}}")
+    with pytest.raises(ValueError, match=message):
+        parameter_files.read_sweep(tmp_path / "own.yml")
 
 
 def test_a_result_of_format_version_1_opens():

@@ -1,0 +1,14 @@
+# Forecasts from the training rows alone, with Fourier features of the phoneme table.
+notebook: forecast
+trials: 10
+trials_per_job: 10
+parameters:
+  data: null
+  table: phoneme
+  features: fourier
+  P: 1000
+  n: 1000
+  M: 1024
+  K: [1, 4, 16]
+  ridge: {logspace: [-5, 1, 25]}
+  seed: 127
