@@ -17,6 +17,9 @@ parts:
       - file: book/09_real_spectra
       - file: book/10_your_data
       - file: book/11_limits
+      - file: book/12_mixtures
+      - file: book/13_error_rates
+      - file: book/14_compute
   - caption: Reference
     chapters:
       - file: book/reference/notation

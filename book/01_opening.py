@@ -82,8 +82,7 @@ tuned = measured[:, np.arange(K.size), measured.mean(axis=0).argmin(axis=1)]
 
 # %% [markdown]
 # Then we ask the formula, which trains none. It should get each risk right to 10%, beyond what chance
-# explains: that is the bar that [chapter 2](02_model.ipynb#Gaussian-universality) sets for real data. The
-# *price* of each split, which is what we are after, we hold to 5%.
+# explains: that is the bar that [chapter 2](02_model.ipynb#Gaussian-universality) sets for real data. What we are after is the factor by which each doubling of $K$ raises the risk, and that we hold to 5%.
 
 # %%
 digits = splits[0]
@@ -129,7 +128,7 @@ draw_contest()
 #
 # Three things are worth seeing, and the book explains each.
 #
-# 1. **One model wins**, once the ridge is tuned. For the formula, this is a theorem.
+# 1. **One model wins** against equal members that share a ridge, once the ridge is tuned. For the formula, this is a theorem.
 # 2. **The first split costs least**: 5%, where the last costs 44%. The loss is small while members stay wide.
 # 3. **A formula predicts it**, from one matrix computed on the data. It treats the data as Gaussian and the
 #    sizes as large, and here it runs low by up to 7%.

@@ -284,7 +284,7 @@ draw_spectrum()
 # each has mean square 1, and the product of two different ones has mean zero.
 #
 # So the expansion is a singular value decomposition, of the table that has a row for every direction and a
-# column for every input. The $Z_{jt}$ are its left singular vectors, the modes its right ones, and the
+# column for every input. The $Z_{jt}$ are its left singular vectors, the modes divided by $\sqrt{\eta_t}$ its right ones, and the
 # $\sqrt{\eta_t}$ its singular values. The paper's appendix A.1 says this for operators. We check it on the
 # first modes.
 

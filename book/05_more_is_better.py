@@ -121,7 +121,7 @@ assert verify.positive(with_spare(b + d - N_0))
 # - More **features** enlarge the denominator.
 # - More **examples** lower $B$ and $C$, and lower $N_0$, which enlarges the denominator.
 #
-# So whatever risk the smaller ensemble reaches, the larger one can match or beat. That proves the inequality.
+# So whatever risk the smaller ensemble reaches, the larger one can match or beat. The closed form also holds for a zero target, and at $\kappa = 0$ or $\infty$ as a limit. That proves the inequality.
 #
 # For strictness we need the best $\kappa$ to be positive and finite. It is positive because at infinite rank
 # $\kappa \ge \kappa_0 > 0$. It is finite because of how the risk behaves as $\kappa \to \infty$: the
@@ -146,8 +146,7 @@ assert verify.identical(slope, -2 * V)
 #
 # Why not argue that larger members are better, and so their average must be? Because that does not follow, as
 # the paper's Remark 4.3 warns. An ensemble keeps its members' bias and sheds their variance, so the proof has
-# to follow each part on its own. Here the ridge that is best for one member makes a worse ensemble than one
-# at which each member is worse.
+# to follow each part on its own. Here we move from the best ridge for one member to the best for a large ensemble. Each member gets worse, and their average gets better.
 
 # %%
 example = rfe.power_law(1.5, 0.5, noise_var=0.01)
@@ -374,8 +373,17 @@ for loss in ("mse", "zero_one_average", "zero_one_vote"):
 axis_labels = {"P": "samples P (N = 256)", "N": "features N (P = 256)"}
 
 
+def mistakes(run: xr.DataArray, ridge: float | None) -> np.ndarray:
+    ridges = run.ridge.values if ridge is None else [ridge]
+    sizes = {name: run[name].values for name in "PNK"}
+    rule = run.name.removeprefix("zero_one_")
+    return rfe.error_rate(cifar, **sizes, ridge=np.c_[ridges], rule=rule).min(axis=0)
+
+
 def draw_row(axes: np.ndarray, name: str, loss: str, ylabel: str) -> None:
-    plotting.ridge_family(axes, name, [run[loss] for run in rows[name]], predict if loss == "mse" else None)
+    plotting.ridge_family(
+        axes, name, [run[loss] for run in rows[name]], predict if loss == "mse" else mistakes
+    )
     for ax, count in zip(axes, counts, strict=True):
         ax.set(xlabel=axis_labels[name], title=f"K = {count}", xticks=[10, 100, 1000, 10_000])
     axes[0].set_ylabel(ylabel)
@@ -436,7 +444,7 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and, up to chance,
 # with features (bottom two). This is the paper's figure S3, from the runs in Figure 5.2, with the ridge
-# chosen for each loss. The paper has no theory for these losses; dotted lines only join the markers.
+# chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #

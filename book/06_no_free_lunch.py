@@ -31,6 +31,8 @@ trials = 40
 random_tasks = 40
 
 # %%
+from functools import partial
+
 import numpy as np
 import sympy as sp
 import xarray as xr
@@ -370,11 +372,20 @@ draw_budget("mnist", (0.2, 1.4))
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+def mistakes(task: rfe.Task, run: xr.DataArray, ridge: float | None) -> np.ndarray:
+    ridges = run.ridge.values if ridge is None else [ridge]
+    sizes = {size: run[size].values for size in "PNK"}
+    return rfe.error_rate(task, **sizes, ridge=np.c_[ridges], rule=run.name.removeprefix("zero_one_")).min(
+        axis=0
+    )
+
+
 def draw_mistakes() -> None:
     axes = plotting.panels(3, 4, sharey="row", xscale="log")
     losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
     for row, (name, loss) in zip(axes, [(name, loss) for name in runs for loss in losses], strict=True):
-        plotting.ridge_family(row, "K", [runs[name][loss].sel(P=count) for count in runs[name].P])
+        by_samples = [runs[name][loss].sel(P=count) for count in runs[name].P]
+        plotting.ridge_family(row, "K", by_samples, partial(mistakes, tasks[name]))
         label_by_members(row, runs[name], f"{titles[name]}, ")
         row[0].set_ylabel(losses[loss])
 
@@ -384,7 +395,7 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on
 # CIFAR-10 (top two rows) or on MNIST (bottom two). This is the paper's figure S6, from the same runs, with
-# the ridge chosen for each loss. Dotted lines only join the markers.
+# the ridge chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #
@@ -393,9 +404,7 @@ draw_mistakes()
 # not go to splitting. See also [members of different sizes](11_limits.ipynb#Unequal-sizes) and
 # [ties](11_limits.ipynb#Ties).
 #
-# It also counts only features. Narrow members train in parallel, and once they are narrower than $P$ they
-# take less time and memory in all. [Chapter 7](07_overparameterized.ipynb) shows when splitting is nearly
-# free.
+# It also counts only features. Narrow members train in parallel, and each needs less memory. [Chapter 7](07_overparameterized.ipynb) shows when that convenience is nearly free. Members much narrower than $P$ also take less time in all, which [chapter 14](14_compute.ipynb) takes into account.
 #
 # ## Exercises
 #

@@ -85,11 +85,11 @@ scarce = sp.limit(sp.together(sym.ensemble.subs(sym.N, sym.b + sym.d)), sym.P, s
 assert verify.identical(scarce, sym.U + sym.V / sym.K)
 
 # %% [markdown]
-# **Step 3: the size of the sums.** Split each sum at $T$. Before it, $q \sim 1$ and
-# $1 - q \sim (t/T)^\alpha$. After it, $1 - q \sim 1$ and $q \sim (T/t)^\alpha$. The power of mode $t$ is
-# proportional to $t^{-1 - 2\alpha r}$, so the modes after $T$ give $T^{-2\alpha r}$ to both sums, and
+# **Step 3: the size of the sums.** Split each sum at $T$. The power of mode $t$ is proportional to $t^{-1 - 2\alpha r}$. After
+# $T$, $1 - q \sim 1$ and $q \sim (T/t)^\alpha$, so those modes give $T^{-2\alpha r}$ to both $U$ and $V$. Before it, $q \sim 1$
+# and $1 - q \sim (t/T)^\alpha$, so there the terms of $U$ and of $V$ are
 #
-# $$ \begin{aligned} U &\sim T^{-2\alpha} \sum_{t < T} t^{2\alpha(1 - r) - 1} + T^{-2\alpha r}, \\ V &\sim T^{-\alpha} \sum_{t < T} t^{\alpha(1 - 2r) - 1} + T^{-2\alpha r}. \end{aligned} $$
+# $$ \begin{aligned} \bar w_t^2 \eta_t\,(1 - q_t)^2 &\sim T^{-2\alpha}\, t^{2\alpha(1 - r) - 1}, \\ \bar w_t^2 \eta_t\, q_t (1 - q_t) &\sim T^{-\alpha}\, t^{\alpha(1 - 2r) - 1}. \end{aligned} $$
 #
 # A sum $\sum_{t < T} t^{c - 1}$ grows as $T^c$ if $c > 0$, as $\log T$ if $c = 0$, and stays bounded if
 # $c < 0$. Hence
@@ -419,7 +419,7 @@ for ax in draw_scaling(images)[0]:
 # roughly in proportion to the growth exponent (bottom). This is the paper's figure 4: ten trials at the best
 # ridge, with $P = 50{,}000$ for MNIST and, as we [hold out 10,000 images](reference/data.md), 40,000 for
 # CIFAR-10. The grey lines use our own $\alpha$ and $r$. Rounding shows here too: $N$ is 2 throughout at
-# $\ell = 0.1$, and $K$ is at $\ell = 0.9$, which is how CIFAR-10's slope there can exceed that at $\ell = 1$.
+# $\ell = 0.1$, as $K$ is at $\ell = 0.9$, which is how CIFAR-10's slope there can exceed that at $\ell = 1$.
 #
 # ## Where it stops holding
 #

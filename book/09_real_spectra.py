@@ -359,7 +359,7 @@ explorer
 # eq. (9.2) says that $\kappa \simeq 1/\operatorname{tr} G$, an identity that [Wei, Hu and Steinhardt
 # (2022)](reference/bibliography.md) put to this use. So, for $r < 1$,
 #
-# $$ \frac{1}{\operatorname{tr} H^{-1}} \propto n^{-\alpha}, \qquad \text{test error} \propto n^{-2\alpha r}. \tag{9.6} $$
+# $$ \big( \operatorname{tr} H^{-1} \big)^{-1} \propto n^{-\alpha}, \qquad \text{test error} \propto n^{-2\alpha r}. \tag{9.6} $$
 #
 # Two straight lines on logarithmic axes then give both exponents. The second law assumes no label noise. A
 # noise floor would flatten the line too, so $r$ is an effective exponent over these sizes. The test errors
@@ -454,7 +454,7 @@ table.round(3)
 #
 # ## Where it stops holding
 #
-# **Beyond the sample.** As $z \to 0$, eq. (9.5) gives $\mathrm{Df}_1 \to n$. A model with $\min(P, N) > n$
+# **Beyond the sample.** If the kernel's rank exceeds $n$, then as $z \to 0$ eq. (9.5) gives $\mathrm{Df}_1 \to n$. A model with $\min(P, N) > n$
 # can learn more modes than that, and the sample says nothing about them. The task refuses rather than guess:
 
 # %%

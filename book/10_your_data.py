@@ -24,7 +24,7 @@
 # ## Point it at a file
 #
 # The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to
-# tell 0 to 4 from 5 to 9. Put your file beside this notebook or in the folder above it, or give its full
+# tell 0 to 4 from 5 to 9. The plan codes two classes as zero and one, so its risks are a quarter of those for labels $\pm 1$. Put your file beside this notebook or in the folder above it, or give its full
 # path.
 
 # %% tags=["parameters", "report"]

@@ -17,7 +17,7 @@
 #
 # **You need** the results of chapters 4 to 8; each section says which. **You will learn** what happens just
 # beyond each boundary, by computation. The most instructive case comes first. Members with different ridges
-# can beat the best ridge model, and yet one model, rescaled, beats them.
+# can beat the best ridge model, and yet on the same task one model, rescaled, beats them.
 
 # %% tags=["parameters"]
 seed = 0
@@ -26,12 +26,10 @@ trials = 150
 # %%
 import numpy as np
 import pandas as pd
-import sympy as sp
 from scipy.optimize import minimize
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
-from rfe_utils import symbolic as sym
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 rng = np.random.default_rng(seed)
@@ -39,37 +37,9 @@ rng = np.random.default_rng(seed)
 # %% [markdown]
 # ## Unequal ridges
 #
-# Let each member have its own ridge, and so its own $\kappa_j$ and its own fractions
-# $q_{jt} = \eta_t/(\eta_t + \kappa_j)$. The ensemble's error is the mean of its members' errors $e_j$, so its
-# risk is the mean of all their products:
+# Theorem 5.1 gives all members one ridge. What if each has its own? `rfe.mixture_risk` predicts the risk of any such ensemble, by a
+# formula that [chapter 12](12_mixtures.ipynb) derives.
 #
-# $$ E^K = \frac{1}{K^2} \sum_{j, k} E_{jk}, \qquad E_{jk} = \mathbb{E}_x [\, e_j(x)\, e_k(x) \,]. \tag{11.1} $$
-#
-# On the diagonal, $E_{jj}$ is the risk of member $j$ alone, eq. (3.11). Off it, we repeat [the argument for
-# the bias](04_variance.ipynb#The-two-parts), which never needed the two members to be alike. With unlimited
-# examples the product of their errors is $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$. The
-# noises of the $P$ examples have the covariance $E_{jk}/P$ in each mode, so after the two filters they add
-# $E_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback, for two different members,
-#
-# $$ E_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}. \tag{11.2} $$
-
-
-# %%
-def mixed_risk(task: rfe.Task, P: int, widths: list[float], ridges: list[float]) -> float:
-    """Eq. (11.1) for members of these widths and ridges. Each ridge may be an array."""
-    eta = task.eigenvalues
-    alone = [rfe.risk(task, P=P, N=N, ridge=ridge) for N, ridge in zip(widths, ridges, strict=True)]
-    q = [eta / (eta + member.kappa[..., None]) for member in alone]
-    cross = [
-        (task.noise_var + ((1 - q[j]) * (1 - q[k])) @ (task.weights**2 * eta))
-        / (1 - np.sum(q[j] * q[k], axis=-1) / P)
-        for j in range(len(q))
-        for k in range(j)
-    ]
-    return (sum(member.total for member in alone) + 2 * sum(cross)) / len(q) ** 2
-
-
-# %% [markdown]
 # Our task has 20 strong modes, 20 weak ones and 70 negligible ones. The target lies half in the strong block
 # and half in the weak one, and the labels are noisy. There are 100 examples and a budget of 400 features.
 
@@ -80,11 +50,14 @@ task = rfe.spectrum(eta, np.sqrt(power / eta), noise_var=1)
 P = 100
 M = 400
 
-assert np.isclose(mixed_risk(task, P, [100] * 3, [0.5] * 3), rfe.risk(task, P=P, N=100, K=3, ridge=0.5).total)
+
+def pair_risk(first: float, second: float) -> float:
+    return rfe.mixture_risk(task, P=P, N=M / 2, ridge=[first, second])
+
 
 # %%
 single = rfe.optimal_risk(task, P=P, N=M)
-pair = minimize(lambda logs: mixed_risk(task, P, [M / 2] * 2, np.exp(logs)), np.log([0.01, 100]))
+pair = minimize(lambda logs: pair_risk(*np.exp(logs)), np.log([0.01, 100]))
 low, high = np.exp(pair.x)
 
 print(f"best single model: risk {single.total:.3f} at λ = {single.ridge:.2g}")
@@ -118,7 +91,7 @@ def risk_of(task: rfe.Task, fits: np.ndarray) -> np.ndarray:
 
 # %%
 def contest(task: rfe.Task, P: int, widths: list[int], ridges: list[float]) -> tuple[np.ndarray, ...]:
-    """Assert that the ensemble beats one model at every ridge, as eq. (11.1) says. Return the fits."""
+    """Assert that the ensemble beats one model at every ridge, as predicted. Return the fits."""
     rivals = rfe.optimal_risk(task, P=P, N=sum(widths)).ridge * np.logspace(-3, 3, 19)
     members, singles = map(
         np.array, zip(*(train(task, P, widths, ridges, rivals) for _ in range(trials)), strict=True)
@@ -129,9 +102,8 @@ def contest(task: rfe.Task, P: int, widths: list[int], ridges: list[float]) -> t
 
     kappa = rfe.risk(task, P=P, N=widths[0], ridge=ridges[0]).kappa
     allowance = verify.finite_size(task, P=P, N=widths[0], kappa=kappa)
-    assert verify.agrees(
-        ensemble, mixed_risk(task, P, widths, ridges), allowance=allowance, label="eq. (11.1)"
-    )
+    predicted = rfe.mixture_risk(task, P=P, N=widths, ridge=ridges)
+    assert verify.agrees(ensemble, predicted, allowance=allowance, label="the ensemble")
     return members, singles, rivals
 
 
@@ -152,18 +124,13 @@ print(
 # **Why Theorem 5.1 does not cover it.** Its proof has the single model copy the ensemble's $\kappa$, which
 # makes the two biases equal. Here there is no one $\kappa$ to copy.
 #
-# **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can
-# shrink better too. Just multiply its prediction by a number $c$. That averages it with the zero predictor,
-# whose $q$ is zero, so by eq. (11.2) its risk is
-#
-# $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
+# **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can shrink better too. On this task it is
+# enough to multiply its prediction by a number $c$. Other tasks need more than that, and [chapter 12](12_mixtures.ipynb) proves that there is always a way.
 
 
 # %%
 def rescaled_risk(ridge: float, c: float) -> float:
-    one = rfe.risk(task, P=P, N=M, ridge=ridge)
-    _, _, U, V = task.sums(one.kappa)
-    return c**2 * one.total + 2 * c * (1 - c) * (U + V) + (1 - c) ** 2 * (task.noise_var + power.sum())
+    return rfe.mixture_risk(task, P=P, N=M, ridge=ridge, weights=c)
 
 
 rescaled = minimize(lambda x: rescaled_risk(np.exp(x[0]), x[1]), [0, 1])
@@ -184,39 +151,30 @@ room = verify.finite_size(task, P=P, N=M / 2, kappa=single.kappa)
 assert lead.mean() > verify.margin(lead)
 assert verify.agrees(of_rescaled, rescaled.fun, allowance=room, label="one model, rescaled")
 
-# %% [markdown]
-# The same draws test the one new step behind eq. (11.2): the noise that two *unlike* members share. Subtract
-# each member's mean fit, $q_{jt} \bar w_t$. What is left of their features' luck is independent, so on
-# average only that noise survives in the product.
-
-# %%
-two = rfe.risk(task, P=P, N=M / 2, ridge=[low, high])
-q = eta / (eta + two.kappa[:, None])
-E_12 = 2 * pair.fun - two.total.mean()  # by eq. (11.1)
-
-shared = [np.prod(both - q * task.weights, axis=0) @ eta for both, _ in duels]
-assert verify.agrees(shared, E_12 * q[0] @ q[1] / P, allowance=room, label="the shared noise")
-
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ideal = power[0] / (power[0] + pair.fun / P)
 
 
 def draw_filters() -> None:
     left, right = plotting.panels(2, xscale="log")
-    dense = np.geomspace(rivals[0], rivals[-1], 150)
+    dense = np.geomspace(rivals[0], rivals[-1], 50)
     plotting.theory(left, dense, rfe.risk(task, P=P, N=M, ridge=dense).total, color="C0", label="one model")
     plotting.simulation(left, rivals, risk_of(task, singles), color="C0")
-    plotting.theory(
-        left, dense, mixed_risk(task, P, [M / 2] * 2, [low, dense]), color="C1", label="two members"
-    )
+    plotting.theory(left, dense, [pair_risk(low, ridge) for ridge in dense], color="C1", label="two members")
     plotting.simulation(left, [high], of_pair[:, None], color="C1")
-    plotting.theory(left, dense, rescaled_risk(dense, c), color="C2", label="one model, rescaled")
+    plotting.theory(
+        left, dense, [rescaled_risk(ridge, c) for ridge in dense], color="C2", label="one model, rescaled"
+    )
     plotting.simulation(left, [its_ridge], of_rescaled[:, None], color="C2")
     left.set(xlabel="ridge λ (of the second member, in the pair)", ylabel="risk", ylim=(1.25, 2))
 
     axis = np.logspace(-4, 1.5, 200)
     plotting.theory(right, axis, axis / (axis + single.kappa))
-    plotting.theory(right, axis, np.mean(axis / (axis + two.kappa[:, None]), axis=0))
+    plotting.theory(
+        right,
+        axis,
+        np.mean(axis / (axis + rfe.risk(task, P=P, N=M / 2, ridge=[[low], [high]]).kappa), axis=0),
+    )
     plotting.theory(right, axis, c * axis / (axis + rfe.risk(task, P=P, N=M, ridge=its_ridge).kappa))
     right.plot(
         [0.01, 1], [ideal, ideal], "*", color=plotting.GREY, markersize=11, label="ideal for the two blocks"
@@ -240,16 +198,16 @@ draw_filters()
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ridge_steps = [0.001, 0.01, 0.1, 0.3, 1, 10, 100, 200, 1000]
-second_ridges = np.logspace(-3, 3, 60)
+second_ridges = np.union1d(np.logspace(-3, 3, 19).round(10), ridge_steps)
 eigenvalue_axis = np.logspace(-4, 1.5, 60)
-curve_of = {first: mixed_risk(task, P, [M / 2] * 2, [first, second_ridges]) for first in ridge_steps}
+curve_of = {first: np.array([pair_risk(first, second) for second in second_ridges]) for first in ridge_steps}
 
 
 def draw_pair(first: float, second: float) -> list[Panel]:
     kappa = rfe.risk(task, P=P, N=M / 2, ridge=[first, second]).kappa
     risks = [
         Curve(second_ridges, curve_of[first], "two members"),
-        Curve([second], [mixed_risk(task, P, [M / 2] * 2, [first, second])], "your choice", "points"),
+        Curve([second], curve_of[first][second_ridges == second], "your choice", "points"),
         Curve([1e-3, 1e3], single.total, "best single ridge", "reference"),
     ]
     fractions = [
@@ -276,32 +234,17 @@ explorer
 # %% [markdown]
 # ## Unequal sizes
 #
-# What if the members have different widths $N_j$, and are averaged with weights $u_j$ that sum to one? If
-# their ridges are set so that they share one $\kappa$, they share the bias $B$, and their independent
-# deviations add up as in eq. (4.2):
+# What if the members have different widths? If their ridges are set so that they share one $\kappa$, they
+# [at best tie with the equal split](12_mixtures.ipynb#Exercises), and lose to the single model.
 #
-# $$ E = B + C \sum_j \frac{u_j^2}{N_j - N_0} \;\ge\; B + \frac{C}{M - K N_0}. \tag{11.3} $$
-#
-# The inequality is Cauchy and Schwarz's, and it is met by $u_j \propto N_j - N_0$. So at one $\kappa$,
-# unequal sizes at best *tie* with the equal split of eq. (6.1), and lose to the single model.
-
-# %%
-x, y, u = sp.symbols("x y u", positive=True)  # two members with x and y features beyond the fee
-variances = [(sym.single - sym.B).subs(sym.N, sym.N_0 + spare) for spare in (x, y)]
-unequal = sym.B + u**2 * variances[0] + (1 - u) ** 2 * variances[1]
-
-assert verify.identical(sp.factor(variances[0]), sym.C / x)
-assert verify.identical(u**2 / x + (1 - u) ** 2 / y - 1 / (x + y), (u - x / (x + y)) ** 2 * (x + y) / (x * y))
-
-# %% [markdown]
 # Sharing the *ridge* is another matter. A narrow member has a large $\kappa$ at any ridge, so unequal sizes
 # bring unequal $\kappa$ in by the back door. On our task, members of 397 and 3 features with one ridge also
 # beat the single model at every ridge. The narrow one predicts almost nothing, so this is rescaling again.
 
 # %%
 lopsided = [M - 3, 3]
-common = np.logspace(-4, 0, 41)
-by_ridge = mixed_risk(task, P, lopsided, [common, common])
+common = np.logspace(-4, 0, 21)
+by_ridge = np.array([rfe.mixture_risk(task, P=P, N=lopsided, ridge=ridge) for ridge in common])
 
 print(f"predicted: {by_ridge.min():.3f} at λ = {common[by_ridge.argmin()]:.2g}")
 _ = contest(task, P, lopsided, [common[by_ridge.argmin()]] * 2)
@@ -334,7 +277,7 @@ assert np.all(pure_noise.ridge == np.inf) and np.allclose(pure_noise.total, 1)
 assert np.all(low_rank.ridge == 0) and np.all(low_rank.total == 0)
 
 # %% [markdown]
-# What the proofs really use is that the best $\kappa$ is positive. Any rank above $\min(P, N)$ ensures that.
+# What the proofs really use is that the best $\kappa$ is finite, which a non-zero target ensures, and positive. Any rank above $\min(P, N)$ makes it positive.
 # Label noise does too, with one exception: members exactly as wide as the rank. With little noise they are
 # best with no ridge, where each is least squares on all the modes. They are then identical, and more of them
 # do not help.
@@ -596,9 +539,7 @@ draw_worlds()
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
-small_ridges = np.logspace(-4, 1, 100)
-halved = rescaled_risk(small_ridges, 1 / 2)
-assert np.allclose(halved, mixed_risk(task, P, [M, 1], [small_ridges, np.inf]))
+halved = np.array([rescaled_risk(ridge, 1 / 2) for ridge in np.logspace(-4, 1, 31)])
 assert halved.min() < single.total
 
 # %% [markdown]
@@ -626,11 +567,14 @@ assert halved.min() < single.total
 # Solution 2, checked in code
 flat = rfe.spectrum(np.full(50, 1 / 50), np.ones(50), noise_var=40)
 far_apart = [0.03, 18_000]
-pair_excess = mixed_risk(flat, 2000, [60, 60], far_apart) - flat.noise_var
+pair_excess = rfe.mixture_risk(flat, P=2000, N=60, ridge=far_apart) - flat.noise_var
 single_excess = rfe.optimal_risk(flat, P=2000, N=120).total - flat.noise_var
 assert pair_excess < single_excess
 _ = contest(flat, 2000, [60, 60], far_apart)
 
-grid = np.logspace(-3, 5, 60)
-kernels = mixed_risk(flat, 2000, [np.inf] * 2, [grid[:, None], grid])
+grid = np.logspace(-1, 4, 8)
+kernels = np.array([rfe.mixture_risk(flat, P=2000, N=np.inf, ridge=[a, b]) for a in grid for b in grid])
 assert kernels.min() > rfe.optimal_risk(flat, P=2000, N=np.inf).total
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [12. No free lunch, for every mixture](12_mixtures.ipynb)

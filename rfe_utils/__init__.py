@@ -7,8 +7,11 @@ from . import _moved
 from ._estimation.estimate import estimate_task
 from ._estimation.exponents import Exponents, exponents
 from ._estimation.plug_in import plug_in_spectrum
+from ._estimation.rows import row_error_rate
 from ._models.features import FeatureMap, Fourier, ReLU, relu_kernel
 from ._models.ridge import ridge_path
+from ._theory.error_rate import error_rate
+from ._theory.mixture import mixture_risk
 from ._theory.optimum import optimal_risk
 from ._theory.power_law import power_law
 from ._theory.risk import Risk, risk
@@ -77,11 +80,13 @@ __all__ = [
     "cifar10",
     "digits",
     "encode_table",
+    "error_rate",
     "estimate_task",
     "exponents",
     "load_dataset",
     "load_result",
     "load_task",
+    "mixture_risk",
     "mnist",
     "optimal_risk",
     "plan",
@@ -91,6 +96,7 @@ __all__ = [
     "relu_kernel",
     "ridge_path",
     "risk",
+    "row_error_rate",
     "sample_table",
     "save_task",
     "simulate",

@@ -107,6 +107,12 @@ def broadcast(**arrays: Array) -> tuple[Array, ...]:
         ) from None
 
 
+def bag_fits(bag: NDArray, P: NDArray) -> None:
+    """Refuse a bag of more samples than there are."""
+    if (excess := np.max(bag - P)) > 0:
+        raise ValueError(f"bag exceeds P by {excess:g}, but a member sees no sample twice; lower bag.")
+
+
 def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
     """Refuse a request that would not fit in the memory now available."""
     if needed_bytes < 1e7:  # so that the theory runs on NumPy and SciPy alone

@@ -17,6 +17,7 @@
 # %%
 import numpy as np
 import xarray as xr
+from rfe_utils._sample_tables import sample_table, table_path
 
 import rfe_utils as rfe
 

@@ -18,6 +18,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from rfe_utils._sample_tables import sample_table
 from sklearn.datasets import load_digits
 
 import rfe_utils as rfe

@@ -45,6 +45,8 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     arrays = {name: np.array([values[name]], dtype=float) for name in _FIELDS[kind]}
     stored = xr.Dataset({name: (("trial", "entry")[: array.ndim], array) for name, array in arrays.items()})
     stored = stored.assign(checksum=("trial", _checksums(list(arrays.values())))).assign_attrs(task=kind)
+    if task._signs is not None:
+        stored.attrs["signs"] = task._signs
     try:
         write_atomically(Path(path), encode(stored))
     except OSError as error:
@@ -65,16 +67,14 @@ def load_task(path: str | os.PathLike[str]) -> Task:
     arrays = [stored[name].values for name in _FIELDS[kind] if name in stored]
     if len(arrays) < len(_FIELDS[kind]) or not np.array_equal(stored.get("checksum", []), _checksums(arrays)):
         raise ValueError(f"{path} is corrupt: its numbers do not match their checksum. Write it again.")
-    if kind == "estimate":
-        return _averaged(*arrays)
-    if stored.sizes["trial"] > 1:
+    if kind != "estimate" and stored.sizes["trial"] > 1:
         raise ValueError(f"{path} holds {stored.sizes['trial']} tasks, and only estimates can be averaged.")
-    first, second, noise_var = (array[0] for array in arrays)
-    return (
-        spectrum(first, second, noise_var)
-        if kind == "spectrum"
-        else power_law(first, second, None, noise_var)
-    )
+    first, second, noise_var, *_ = (array[0] for array in arrays)
+    if kind == "power_law":
+        return power_law(first, second, None, noise_var)
+    task = _averaged(*arrays) if kind == "estimate" else spectrum(first, second, noise_var)
+    task._signs = stored.attrs.get("signs")
+    return task
 
 
 def _averaged(rows: Any, power: Any, *columns: Any) -> EstimatedTask:

@@ -20,7 +20,7 @@ from .._theory.risk import bias_and_variance, ensemble_total
 from .._theory.task import BuiltInTask, Sums
 from .._validate import Array
 from .leave_one_out import RowMeans, row_means
-from .sample_kernel import diagonalise, sample_kernel
+from .sample_kernel import are_signs, diagonalise, sample_kernel
 
 _TINY, _HUGE = np.finfo(float).tiny, 1e300
 _RESOLVED = 1e-8  # κ − κ₀ keeps enough digits down to this share of κ₀
@@ -29,6 +29,8 @@ _ALL_LEARNED = 0.01  # a value of d at which no mode is still being learned
 
 class EstimatedTask(BuiltInTask):
     """A task known through a sample of `rows` examples, whose targets have the mean square `power`."""
+
+    _faintest = 3.0  # the spline has seven digits
 
     def __init__(self, rows: int, power: float, means: RowMeans) -> None:
         self.rows, self.power, self._means = rows, power, means
@@ -137,4 +139,6 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
     kernel, factor, targets = sample_kernel(X, y, features)
     power = float(np.mean(targets**2))
     means = row_means(*diagonalise(kernel, factor), targets / np.sqrt(power or 1))
-    return EstimatedTask(len(targets), power, means)
+    task = EstimatedTask(len(targets), power, means)
+    task._signs = are_signs(targets)
+    return task

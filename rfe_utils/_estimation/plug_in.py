@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from .._models.features import FeatureMap
 from .._theory.spectrum import Spectrum, spectrum
-from .sample_kernel import diagonalise, sample_kernel
+from .sample_kernel import are_signs, diagonalise, sample_kernel
 
 
 def plug_in_spectrum(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu") -> Spectrum:
@@ -23,6 +23,8 @@ def plug_in_spectrum(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "r
     eigenvalues, vectors = diagonalise(kernel, factor)
     eta, amplitudes = eigenvalues[::-1] / len(targets), (targets.T @ vectors)[:, ::-1] / np.sqrt(len(targets))
     amplitude = amplitudes[0] if len(amplitudes) == 1 else np.sqrt(np.mean(amplitudes**2, axis=0))
-    return spectrum(
+    task = spectrum(
         eta[eta > 0], amplitude[eta > 0] / np.sqrt(eta[eta > 0]), np.sum(amplitude[eta == 0] ** 2)
     )
+    task._signs = are_signs(targets)
+    return task

@@ -62,6 +62,11 @@ def diagonalise(kernel: Array, factor: float) -> tuple[Array, Array]:
     return eigenvalues * factor, vectors
 
 
+def are_signs(targets: Array) -> bool:
+    """Whether targets of shape (n, C) are one column of ±1."""
+    return targets.shape[1] == 1 and bool((abs(targets) == 1).all())
+
+
 def _checked_scale(name: str, array: NDArray) -> float:
     largest = max(abs(float(array.min())), abs(float(array.max())))
     if largest and not _SCALES[0] <= largest <= _SCALES[1]:

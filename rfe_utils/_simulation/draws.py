@@ -52,22 +52,25 @@ def data_draw(data: Dataset, features: FeatureMap, P: NDArray, pool: int, rng: n
     )
 
 
-def gaussian_draw(task: Spectrum, P: NDArray[np.int64], pool: int, rng: np.random.Generator) -> Draw:
+def gaussian_draw(
+    task: Spectrum, P: NDArray[np.int64], pool: int, rng: np.random.Generator, each_row: bool = False
+) -> Draw:
     """Linear features of Gaussian inputs, for rising `P`, at a cost that stops growing with P.
 
     A sample's label and features are g·A, for a row g of independent standard normals. So the expected
     squared error of a model is its summed squared error on the rows of A: A is an exact test set.
+    Many samples are replaced by fewer rows with the same Gram matrix, unless `each_row` is needed.
     """
     row_rng, feature_rng = rng.spawn(2)
     counts = np.diff(P, prepend=0)
     if is_condensed(task, P, pool):
         mixing = _condensed_mixing(task, pool, feature_rng)
-        batches = [_normal_rows(count, pool + 1, row_rng) for count in counts]
+        batches = [_normal_rows(count, pool + 1, row_rng, each_row) for count in counts]
         # A is triangular, which halves the work of the product.
         samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
     else:
         mixing = _full_mixing(task, pool, feature_rng)
-        batches = [_normal_rows(count, len(mixing), row_rng) for count in counts]
+        batches = [_normal_rows(count, len(mixing), row_rng, each_row) for count in counts]
         samples = np.vstack(batches) @ mixing
     return Draw(
         train=lambda rows: (samples[rows, 1:], samples[rows, 0]),
@@ -121,14 +124,14 @@ def _condensed_mixing(task: Spectrum, pool: int, rng: np.random.Generator) -> Ar
     return scipy.linalg.cholesky(covariance, overwrite_a=True, check_finite=False)
 
 
-def _normal_rows(count: int, dimension: int, rng: np.random.Generator) -> Array:
+def _normal_rows(count: int, dimension: int, rng: np.random.Generator, each_row: bool = False) -> Array:
     """At most `dimension` rows whose Gram matrix is distributed as that of `count` standard normal rows.
 
     Ridge regression sees its rows only through that matrix. The short form is Bartlett's decomposition,
     filled column by column, so that the draw for a smaller dimension is its leading block.
     """
     normal_rng, diagonal_rng = rng.spawn(2)
-    if count <= dimension:
+    if each_row or count <= dimension:
         return normal_rng.standard_normal((dimension, count)).T
     columns = np.diag(np.sqrt(diagonal_rng.chisquare(count - np.arange(dimension))))
     columns[np.tri(dimension, k=-1, dtype=bool)] = normal_rng.standard_normal(math.comb(dimension, 2))

@@ -46,6 +46,26 @@ def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
     return fitted
 
 
+def train_on_bags(
+    draw: Draw, layout: Layout, ridges: Array, bag: int, rng: np.random.Generator
+) -> list[Weights]:
+    """The same, with `bag` of the rows for each member. Member k has the same rows at every width."""
+    features, y = draw.train(slice(0, draw.train_rows[-1]))
+    streams = rng.spawn(max(layout.values()))
+    fitted = []
+    for rows in draw.train_rows:
+        bags = [stream.choice(rows, bag, replace=False) for stream in streams]
+        fitted.append(
+            {
+                N: np.stack(
+                    [fit(features[bags[k], k * N : (k + 1) * N], y[bags[k]], N * ridges) for k in range(K)]
+                )
+                for N, K in layout.items()
+            }
+        )
+    return fitted
+
+
 def host_spans(layout: Layout) -> dict[Span, Span]:
     """For each member's columns, those of a widest member whose Gram matrix contains its own."""
     hosts: dict[Span, Span] = {}

@@ -22,6 +22,7 @@ def simulate(
     trials: ArrayLike = 10,
     seed: int = 0,
     features: FeatureMap | str = "relu",
+    bag: int | None = None,
 ) -> xr.Dataset:
     """Train ensembles of ridge models on random features, and measure their test error.
 
@@ -40,6 +41,8 @@ def simulate(
             which other trials are run.
         seed: A whole number, at least 0.
         features: For a :class:`Dataset`, a :class:`FeatureMap` or its name.
+        bag: How many of the P rows each member trains on, drawn for it without replacement. By default all.
+            With a bag, all P rows' features are held in memory.
 
     Returns:
         An `xarray.Dataset` with dimensions (trial, ensemble, ridge), or (trial, P, ensemble, ridge) for a
@@ -58,6 +61,9 @@ def simulate(
     ridges = _validate.as_list("ridge", _validate.at_least("ridge", ridge, 0, infinite=True))
     trial_numbers = _trial_numbers(trials)
     seed = int(_validate.whole("seed", seed, 0, ndim=0))
+    if bag is not None:
+        _validate.bag_fits(seen := _validate.whole("bag", bag, ndim=0), samples)
+        bag = None if (seen == samples).all() else int(seen)
     if not isinstance(data, Dataset | Spectrum):
         raise ValueError(
             "data must be a Dataset or a task of finite rank, such as power_law(..., modes=2000)."
@@ -78,6 +84,7 @@ def simulate(
     pool = max(width * count for width, count in sizes)
     _validate.require_memory(
         _bytes_needed(data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0)
+        + (0 if bag is None else 16.0 * rising[-1] * (2 * pool + _row_size(data)))
         + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
         f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
         "Lower N, K, P or the number of ridges or trials.",
@@ -88,8 +95,12 @@ def simulate(
         if isinstance(data, Dataset):
             draw = draws.data_draw(data, chosen, rising, pool, rng)
         else:
-            draw = draws.gaussian_draw(data, rising, pool, rng)
-        return evaluate(draw, ensembles.train(draw, layout, ridges), sizes, ridges.size, classes)[:, position]
+            draw = draws.gaussian_draw(data, rising, pool, rng, each_row=bag is not None)
+        if bag is None:
+            fitted = ensembles.train(draw, layout, ridges)
+        else:
+            fitted = ensembles.train_on_bags(draw, layout, ridges, bag, rng)
+        return evaluate(draw, fitted, sizes, ridges.size, classes)[:, position]
 
     losses = np.stack([run(trial) for trial in trial_numbers], axis=1)
     names = ["mse", "zero_one_average", "zero_one_vote"]
@@ -105,7 +116,7 @@ def simulate(
             "K": ("ensemble", members),
             "ridge": ridges,
         },
-        attrs={"seed": seed},
+        attrs={"seed": seed} | ({} if bag is None else {"bag": bag}),
     )
     return result if np.ndim(P) else result.squeeze("P")
 
@@ -125,6 +136,10 @@ def _trial_numbers(trials: ArrayLike) -> range | list[int]:
     if len(set(numbers)) < len(numbers):
         raise ValueError("trials repeats a trial number, which would count one draw twice.")
     return numbers
+
+
+def _row_size(data: Dataset | Spectrum) -> int:
+    return data.X.shape[1] if isinstance(data, Dataset) else data.eigenvalues.size
 
 
 def _bytes_needed(

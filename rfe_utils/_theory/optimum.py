@@ -10,7 +10,7 @@ from scipy.optimize.elementwise import find_minimum
 
 from .._validate import Array
 from . import fixed_point
-from .risk import Risk, bias_and_variance, checked, ensemble_total, risk
+from .risk import Risk, bagged, checked, ensemble_total, risk
 from .task import Task
 
 _STEP = 0.25  # the sums vary on a scale of 1 in log κ, so no valley fits between two points of the scan
@@ -18,7 +18,9 @@ _TIE = 1e-12  # relative differences below this are rounding
 _BATCH = 512
 
 
-def optimal_risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1) -> Risk:
+def optimal_risk(
+    task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, bag: ArrayLike | None = None
+) -> Risk:
     """Predict the risk at the ridge that minimises it, with one ridge for all members.
 
     The arguments are those of :func:`risk`. The minimum is the global one over 0 ≤ λ ≤ ∞.
@@ -32,28 +34,31 @@ def optimal_risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1) ->
         >>> best.total.round(3), best.ridge.round(2)
         (array([0.12 , 0.121, 0.136]), array([0.79, 0.46, 0.  ]))
     """
-    samples, features, members, _ = checked(task, P, N, K, 0)
-    sizes = np.stack([samples.ravel(), features.ravel(), members.ravel()])
+    samples, features, members, _, seen = checked(task, P, N, K, 0, bag)
+    sizes = np.stack([seen.ravel(), features.ravel(), members.ravel(), samples.ravel()])
     batches = np.array_split(sizes, 1 + samples.size // _BATCH, axis=1)
     ridge = np.concatenate([_best_ridge(task, *batch) for batch in batches])
-    return risk(task, P=P, N=N, K=K, ridge=ridge.reshape(samples.shape))
+    return risk(task, P=P, N=N, K=K, ridge=ridge.reshape(samples.shape), bag=bag)
 
 
-def _best_ridge(task: Task, P: Array, N: Array, K: Array) -> Array:
-    """Scan for every valley, descend each, and keep the lowest unless λ = 0 or λ = ∞ does as well."""
+def _best_ridge(task: Task, P: Array, N: Array, K: Array, available: Array) -> Array:
+    """Scan for every valley, descend each, and keep the lowest unless λ = 0 or λ = ∞ does as well.
 
-    def total(log_offset: Array, ridgeless: Array, P: Array, N: Array, K: Array) -> Array:
+    Each member sees P of the `available` samples.
+    """
+
+    def total(log_offset: Array, ridgeless: Array, P: Array, N: Array, K: Array, available: Array) -> Array:
         kappa = ridgeless + np.exp(log_offset)
         sums = task._sums(kappa)
-        return ensemble_total(*bias_and_variance(sums, P, N, _slack(task, P, N, kappa)), K)
+        return ensemble_total(*bagged(sums, available, P, N, _slack(task, P, N, kappa)), K)
 
-    ends = risk(task, P=P, N=N, K=K, ridge=np.array([[0], [np.inf]]))
+    ends = risk(task, P=available, N=N, K=K, ridge=np.array([[0], [np.inf]]), bag=P)
     ridgeless = ends.kappa[0]
     # Beyond these limits the risk is within rounding of its value at the nearer end.
     first = np.log(np.where(ridgeless > 0, 1e-10 * ridgeless, task._kappa_floor(np.minimum(P, N))))
     last = np.log(1e8 * task._trace)
     scan = np.linspace(first, last, 2 + int((last - first.min()) / _STEP), axis=1)
-    fixed = np.stack([ridgeless, P, N, K])
+    fixed = np.stack([ridgeless, P, N, K, available])
     height = total(scan.ravel(), *np.repeat(fixed, scan.shape[1], axis=1)).reshape(scan.shape)
 
     left, middle, right = height[:, :-2], height[:, 1:-1], height[:, 2:]

@@ -22,7 +22,7 @@ _GAUSS_NODES, _GAUSS_WEIGHTS = roots_legendre(12)
 class PowerLaw(BuiltInTask):
     """A power law with infinitely many modes."""
 
-    _rank, _trace = np.inf, 1.0
+    _rank, _trace, _signs = np.inf, 1.0, False
 
     def __init__(self, alpha: float, r: float, noise_var: float) -> None:
         self.alpha, self.r, self.noise_var = alpha, r, noise_var
@@ -108,4 +108,6 @@ def power_law(alpha: float, r: float, modes: int | None = None, noise_var: float
         raise ValueError(
             f"alpha = {alpha:g} with modes = {rank} gives eigenvalues below 1e-280; lower either."
         )
-    return Spectrum(eigenvalues, np.sqrt(power / power.sum() / eigenvalues), noise_var)
+    task = Spectrum(eigenvalues, np.sqrt(power / power.sum() / eigenvalues), noise_var)
+    task._signs = False
+    return task

@@ -21,7 +21,7 @@ class Risk:
     Attributes:
         total: The ensemble's mean squared error on noisy labels, `bias + variance / K`.
         bias: Bias², the risk of the average over infinitely many members. It includes the noise.
-        variance: The variance of one member over the draw of its features.
+        variance: The variance of one member over the draw of its features, and of its bag.
         kappa: The renormalised ridge, the paper's κ₂.
         ridge: The ridge λ.
     """
@@ -33,10 +33,18 @@ class Risk:
     ridge: Array
 
 
-def risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, ridge: ArrayLike) -> Risk:
+def risk(
+    task: Task,
+    *,
+    P: ArrayLike,
+    N: ArrayLike,
+    K: ArrayLike = 1,
+    ridge: ArrayLike,
+    bag: ArrayLike | None = None,
+) -> Risk:
     """Predict the risk of the average of K ridge models, each on N random features and the same P samples.
 
-    The four numbers broadcast together, and the sizes need not be whole.
+    The numbers broadcast together, and the sizes need not be whole.
 
     Args:
         task: A :class:`Task`, as from :func:`spectrum`, :func:`power_law` or :func:`estimate_task`.
@@ -44,6 +52,7 @@ def risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, ridge: Arr
         N: The number of features of each member, at least 1. `inf` gives the limiting kernel.
         K: The number of members, from 1 to `inf`.
         ridge: λ, from 0 to `inf`: scikit-learn's `alpha` on features divided by √N, not scaled by P.
+        bag: How many of the P samples each member sees, drawn for it without replacement. By default all.
 
     Returns:
         A :class:`Risk`. With no ridge its parts are the limits as λ → 0, which can be infinite at N = P.
@@ -53,18 +62,22 @@ def risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, ridge: Arr
         >>> rfe.risk(task, P=200, N=64, K=[1, 4, np.inf], ridge=0.01).total.round(3)
         array([0.174, 0.13 , 0.116])
     """
-    arguments = checked(task, P, N, K, ridge)
-    samples, features, members, ridges = (argument.ravel() for argument in arguments)
+    arguments = checked(task, P, N, K, ridge, bag)
+    available, features, members, ridges, samples = (argument.ravel() for argument in arguments)
     kappa, finite = np.full_like(ridges, np.inf), ridges / samples < _HUGE_KAPPA
     kappa[finite] = fixed_point.solve(task, samples[finite], features[finite], ridges[finite])
 
     bias, variance = np.empty((2, kappa.size))
     if (inner := finite & (kappa > 0)).any():
         slack = fixed_point.slack_from_ridge(samples[inner], features[inner], ridges[inner], kappa[inner])
-        parts = bias_and_variance(task._sums(kappa[inner]), samples[inner], features[inner], slack)
-        bias[inner], variance[inner] = parts
+        sums = task._sums(kappa[inner])
+        bias[inner], variance[inner] = bagged(sums, available[inner], samples[inner], features[inner], slack)
     if (zero := kappa == 0).any():
         bias[zero], variance[zero] = _all_modes_learned(task, samples[zero], features[zero])
+    if (shared := zero & (samples < available)).any():
+        own_bias = bias[shared]
+        bias[shared] = _all_modes_learned(task, available[shared], features[shared])[0]
+        variance[shared] += own_bias - bias[shared]
     if not finite.all():
         bias[~finite], variance[~finite] = task._sums(np.array([_HUGE_KAPPA])).U, 0.0
 
@@ -72,8 +85,10 @@ def risk(task: Task, *, P: ArrayLike, N: ArrayLike, K: ArrayLike = 1, ridge: Arr
     return Risk(*(field.reshape(arguments[0].shape)[()] for field in fields))
 
 
-def checked(task: Task, P: ArrayLike, N: ArrayLike, K: ArrayLike, ridge: ArrayLike) -> tuple[Array, ...]:
-    """Validate the arguments of `risk`, and return the four numbers broadcast together."""
+def checked(
+    task: Task, P: ArrayLike, N: ArrayLike, K: ArrayLike, ridge: ArrayLike, bag: ArrayLike | None = None
+) -> tuple[Array, ...]:
+    """Validate the arguments of `risk`, and return the five numbers broadcast together."""
     if not isinstance(task, Task):
         raise ValueError(
             f"task must be a Task, as from spectrum or estimate_task, but is a {type(task).__name__}."
@@ -83,7 +98,11 @@ def checked(task: Task, P: ArrayLike, N: ArrayLike, K: ArrayLike, ridge: ArrayLi
         N=_validate.at_least("N", N, 1, infinite=True),
         K=_validate.at_least("K", K, 1, infinite=True),
         ridge=_validate.at_least("ridge", ridge, 0, infinite=True),
+        **({} if bag is None else {"bag": _validate.at_least("bag", bag, 1)}),
     )
+    if bag is None:
+        arguments = (*arguments, arguments[0])
+    _validate.bag_fits(arguments[-1], arguments[0])
     grid = f"A grid of P, N, K and ridge with shape {arguments[0].shape}"
     _validate.require_memory(arguments[0].size * _BYTES_PER_POINT, grid, "Evaluate it in parts.")
     return arguments
@@ -99,6 +118,16 @@ def bias_and_variance(sums: Sums, P: Array, N: Array, slack: Array) -> tuple[Arr
         source = P * V + d * bias
         variance = source * (d / (p + d)) / (n + p * (d / (p + d)))
     return bias, np.where(source > 0, variance, 0.0)
+
+
+def bagged(sums: Sums, P: Array, bag: Array, N: Array, slack: Array) -> tuple[Array, Array]:
+    """Eq. (12.7): a member is a model of `bag` samples, and the members' mean is one of all P."""
+    own_bias, variance = bias_and_variance(sums, bag, N, slack)
+    spare = bag - np.minimum(bag, N) + slack + sums.d
+    unshared = (
+        sums.b / bag * (P - bag) / (P - bag + spare)
+    )  # the share of its own bias that averaging removes
+    return np.where(bag < P, sums.U * P / (P - bag + spare), own_bias), variance + own_bias * unshared
 
 
 def ensemble_total(bias: Array, variance: Array, K: Array) -> Array:

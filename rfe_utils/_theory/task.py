@@ -45,6 +45,8 @@ class Task(ABC):
     """
 
     noise_var: float  # U at κ = 0; a subclass need not set it
+    _signs: bool | None = None  # whether the labels are one column of ±1, if that is known
+    _faintest = 1e4  # the largest κ, in units of Σ η, at which what little is learned is still resolved
 
     @abstractmethod
     def sums(self, kappa: Any) -> Sums:

@@ -59,7 +59,7 @@ def faults(tex, cases, tolerance):
                     yield f"part {part + 1} says {brief(left)} {relation} {brief(right)}"
     for (part, _, relation), found in ratios.items():
         drift = BOUNDED_FACTOR if relation == r"\sim" else 1 + tolerance
-        if len(found) < 2 or not 0 < max(found) <= drift * min(found):
+        if len(found) < 2 or not 0 < max(found) <= drift * min(found) < np.inf:
             yield f"in part {part + 1}, the ratios across {relation} are {found}"
 
 

@@ -137,7 +137,7 @@ def risk(page, c):
     )
     examples |= dict(G_without=LeftOut(run.Phi, case.ridge), Q=Q, xi_bar=xi_bar)
     epsilon = (run.y - run.Phi @ run.w) / run.e * case.P * theory.kappa_1 / case.ridge - 1
-    page.shows("small beside the randomness of its terms", np.mean(epsilon**2) < 0.02)
+    page.shows("change each by only a small fraction", np.mean(epsilon**2) < 0.02)
     page.formula(r"\lambda w =", **examples)
     page.formula(r"\kappa_1 w", **examples, epsilon=epsilon)
     page.formula("g_i", **examples)

@@ -61,7 +61,10 @@ def derivation(page, c):
             b, d, U, V = task.sums(T**-alpha / zeta(alpha))
             return dict(T=T, Df_1=b + d, N=b + d, d=d, U=U, V=V)
 
-        page.formula(r"\begin{aligned} U", at_mode(100), at_mode(1000), alpha=alpha, r=r)
+        modes = rfe.power_law(alpha, r, 10_000)
+        eta = modes.eigenvalues
+        early = [dict(t=t, T=T, q=eta / (eta + eta[T - 1])) for t, T in [(1, 300), (100, 10_000)]]
+        page.formula(r"\begin{aligned} \bar w", *early, alpha=alpha, r=r, eta=eta, w_bar=modes.weights)
         page.formula("8.4", at_mode(1e10), at_mode(1e20), alpha=alpha, r=r)
         for power in (1, 4):  # of P in M: where each term of eq. (8.6) leads on an easy task
             sizes = [dict(P=P, M=100 * P**power) for P in (1e10, 1e15)]
@@ -118,7 +121,7 @@ def figures(page, c):
     page.says("figure 4: # trials at the best ridge, with $P = #$", mnist.trial.size, mnist.P)
     page.says(", # for CIFAR-10", cifar.P)
     page.says(
-        r"$N$ is # throughout at $\ell = #$, and $K$ is at $\ell = #$",
+        r"$N$ is # throughout at $\ell = #$, as $K$ is at $\ell = #$",
         *np.unique(cifar.N[0]),
         *cifar.ell[[0, -2]],
     )

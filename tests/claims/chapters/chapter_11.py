@@ -1,17 +1,13 @@
 import numpy as np
 
 import rfe_utils as rfe
-from rfe_utils import symbolic as sym
 
 from ..page import drawn
 from ..prose import Up
-from ..tex import Over, upto
-from . import SYMBOLS, gap
+from . import gap
 
 
 def hold(page, c):
-    mixtures(page, c)
-
     page.says(
         "has # strong modes, # weak ones and # negligible", *np.unique(c.eta, return_counts=True)[1][::-1]
     )
@@ -54,26 +50,3 @@ def hold(page, c):
     )
     page.says("At ridges of # and # the pair's risk exceeds the noise by #,", *c.far_apart, c.pair_excess)
     page.says("best single ridge by #", c.single_excess)
-
-
-def mixtures(page, c):
-    products = np.diag(c.two.total) + c.E_12 * (1 - np.eye(2))
-    errors = [
-        (np.sqrt(2) * row).__getitem__ for row in np.linalg.cholesky(products)
-    ]  # any with these products
-    page.formula("11.1", E_K=c.pair.fun, K=2, E=products, e=errors, x=Over([0, 1]), j=Over([2, 1]), k=upto(2))
-    task = dict(eta=c.eta, w_bar=c.task.weights, noise_var=c.task.noise_var, t=upto(c.eta.size), P=c.P)
-    page.formula("11.2", **task, E=products, q=c.q, j=1, k=2)
-    page.inline("q_{jt} =", **task, q=c.q, kappa=c.two.kappa, j=2)
-
-    one = rfe.risk(c.task, P=c.P, N=c.M, ridge=c.its_ridge)
-    page.formula(
-        "E = c^2", **task, **c.task.sums(one.kappa)._asdict(), E=c.rescaled.fun, E_1=one.total, c=c.c
-    )
-
-    point = {sym.b: 3, sym.d: 5, sym.U: 0.2, sym.V: 0.3, sym.P: 20, c.x: 7, c.y: 30, c.u: 0.6}
-    B, C, N_0 = (float(SYMBOLS[name].subs(point)) for name in ("B", "C", "N_0"))
-    widths = N_0 + np.array([7, 30])
-    equal = float(sym.ensemble.subs(point | {sym.N: widths.mean(), sym.K: 2}))
-    sizes = dict(N=widths, u=[0.6, 0.4], j=upto(2), M=widths.sum(), K=2)
-    page.formula("11.3", **sizes, E=float(c.unequal.subs(point)), B=B, C=C, N_0=N_0, right_sides=[equal])
