@@ -35,6 +35,7 @@ def execute(notebook: Any, output: Path | None, parameters: dict[str, Any], **en
             progress_bar=False,
             request_save_on_cell_execute=False,
             start_timeout=600,
+            iopub_timeout=600,  # on a busy machine, output can trail a cell by more than the usual 4 s
             kernel_manager_class=ThisPython,
             config=Config({"KernelManager": sockets}),
         )

@@ -25,8 +25,8 @@ def row_error_rate(
 ) -> Array:
     """Predict how often the mean score of an ensemble, trained on all these rows, names the wrong class.
 
-    Unlike :func:`error_rate` it assumes nothing of how scores vary between examples, so classes may be many or
-    unbalanced. But P is always the number of rows. The limits and cost are those of :func:`estimate_task`.
+    Unlike :func:`error_rate` it assumes nothing of how scores vary between examples, so classes may be many
+    or unbalanced. But P is always the number of rows. The limits and cost are those of :func:`estimate_task`.
 
     Args:
         X: Inputs of shape (n, D), or their kernel matrix if `features` is `"precomputed"`.

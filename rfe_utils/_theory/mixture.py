@@ -19,7 +19,7 @@ def mixture_risk(
 ) -> float:
     """Predict the risk of a weighted sum of ridge models that have their own features and share P samples.
 
-    `N`, `ridge` and `weights` have one entry for each of at most 2,000 members. A single number serves for all.
+    `N`, `ridge` and `weights` have one entry for each of at most 2,000 members; a number serves for all.
 
     Args:
         task: A :class:`Task`. An estimated one is noisy, so do not optimise weights on it without bounds.
@@ -112,7 +112,7 @@ def _integrals(task: Task, P: float, low: float, high: float) -> Array:
 def _blended(mean: Array, ratio: Array, missed: float, others: Array) -> Array:
     """Move from the mean of U to eq. (12.4) as far as that does not cancel.
 
-    The two are equal, except on an estimated task. There U + V is measured, and is the better guide far apart.
+    The two are equal, except on an estimated task. There U + V is measured, and the better guide far apart.
     """
     gap = np.clip(1 - ratio * others / missed, 0, 1) if missed else np.zeros_like(ratio)
     direct = missed * gap / np.maximum(1 - ratio, np.finfo(float).eps)

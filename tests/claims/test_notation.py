@@ -9,7 +9,7 @@ from .page import ROOT, chapter_text
 from .tex import CONSTANTS, parse, spelling
 
 CHAPTERS = sorted(path.name[:2] for path in ROOT.glob("book/[0-9]*.py"))
-WORDS = {*CONSTANTS, "I", "O", "Normal", "noise", "test_error"}
+WORDS = {*CONSTANTS, "I", "O", "Normal", "noise", "tail", "test_error"}
 
 
 def symbols(tex):
@@ -17,6 +17,7 @@ def symbols(tex):
     for name in parse(tex).find_data("name"):
         letter, subscript = spelling(name.children[0])
         is_index = set(subscript) <= set("-ijktZ")
+        subscript = subscript.removesuffix("j")
         yield letter.removesuffix("_prime"), "" if is_index or letter in ("Df", "tf") else subscript
 
 

@@ -185,6 +185,8 @@ class Reader:
         base, subscript = spelling(token)
         if not subscript or f"{base}_{subscript}" in self.symbols:
             return self.lookup(f"{base}_{subscript}".rstrip("_"))
+        if subscript.startswith("0"):  # N_{0j} is member j's N_0
+            return self.indexed(self.lookup(f"{base}_0"), subscript[1:])
         if subscript.startswith("-"):
             return self.indexed(self.lookup(f"{base}_without"), subscript[1:])
         return self.indexed(self.lookup(base), subscript)
@@ -244,7 +246,7 @@ class Reader:
 
     def loop(self, token, *rest):
         indices, relation, bound = re.search(r"_\{([^=<]*)([=<]?)(.*)\}", token.replace(" ", "")).groups()
-        names = indices.split(",")
+        names = indices.replace("\\", "").split(",")
         if relation == "=":
             ranges = [range(int(bound), self(rest[0]) + 1)]
         elif relation == "<":

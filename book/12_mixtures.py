@@ -1,0 +1,456 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 12. No free lunch, for every mixture
+#
+# [Chapter 11](11_limits.ipynb#Unequal-ridges) found an ensemble that beats every single ridge model, by giving its members different ridges. Members
+# might also differ in width, in weight, or in the examples that they see. Is there a clever mixture for which splitting really pays?
+#
+# **You need** the two-member argument of [chapter 4](04_variance.ipynb#The-two-parts) and the closed form of eq. (5.1). **You will learn** the risk of
+# any mixture, and that the answer is no: one model of all the features, with the right filter, is never worse. Nor does resampling the examples help.
+#
+# This chapter goes beyond the paper, and we claim no priority for it. [Patil et al. (2023), Du et al. (2023) and Koriyama et al.
+# (2024)](reference/bibliography.md) give the exact risks of bagged linear models, the last with unequal members.
+
+# %% tags=["parameters"]
+seed = 0
+alpha = 1.5
+r = 0.5
+noise_var = 0.05
+modes = 300
+P = 100
+trials = 60
+random_tasks = 60
+
+# %%
+import numpy as np
+import sympy as sp
+
+import rfe_utils as rfe
+from rfe_utils import plotting, verify
+from rfe_utils import symbolic as sym
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+
+rng = np.random.default_rng(seed)
+task = rfe.power_law(alpha, r, modes, noise_var)
+eta = task.eigenvalues
+power = task.weights**2 * eta
+
+# %% [markdown]
+# ## The risk of a mixture
+#
+# A **mixture** predicts $\sum_j u_j f_j$. Member $j$ has its own weight $u_j$, width $N_j$ and ridge, and so its own $\kappa_j$, its own fractions
+# $q_{jt} = \eta_t/(\eta_t + \kappa_j)$, and its own variance $\mathrm{Var}_j$. All train on the same $P$ examples.
+#
+# If the weights do not sum to one, add a last member that predicts zero and takes the weight that is left. It has $q = 0$ and no variance. Then the mixture's
+# error is the weighted sum of its members' errors $e_j$ against a new noisy label, and
+#
+# $$ E = \sum_{j, k} u_j u_k\, \mathbb{E}_x [\, e_j(x)\, e_k(x) \,], \tag{12.1} $$
+#
+# where the mean is over that label's noise too. Call the mean product of two *different* members' errors $B_{jk}$. We find it by the argument for the bias, which
+# never needed the two members to be alike.
+#
+# **Unlimited examples.** The filters are independent, so the product is $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$.
+#
+# **Limited examples.** The noises that the examples add to the two targets have the covariance $B_{jk}/P$ in each mode. After the two filters they add
+# $B_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback,
+#
+# $$ B_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}. \tag{12.2} $$
+#
+# At $j = k$ this formula gives member $j$'s bias, and its product with itself is that plus its variance.
+#
+# > **Proposition 7 (the risk of a mixture).** With the sums running over the zero predictor too,
+# >
+# > $$ E \simeq \sum_{j, k} u_j u_k B_{jk} + \sum_j u_j^2\, \mathrm{Var}_j. \tag{12.3} $$
+#
+# Here it is for three unlike members, whose weights sum to more than one.
+
+# %%
+N = np.array([2 * P, P, P // 2])
+ridges = eta[min(P, modes) - 1] * np.array([5, 50, 3000])
+weights = np.array([0.6, 0.3, 0.2])
+
+alone = rfe.risk(task, P=P, N=N, ridge=ridges)
+u = np.append(weights, 1 - weights.sum())
+q = eta / (eta + np.c_[[*alone.kappa, np.inf]])
+B = (noise_var + ((1 - q) * power) @ (1 - q).T) / (1 - q @ q.T / P)
+mixture = u @ B @ u + weights**2 @ alone.variance
+
+assert np.isclose(mixture, rfe.mixture_risk(task, P=P, N=N, ridge=ridges, weights=weights), rtol=1e-8, atol=0)
+
+# %% [markdown]
+# ### The four sums are enough
+#
+# Equation (12.2) seems to need every eigenvalue, which a task [estimated from data](09_real_spectra.ipynb) does not have. But partial fractions turn a product of two
+# fractions into a difference. Write each sum as a function of $\kappa$. Then for $\kappa_j \ne \kappa_k$,
+#
+# $$ \begin{gathered} \sum_t q_{jt}\, q_{kt} = \frac{\kappa_k \mathrm{Df}_1(\kappa_k) - \kappa_j \mathrm{Df}_1(\kappa_j)}{\kappa_k - \kappa_j}, \\ \sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt}) = \frac{\kappa_k \big(U(\kappa_j) + V(\kappa_j)\big) - \kappa_j \big(U(\kappa_k) + V(\kappa_k)\big)}{\kappa_k - \kappa_j}. \end{gathered} \tag{12.4} $$
+#
+# A computer loses all its digits here as the two $\kappa$ approach each other. The cure is that each quotient is the mean of a derivative, and those derivatives are $b$ and $U$:
+#
+# $$ \begin{gathered} \sum_t q_{jt}\, q_{kt} = \frac{1}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} b(\kappa)\, \mathrm{d}\kappa, \\ \sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt}) = \frac{\kappa_j \kappa_k}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} \frac{U(\kappa)}{\kappa^2}\, \mathrm{d}\kappa. \end{gathered} \tag{12.5} $$
+#
+# These add only positive numbers, and `rfe.mixture_risk` relies on them. SymPy checks both forms on one mode.
+
+# %%
+eigenvalue, kappa, first, second = sp.symbols("eta kappa kappa_j kappa_k", positive=True)
+fraction = eigenvalue / (eigenvalue + kappa)
+q_j, q_k = (fraction.subs(kappa, own) for own in (first, second))
+
+assert verify.identical(q_j * q_k, (second * q_k - first * q_j) / (second - first))
+assert verify.identical((1 - q_j) * (1 - q_k), (second * (1 - q_j) - first * (1 - q_k)) / (second - first))
+assert verify.identical((kappa * fraction).diff(kappa), fraction**2)
+assert verify.identical(((1 - fraction) / kappa).diff(kappa), -((1 - fraction) ** 2) / kappa**2)
+
+# %% [markdown]
+# ## One model is never worse
+#
+# Pool all $M = \sum_j N_j$ features in one model. Being wider, it can reach every member's $\kappa_j$, at the ridge that eq. (3.7) gives. Fit it at each of those ridges, and add the
+# weight vectors with the factors $u_j$. The result is *one* vector of $M$ weights, found from one eigendecomposition. It is not a ridge solution, since it applies another filter
+# to the eigenvalues. Call it the **filtered model**.
+#
+# > **Proposition 8 (no free lunch, for every mixture).** Whatever the widths, ridges and weights, the risk of the filtered model is at most that of the mixture.
+#
+# *Proof.* A model's mean fit depends on its width only through $\kappa$. So the two have the same mean fit, and the same first term in eq. (12.3). It remains to compare the variances.
+#
+# Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$. The filtered model's parts share their features, so they are correlated. At worst they are perfectly so, and then their standard
+# deviations add. Its variance therefore obeys
+#
+# $$ \begin{aligned} \mathrm{Var} &\le \Big( \sum_j |u_j| \sqrt{\frac{C_j}{M - N_{0j}}} \Big)^2 \\ &\le \frac{\big( \sum_j |u_j| \sqrt{C_j} \big)^2}{\sum_j (N_j - N_{0j})} \\ &\le \sum_j \frac{u_j^2\, C_j}{N_j - N_{0j}}. \end{aligned} \tag{12.6} $$
+#
+# The second step holds because the filtered model pays one entry fee where the mixture pays them all. The third is Cauchy and Schwarz's inequality, and its right side is the mixture's variance. ∎
+#
+# SymPy checks the third step for two members, whose spare features are `x` and `y`. More members follow by adding one at a time.
+
+# %%
+x, y, own, other = sp.symbols("x y own other", positive=True)  # own and other stand for |u|√C
+slack = own**2 / x + other**2 / y - (own + other) ** 2 / (x + y)
+assert verify.identical(slack, (own * y - other * x) ** 2 / (x * y * (x + y)))
+
+# %% [markdown]
+# We also search random tasks and random mixtures, with negative weights among them, for one whose variance is below the first bound of eq. (12.6).
+
+
+# %%
+def filter_ridges(task: rfe.Task, P: int, N: np.ndarray, ridges: np.ndarray) -> np.ndarray:
+    """The ridges at which one model of all the features has the members' κ."""
+    kappa = rfe.risk(task, P=P, N=N, ridge=ridges).kappa
+    learned = sum(task.sums(kappa)[:2])
+    return kappa * np.maximum(P - learned, 0) * (1 - learned / np.sum(N))
+
+
+def variances(task: rfe.Task, P: int, N: np.ndarray, ridges: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The bound on the filtered model's variance, and the mixture's."""
+    pooled = rfe.risk(task, P=P, N=np.sum(N), ridge=filter_ridges(task, P, N, ridges)).variance
+    apart = rfe.risk(task, P=P, N=N, ridge=ridges).variance
+    return np.array([(abs(weights) @ np.sqrt(pooled)) ** 2, weights**2 @ apart])
+
+
+# %%
+def random_mixture() -> np.ndarray:
+    K = rng.integers(2, 6)
+    sizes = np.exp(rng.uniform(0, 6, K + 1))
+    return variances(
+        verify.random_task(rng), sizes[0], sizes[1:], 10 ** rng.uniform(-6, 2, K), rng.uniform(-0.5, 1, K)
+    )
+
+
+bounds, of_mixtures = np.transpose([random_mixture() for _ in range(3 * random_tasks)])
+print(
+    f"in {bounds.size} mixtures, the largest ratio of the two variances is {np.max(bounds / of_mixtures):.4f}"
+)
+assert np.all(bounds <= of_mixtures)
+
+# %% [markdown]
+# ## Simulation
+#
+# Both contestants are weight vectors on one pool of $M$ features.
+
+
+# %%
+def train(pool: np.ndarray, y: np.ndarray, N: np.ndarray, ridges: np.ndarray) -> list[np.ndarray]:
+    """Each member's weights on its own columns of the pool."""
+    blocks = np.split(pool, np.cumsum(N)[:-1], axis=1)
+    return [
+        rfe.ridge_path(own, y, width * ridge) for own, width, ridge in zip(blocks, N, ridges, strict=True)
+    ]
+
+
+def contestants(pool: np.ndarray, y: np.ndarray, members: list[np.ndarray], raised: np.ndarray) -> np.ndarray:
+    """The mixture, and the filtered model."""
+    mixed = np.concatenate([factor * member for factor, member in zip(weights, members, strict=True)])
+    path = rfe.ridge_path(pool, y, pool.shape[1] * raised)
+    return np.array([mixed, np.tensordot(weights, path, (0, 1))])
+
+
+# %% [markdown]
+# As in chapter 4, each Gaussian trial fits many targets whose weights have random signs. Besides the two risks, we measure the one new heuristic step: the noise that two *unlike* members share.
+# Subtract each one's mean fit, and on average only that noise survives in their product.
+
+# %%
+raised = filter_ridges(task, P, N, ridges)
+
+
+def gaussian_trial() -> list[float]:
+    g = rng.standard_normal((P, modes))
+    a = np.sqrt(power)[:, None] * rng.choice([-1, 1], (modes, 40))
+    y = g @ a + np.sqrt(noise_var) * rng.standard_normal((P, 40))
+    A = rng.standard_normal((modes, N.sum())) * np.sqrt(eta)[:, None]
+    members = train(g @ A, y, N, ridges)
+    errors = A @ contestants(g @ A, y, members, raised) - a
+    noises = [
+        own @ members[j] - q[j, :, None] * a for j, own in enumerate(np.split(A, np.cumsum(N)[:-1], axis=1))
+    ]
+    return [
+        *(np.sum(errors**2, axis=1).mean(axis=1) + noise_var),
+        np.sum(noises[0] * noises[1], axis=0).mean(),
+    ]
+
+
+# %%
+of_mixture, of_filtered, shared = np.transpose([gaussian_trial() for _ in range(trials)])
+allowance = verify.finite_size(task, P=P, N=N, kappa=alone.kappa)[:2].max()
+bound = u @ B @ u + variances(task, P, N, ridges, weights)[0]
+lead = of_mixture - of_filtered
+
+print(f"mixture {of_mixture.mean():.4f}; filtered model {of_filtered.mean():.4f}, bounded by {bound:.4f}")
+assert verify.agrees(of_mixture, mixture, allowance=allowance, label="eq. (12.3)")
+assert verify.agrees(shared, B[0, 1] * q[0] @ q[1] / P, allowance=allowance, label="the shared noise")
+assert lead.mean() > verify.margin(lead)
+assert of_filtered.mean() < bound * (1 + allowance) + verify.margin(of_filtered)
+
+# %% [markdown]
+# ### On real data
+#
+# The same contest on the digits, with ReLU features. Each trial estimates the task from its 300 training images alone, so the forecast and the filtered model use nothing that a practitioner lacks.
+# We hold the forecast to 5%, beyond chance.
+
+# %%
+shape = {"P": 300, "N": np.array([160, 64, 32]), "ridges": np.array([0.03, 0.3, 3])}
+
+
+def digits_trial() -> list[float]:
+    data = rfe.digits(int(rng.integers(2**32)))
+    X, y = (part[: shape["P"]] for part in (data.X, data.y))
+    estimated = rfe.estimate_task(X, y)
+    directions = rng.normal(0, np.sqrt(2 / 64), (64, shape["N"].sum()))
+    pool, test = (np.maximum(rows @ directions, 0) for rows in (X, data.X_test))
+    both = contestants(
+        pool, y, train(pool, y, shape["N"], shape["ridges"]), filter_ridges(estimated, **shape)
+    )
+    forecast = rfe.mixture_risk(estimated, P=len(y), N=shape["N"], ridge=shape["ridges"], weights=weights)
+    return [forecast, *np.mean((both @ test.T - data.y_test) ** 2, axis=1)]
+
+
+# %%
+forecast, held_out, held_out_filtered = np.transpose([digits_trial() for _ in range(trials + 20)])
+gain = held_out - held_out_filtered
+bar = 0.05
+
+print(
+    f"forecast {forecast.mean():.3f}; mixture {held_out.mean():.3f}; filtered model {held_out_filtered.mean():.3f}"
+)
+assert verify.agrees(held_out / forecast, 1, allowance=bar, label="the digits")
+assert gain.mean() > verify.margin(gain)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_contests() -> None:
+    axes = plotting.panels(2, xlabel="risk of the mixture", ylabel="risk of the filtered model")
+    contests = [
+        ("Gaussian", of_mixture, of_filtered, mixture),
+        ("digits", held_out, held_out_filtered, forecast.mean()),
+    ]
+    for ax, (title, mixed, filtered, predicted) in zip(axes, contests, strict=True):
+        ends = [filtered.min(), mixed.max()]
+        ax.plot(mixed, filtered, "o", label="one trial")
+        plotting.reference(ax, ends, ends, label="a tie")
+        plotting.theory(ax, [predicted] * 2, ends, color="C1", label="eq. (12.3)")
+        ax.set_title(title)
+    axes[0].legend(loc="upper left")
+
+
+draw_contests()
+
+# %% [markdown]
+# **Figure 12.1.** The filtered model beats the mixture in nearly every trial, on Gaussian data (left) and on the digits (right). Both use the same examples and the same features. The upright line is the
+# predicted mean risk of the mixture.
+#
+# The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge model. Move the sliders, and look for a place where the pair gets below the filtered model's bound.
+# There is none. At the opening setting both get below the dashed line.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
+blocks = rfe.spectrum(steps, np.sqrt(np.repeat([0.5, 0.017, 0.017, 0], [20, 15, 15, 70]) / steps), 1)
+shares = np.linspace(0, 1, 41)
+
+# The risk is a parabola in a weight. That gives the best rescaling, and a whole curve from three points.
+scan = rfe.risk(blocks, P=100, N=400, ridge=np.logspace(-6, 3, 400))
+missed, total = sum(blocks.sums(scan.kappa)[2:]), rfe.risk(blocks, P=100, N=1, ridge=np.inf).total
+best_rescaled = np.min(total - (total - missed) ** 2 / (scan.total - 2 * missed + total))
+
+
+def draw_pair(width: int, second: float) -> list[Panel]:
+    pair = {"P": 100, "N": np.array([width, 400 - width])}
+    ridges = np.array([0.001, second])
+    three = [
+        rfe.mixture_risk(blocks, **pair, ridge=ridges, weights=[share, 1 - share]) for share in (0, 0.5, 1)
+    ]
+    mixed = np.polyval(np.polyfit([0, 0.5, 1], three, 2), shares)
+    both = np.array([shares, 1 - shares])
+    pooled = rfe.risk(blocks, P=100, N=400, ridge=filter_ridges(blocks, **pair, ridges=ridges)).variance
+    saved = rfe.risk(blocks, **pair, ridge=ridges).variance @ both**2 - (np.sqrt(pooled) @ both) ** 2
+    curves = [
+        Curve(shares, mixed, "two members"),
+        Curve(shares, mixed - saved, "filtered model, at most"),
+        Curve([0, 1], best_rescaled, "best rescaled ridge", "reference"),
+    ]
+    return [Panel("weight u of the first member", "risk", curves, ylim=(1.4, 2.6))]
+
+
+explorer = Explorer(
+    draw_pair,
+    width=Slider("first member's features, of 400", [40, 60, 120, 200, 300, 360], start=200),
+    second=Slider("second member's ridge", [0.01, 0.1, 1, 4, 20, 100], start=4),
+)
+explorer
+
+# %% [markdown]
+# ## Bagging
+#
+# In **bagging**, each member trains on its own random $P_s$ of the $P$ examples, drawn without replacement. It is then a model of $P_s$ examples, with the $\kappa$ and the risk $E^1(P_s)$ of one.
+#
+# What do two members share? Each adds up the noises of its own examples and divides by $P_s$. A given example is in both bags with the chance $(P_s/P)^2$, so about $P_s^2/P$ are. The covariance of the two noises
+# is therefore $B/P$ in each mode, just as if both had seen everything. So the bias is that of all $P$ examples, at the members' $\kappa$:
+#
+# $$ E^K \simeq B + \frac{E^1(P_s) - B}{K}, \qquad B = \frac{P\,U}{P - b}. \tag{12.7} $$
+#
+# > **Proposition 9 (bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see $P_s < P$ examples each are never better than $K$ that see them all.
+#
+# *Proof.* Any $\kappa$ allowed for $P_s$ is allowed for $P$. There the two ensembles have the same bias, and by Proposition 2 a member with more examples has the lower risk. ∎
+
+# %%
+bag = sp.Symbol("P_s", positive=True)
+bagged = sym.B + (sym.single.subs(sym.P, bag) - sym.B) / sym.K
+
+assert verify.identical(bagged.subs(bag, sym.P), sym.ensemble)
+assert verify.positive(sym.with_spare(-bagged.diff(bag).subs(bag, sym.P)))
+
+# %% [markdown]
+# With infinitely many members the two can tie: a smaller bag is then just another way to raise $\kappa$. That is why bagging rescues a model whose ridge is too small. We simulate both cases.
+
+# %%
+bags = P * np.array([1, 2, 3, 4]) // 2
+sizes = {"P": 2 * P, "N": 2 * P}
+tuned = rfe.optimal_risk(task, **sizes, K=4, bag=bags)
+both_ridges = np.c_[tuned.ridge, np.full(bags.size, ridges[0] / 5)]
+
+predicted = rfe.risk(task, **sizes, K=4, ridge=both_ridges, bag=bags[:, None])
+runs = [
+    rfe.simulate(task, **sizes, K=4, ridge=two, bag=size, trials=trials, seed=seed)
+    for size, two in zip(bags, both_ridges, strict=True)
+]
+simulated = np.stack([run.mse.values[:, 0] for run in runs], axis=1)  # trial × bag × ridge
+room = verify.finite_size(task, P=bags[:, None], N=2 * P, kappa=predicted.kappa)
+
+assert np.all(np.diff(tuned.total) < 0)
+assert verify.agrees(simulated, predicted.total, allowance=room, label="bagging")
+assert verify.agrees(
+    simulated[:, 1, 0], predicted.total[1, 0], allowance=room[1, 0], label="half bags, tuned"
+)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_bagging() -> None:
+    ax = plotting.panels(xlabel="examples in each bag, Pₛ", ylabel="risk of four members")
+    dense = np.linspace(bags[0] / 2, bags[-1], 40)
+    plotting.theory(
+        ax, dense, rfe.optimal_risk(task, **sizes, K=4, bag=dense).total, color="C0", label="tuned ridge"
+    )
+    plotting.theory(
+        ax,
+        dense,
+        rfe.risk(task, **sizes, K=4, ridge=ridges[0] / 5, bag=dense).total,
+        color="C1",
+        label="small ridge",
+    )
+    for column in (0, 1):
+        plotting.simulation(ax, bags, simulated[..., column], color=f"C{column}")
+    ax.legend()
+
+
+draw_bagging()
+
+# %% [markdown]
+# **Figure 12.2.** At a small ridge a bag of part of the examples is best, but at a tuned ridge the risk falls all the way to the full set. Lines are eq. (12.7), and markers are simulations with $N = P = 200$.
+#
+# ## Where it stops holding
+#
+# The filtered model is one model, but it is not *ridge* regression, and it must hold all $M$ features at once. If you are tied to a ridge solver or to small machines, a mixture may be the best that you can do.
+#
+# Weights and ridges are fixed beforehand here. Choosing them on the training data adds an error that the formula does not count. And on an estimated task the $B_{jk}$ are noisy, so a free search over the weights can
+# find a mixture that only looks good. Bags drawn *with* replacement count some examples twice, which eq. (12.7) does not cover.
+#
+# ## Exercises
+#
+# **1.** You multiply one model's prediction by a number $c$. When does a $c$ just below one lower its risk?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# This is a mixture with the zero predictor. Their $B_{jk}$ is $U + V$, so eq. (12.3) gives
+#
+# $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
+#
+# Its slope at $c = 1$ is $2(E^1 - U - V)$. So **scaling down helps exactly when $E^1 > U + V$**: when the model adds more noise than the power $V$ that it leaves half learned. That is so at a small ridge. At a large one the
+# prediction is too timid, and it should be scaled up.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 1, checked in code
+for one_ridge, helps in [(0, True), (100 * P, False)]:
+    one = rfe.risk(task, P=P, N=2 * P + 1, ridge=max(one_ridge, 1e-12))
+    scaled = rfe.mixture_risk(task, P=P, N=2 * P + 1, ridge=one.ridge, weights=1 - 1e-7)
+    assert (scaled < one.total) == (one.total > sum(task.sums(one.kappa)[2:]))
+    assert helps or scaled > one.total
+
+# %% [markdown]
+# **2.** Members of unequal widths have their ridges set to share one $\kappa$. What are the best weights that sum to one, and can they beat the equal split?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# All the $B_{jk}$ are now the same $B$, and so are $C$ and $N_0$. By eq. (12.3) and the last step of eq. (12.6),
+#
+# $$ E = B + C \sum_j \frac{u_j^2}{N_j - N_0} \;\ge\; B + \frac{C}{M - K N_0}. $$
+#
+# Equality holds for $u_j \propto N_j - N_0$. The right side is eq. (6.1), so the best weights **only tie with the equal split**, and lose to the single model.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+equal = rfe.risk(task, P=P, N=P, K=2, ridge=ridges[2])
+b, d, _, _ = task.sums(equal.kappa)
+unequal = np.array([0.5, 1.5]) * P + (b + d) * np.array([0.5, -0.5])
+their_ridges = equal.kappa * (P - b - d) * (1 - (b + d) / unequal)  # eq. (3.7)
+spare = unequal - b - d**2 / (P - b)
+
+best, even = (
+    rfe.mixture_risk(task, P=P, N=unequal, ridge=their_ridges, weights=u) for u in (spare / spare.sum(), None)
+)
+assert np.isclose(best, equal.total, rtol=1e-9, atol=0) and even > best
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [13. Error rates](13_error_rates.ipynb)
