@@ -25,6 +25,9 @@ sphinx:
     offline: book/_ext
     measured: book/_ext
     solutions: book/_ext
+    section_links: book/_ext
+    search_terms: book/_ext
+    downloads: book/_ext
   recursive_update: true
   config:
     include_patterns: ["book/[0-9]*.ipynb", "book/reference/*.md"]
@@ -41,6 +44,12 @@ sphinx:
     html_context: { default_mode: auto } # left empty, the theme logs an error on every page
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files:
+      - [download.js, { defer: defer }]
+      - [figures.js, { defer: defer }]
+      - [formulas.js, { defer: defer }]
+      - [tables.js, { defer: defer }]
+      - [theme.js, { defer: defer }]
     html_show_search_summary: false # summaries are fetched, which a browser forbids over file://
     html_theme_options:
       navbar_persistent: [] # otherwise the menu button is dead on phones

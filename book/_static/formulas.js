@@ -1,0 +1,73 @@
+// Fits each displayed formula to the page. MathJax 3 breaks no lines, so one that is too wide is set again in
+// pieces that the browser can wrap, and is made smaller only if one piece is still too wide.
+{
+  const SMALLEST = 0.65; // below this a formula scrolls instead
+  const TOKEN = /\\(?:begin|end)\{\w+\}|\\(?:left|right|[bB]igg?[lr]?)\b\s*(?:\\[a-zA-Z]+|\\.|.)|\\[a-zA-Z]+|\\.|[^]/g;
+  const OPENS = /^(\\begin|\\left\b|\{$)|[([]$|\\\{$|\\langle$/;
+  const CLOSES = /^(\\end|\\right\b|\}$)|[)\]]$|\\\}$|\\rangle$/;
+  // Where to break, the best places first: between statements, before a relation, before a term.
+  const BREAKS = [/^\\(\\|q?quad)$/, /^([=<>]|\\(simeq|approx|sim|propto|leq?|geq?|to|iff|implies))$/, /^[+-]$/];
+
+  // Splits before each token that matches and is in no group or bracket.
+  const split = (tex, pattern) => {
+    const pieces = [""];
+    let depth = 0;
+    for (const token of tex.match(TOKEN)) {
+      if (depth === 0 && pattern.test(token) && !/(^|[\^_])\s*$/.test(pieces.at(-1))) pieces.push("");
+      depth += CLOSES.test(token) ? -1 : OPENS.test(token) ? 1 : 0;
+      pieces[pieces.length - 1] += token;
+    }
+    return depth === 0 ? pieces : [tex];
+  };
+
+  const statements = (tex) => {
+    const rows = tex.match(/^\s*(?:\\begin\{split\})?\s*\\begin\{(aligned|gathered)\}([^]*)\\end\{\1\}\s*(?:\\end\{split\})?\s*$/);
+    const flat = rows
+      ? split(rows[2].replaceAll(/,\s*&/g, ",\\quad"), /^&$/).map((cell) => cell.replace(/^\s*&/, "")).join(" ")
+      : tex.replaceAll(/\\(begin|end)\{split\}/g, "");
+    return split(flat, BREAKS[0]).map((part) => part.replace(/^\s*\\(\\(\[\w+\])?|q?quad)/, "").trim()).filter(Boolean);
+  };
+
+  const group = (children) => {
+    const span = Object.assign(document.createElement("span"), { className: "formula-group" });
+    span.append(...children);
+    return span;
+  };
+
+  const typeset = (tex, level, metrics) => {
+    if (level === BREAKS.length) return MathJax.tex2chtml(`\\displaystyle ${tex}`, { ...metrics, display: false });
+    // An empty group before an operator keeps the space on its left.
+    return group(split(tex, BREAKS[level]).map((piece, i) => typeset(i ? `{}${piece}` : piece, level + 1, metrics)));
+  };
+
+  const watch = ({ math: tex, typesetRoot: whole }) => {
+    const box = Object.assign(document.createElement("div"), { className: "formula" });
+    whole.replaceWith(box);
+    box.append(whole);
+    let pieces, fitted;
+    const room = () => box.clientWidth / box.scrollWidth;
+    const fit = () => {
+      if (box.clientWidth === 0 || fitted === box.clientWidth) return;
+      box.style.fontSize = "";
+      box.replaceChildren(whole);
+      if (room() < 0.92) {
+        if (!pieces) {
+          const metrics = MathJax.getMetricsFor(box, false);
+          pieces = group(statements(tex).map((statement) => typeset(statement, 1, metrics)));
+          MathJax.startup.output.styleSheet(MathJax.startup.document); // the rules for any new characters
+        }
+        box.replaceChildren(pieces);
+      }
+      for (let size = 0.97; room() < 1 && size >= SMALLEST; size -= 0.04) box.style.fontSize = `${size}em`;
+      fitted = box.clientWidth;
+    };
+    fit();
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
+  };
+
+  addEventListener("load", async () => {
+    if (!window.MathJax?.startup) return;
+    await MathJax.startup.promise;
+    [...MathJax.startup.document.math].filter((item) => item.display).forEach(watch);
+  });
+}

@@ -1,0 +1,104 @@
+"""Draw one panel of an explorer as SVG, and say where on it a point belongs."""
+
+import io
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from ..plotting import COLORS, GREY
+
+if TYPE_CHECKING:
+    from ..explorer import Panel
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_STYLE: dict[str, Any] = {
+    "font.size": 10.5,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": GREY,
+    "grid.alpha": 0.2,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "explorer",  # so that a rerun writes the same bytes
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A picture, the colour of each curve, and each axis as its ends in data and in the picture."""
+
+    svg: str
+    colors: list[str]
+    x: dict[str, Any]
+    y: dict[str, Any]
+
+
+def chart(versions: Sequence["Panel"], start: int, *, alone: bool) -> Chart:
+    """Draw version `start` of a panel, on axes that hold all its `versions`."""
+    panel, palette = versions[start], itertools.cycle(COLORS)
+    colors = [GREY if curve.kind == "reference" else next(palette) for curve in panel.curves]
+    curves = [curve for version in versions for curve in version.curves]
+    x, y = (np.concatenate([np.ravel(getattr(curve, name)) for curve in curves]) for name in "xy")
+    with matplotlib.style.context(["default", _STYLE]):
+        figure = Figure(figsize=(5.2, 2.9) if alone else (3.9, 3.0), layout="constrained")
+        axes = figure.subplots()
+        axes.set(
+            xscale="log" if "x" in panel.log else "linear",
+            yscale="log" if "y" in panel.log else "linear",
+            xlim=_limits(x, "x" in panel.log, panel.xlabel),
+            ylim=_limits(np.array(panel.ylim) if panel.ylim else y, "y" in panel.log, panel.ylabel),
+            xlabel=panel.xlabel,
+            ylabel=panel.ylabel,
+        )
+        for axis in (axes.xaxis, axes.yaxis):
+            _set_ticks(axis)
+        for number, (curve, color) in enumerate(zip(panel.curves, colors, strict=True)):
+            shape = {"line": "-", "reference": "--", "points": "o"}[curve.kind]
+            axes.plot(*np.broadcast_arrays(curve.x, curve.y), shape, color=color, gid=f"still_{number}")
+        svg = io.StringIO()
+        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
+    (left, bottom), (right, top) = axes.get_position().get_points()
+    width, height = 72 * figure.get_size_inches()  # an SVG is measured in points, from the top
+    return Chart(
+        svg.getvalue(),
+        colors,
+        x=_scale(axes.xaxis, left * width, right * width),
+        y=_scale(axes.yaxis, (1 - bottom) * height, (1 - top) * height),
+    )
+
+
+def _limits(values: np.ndarray, log: bool, label: str) -> tuple[float, float]:
+    shown = values[np.isfinite(values) & ((values > 0) | (not log))]
+    if not shown.size:
+        raise ValueError(f"The axis {label!r} has no finite{' positive' if log else ''} value to show.")
+    low, high = (math.log10(end) if log else float(end) for end in (shown.min(), shown.max()))
+    padding = 0.03 * (high - low) or 0.5
+    low, high = low - padding, high + padding
+    return (10**low, 10**high) if log else (low, high)
+
+
+def _set_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    decades = math.log10(high / low) if axis.get_scale() == "log" else 0
+    axis.set_minor_locator(ticker.NullLocator())
+    if decades > 2.2:
+        axis.set_major_locator(ticker.LogLocator(numticks=8))
+        axis.set_major_formatter(lambda value, _: "10" + f"{math.log10(value):.0f}".translate(_SUPERSCRIPTS))
+    else:
+        plain = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if decades > 1 else plain)
+        axis.set_major_formatter("{x:g}")
+
+
+def _scale(axis: Axis, first: float, last: float) -> dict[str, Any]:
+    return {"log": axis.get_scale() == "log", "data": list(axis.get_view_interval()), "place": [first, last]}

@@ -1,0 +1,105 @@
+// Gives each still explorer its sliders. Every output carries this script, so it declares nothing global.
+{
+  const element = (tag, properties, parent) => parent.appendChild(Object.assign(document.createElement(tag), properties));
+
+  const shape = (tag, attributes, parent) => {
+    const made = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    return made;
+  };
+
+  const place = ({ log, data: [low, high], place: [first, last] }, value) => {
+    const scale = log ? Math.log : Number;
+    const along = (scale(value ?? NaN) - scale(low)) / (scale(high) - scale(low));
+    // Browsers drop a path that strays very far.
+    return Number.isFinite(along) ? first + (last - first) * Math.max(-1e3, Math.min(along, 1e3)) : NaN;
+  };
+
+  // A point that starts a run is a stroke of no length, which a round cap shows as a dot.
+  const outline = (points, joined) =>
+    points.map(({ at, shown }, i) => (!shown ? "" : joined && points[i - 1]?.shown ? `L${at}` : `M${at}h0`)).join("");
+
+  // Replaces the picture by its own axes, in the page's text colour and without their curves.
+  const inlineAxes = (image) => {
+    const text = new TextDecoder().decode(Uint8Array.from(atob(image.src.split(",")[1]), (c) => c.charCodeAt(0)));
+    const svg = new DOMParser().parseFromString(text.replaceAll("#000000", "currentColor"), "image/svg+xml").documentElement;
+    svg.querySelectorAll("style, metadata, [id^=still_]").forEach((node) => node.remove());
+    for (const group of svg.querySelectorAll("g[id]")) {
+      group.dataset.part = group.id.replace(/_\d+$/, "");
+      group.removeAttribute("id");
+    }
+    svg.setAttribute("role", "img");
+    svg.setAttribute("aria-label", image.alt);
+    image.replaceWith(svg);
+    return svg;
+  };
+
+  // Returns the function that draws curves on this chart.
+  const liveChart = (root, { x, y, colors, kinds }) => {
+    const svg = inlineAxes(root.querySelector("img"));
+    const box = { x: x.place[0], y: y.place[1], width: x.place[1] - x.place[0], height: y.place[0] - y.place[1] };
+    const clipped = shape("svg", { ...box, viewBox: Object.values(box).join(" "), style: "overflow: hidden" }, svg);
+    const paths = kinds.map((kind, i) => shape("path", { class: `explorer-curve ${kind}`, stroke: colors[i] }, clipped));
+    const labels = root.querySelectorAll(".explorer-legend span span");
+    const ring = shape("circle", { r: 0, fill: "none", stroke: "currentColor" }, clipped);
+    const tip = element("div", { className: "explorer-tip" }, root);
+    let drawn = [];
+
+    const mark = (point) => {
+      tip.textContent = point?.text ?? "";
+      ring.setAttribute("r", point ? 4 : 0);
+      if (point) ring.setAttribute("transform", `translate(${point.at})`);
+    };
+    const markNearest = (event) => {
+      const pointer = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+      const distance = ({ at }) => Math.hypot(at[0] - pointer.x, at[1] - pointer.y);
+      mark(drawn.filter((point) => distance(point) < 25).sort((a, b) => distance(a) - distance(b))[0]);
+    };
+    svg.addEventListener("mousemove", markNearest); // a tap sends this too
+    svg.addEventListener("mouseleave", () => mark());
+
+    return (curves) => {
+      mark();
+      drawn = curves.flatMap(([xs, ys, label], curve) => {
+        const points = xs.map((_, i) => {
+          const at = [place(x, xs[i]).toFixed(3), place(y, ys[i]).toFixed(3)];
+          return { at, shown: !at.includes("NaN"), text: `${label}: (${xs[i]}, ${ys[i]})` };
+        });
+        paths[curve].setAttribute("d", outline(points, kinds[curve] !== "points"));
+        labels[curve].textContent = label;
+        return points;
+      });
+    };
+  };
+
+  const liveExplorer = (root, { sliders, charts, frames, parts }) => {
+    const area = root.querySelector(".explorer-controls");
+    area.replaceChildren();
+    area.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
+    const controls = sliders.map(({ label, values, start }) => {
+      const row = element("label", {}, area);
+      element("span", { textContent: label }, row);
+      const input = element("input", { type: "range", min: 0, max: values.length - 1, value: start }, row);
+      input.setAttribute("aria-label", label);
+      return { input, values, readout: element("output", {}, row) };
+    });
+    const painters = [...root.querySelectorAll(".explorer-chart")].map((chart, i) => liveChart(chart, charts[i]));
+
+    const redraw = () => {
+      let frame = 0;
+      for (const { input, values, readout } of controls) {
+        frame = frame * values.length + input.valueAsNumber;
+        readout.textContent = values[input.valueAsNumber];
+        input.setAttribute("aria-valuetext", readout.textContent);
+      }
+      painters.forEach((paint, panel) => paint(frames[frame][panel].map((curve) => curve.map((part) => parts[part]))));
+    };
+    area.addEventListener("input", redraw);
+    redraw();
+  };
+
+  for (const data of document.querySelectorAll(".explorer > script[type='application/json']")) {
+    const root = data.parentElement;
+    if (root.querySelector("img")) liveExplorer(root, JSON.parse(data.textContent));
+  }
+}

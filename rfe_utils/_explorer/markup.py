@@ -1,0 +1,81 @@
+"""An explorer's HTML: a still picture of the first setting, and the data and script that bring it to life.
+
+A notebook that is not trusted runs no script, and shows the still picture.
+"""
+
+import base64
+import json
+import math
+from collections.abc import Sequence
+from html import escape
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .chart import Chart, chart
+
+if TYPE_CHECKING:
+    from ..explorer import Curve, Panel, Slider
+
+_KEYS = {"line": "━", "reference": "╍", "points": "●"}
+
+
+def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> str:
+    """`frames` holds the panels at every setting, with the last slider moving fastest."""
+    start = 0
+    controls: list[dict[str, Any]] = []
+    for slider in sliders:
+        index = 0 if slider.start is None else list(slider.values).index(slider.start)
+        start = start * len(slider.values) + index
+        controls.append({"label": slider.label, "values": list(map(_format, slider.values)), "start": index})
+    charts = [chart(versions, start, alone=len(frames[0]) == 1) for versions in zip(*frames, strict=True)]
+
+    distinct: dict[str, int] = {}  # most arrays do not depend on every slider, so each is stored once
+
+    def numbers(curve: "Curve") -> list[int]:
+        parts = [*map(_rounded, np.broadcast_arrays(curve.x, curve.y)), curve.label]
+        return [distinct.setdefault(json.dumps(part), len(distinct)) for part in parts]
+
+    content = {
+        "sliders": controls,
+        "charts": [
+            {"x": one.x, "y": one.y, "colors": one.colors, "kinds": [curve.kind for curve in panel.curves]}
+            for one, panel in zip(charts, frames[start], strict=True)
+        ],
+        "frames": [[list(map(numbers, panel.curves)) for panel in frame] for frame in frames],
+        "parts": list(map(json.loads, distinct)),
+    }
+    data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
+    setting = ", ".join(f"{one['label']} = {one['values'][one['start']]}" for one in controls)
+    style, script = (
+        files(__package__).joinpath(f"explorer.{kind}").read_text("utf-8") for kind in ("css", "js")
+    )
+    return (
+        f'<div class="explorer mathjax_ignore"><style>{style}</style>'
+        f'<div class="explorer-controls">At {escape(setting)}. Run this cell to get the sliders.</div>'
+        f'<div class="explorer-charts">{"".join(map(_still, charts, frames[start]))}</div>'
+        f'<script type="application/json">{data}</script><script>{script}</script></div>'
+    )
+
+
+def _still(picture: Chart, panel: "Panel") -> str:
+    legend = " ".join(
+        f'<span><b style="color: {color}">{_KEYS[curve.kind]}</b> <span>{escape(curve.label)}</span></span>'
+        for curve, color in zip(panel.curves, picture.colors, strict=True)
+    )
+    source = base64.b64encode(picture.svg.encode()).decode()
+    return (
+        f'<div class="explorer-chart"><div class="explorer-legend">{legend}</div>'
+        f'<img alt="{escape(f"Chart of {panel.ylabel} against {panel.xlabel}")}" '
+        f'style="background-color: white" src="data:image/svg+xml;base64,{source}"></div>'
+    )
+
+
+def _format(value: float) -> str:
+    return "∞" if math.isinf(value) else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+
+
+def _rounded(values: np.ndarray) -> list[float | None]:
+    """The values to four digits, with a gap wherever one is not finite."""
+    return [float(f"{value:.4g}") if math.isfinite(value) else None for value in values.ravel().tolist()]

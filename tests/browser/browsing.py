@@ -1,0 +1,72 @@
+"""Open the built book in a real browser, with every outside request blocked."""
+
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "_build" / "html"
+PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
+CHAPTERS = [Path(page).name for page in PAGES if re.match(r"book/\d", page)]
+PHONE, LAPTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
+PROGRAMS = {
+    "chromium": ["google-chrome", "chromium", "chromium-browser"],
+    "firefox": ["firefox-esr", "firefox"],
+}
+PATIENCE = 120_000  # milliseconds; only a failing test waits this long
+
+# MathJax, its fonts and the scripts that watch sizes each finish after the page has loaded.
+SETTLED = """async () => {
+    await window.MathJax?.startup?.promise;
+    for (let frame = 0; frame < 4; frame++) {
+        await document.fonts.ready;
+        await new Promise(requestAnimationFrame);
+    }
+}"""
+
+expect.set_options(timeout=PATIENCE)
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("RFE_REQUIRE_SITE") else pytest.skip)(f"this test needs {what}")
+
+
+@contextmanager
+def launch(name):
+    program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+    if name == "firefox" and (not program or Path("/snap/bin/firefox").exists()):
+        pytest.skip("this test needs Firefox on PATH, and not as a snap, which may not read the book")
+    require(program, "Chromium or Chrome on PATH")
+    with sync_playwright() as playwright:
+        # This channel drives an ordinary Firefox, where the default needs Playwright's own build.
+        options = {"channel": "moz-firefox"} if name == "firefox" else {}
+        with getattr(playwright, name).launch(executable_path=program, **options) as browser:
+            yield browser
+
+
+@contextmanager
+def visit(browser, address, **options):
+    """A page, and the list of what has gone wrong on it so far. `address` is a URL or the name of a page."""
+    with browser.new_context(**{"viewport": LAPTOP, **options}) as context:
+        context.set_default_timeout(PATIENCE)
+        page, faults = context.new_page(), []
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+        page.on("requestfailed", lambda request: faults.append(f"request: {request.url}"))
+        page.on("pageerror", lambda error: faults.append(f"script: {error}"))
+        page.on(
+            "console", lambda message: message.type == "error" and faults.append(f"console: {message.text}")
+        )
+        page.goto(address if "://" in address else (SITE / f"{address}.html").as_uri())
+        page.evaluate(SETTLED)
+        yield page, faults
+
+
+def unfold(page):
+    page.eval_on_selector_all("details", "folds => folds.forEach(fold => fold.open = true)")
+    page.evaluate(SETTLED)

@@ -1,0 +1,125 @@
+"""Start JupyterLab as `make lab` does, on a copy of the book, and work in it."""
+
+import ast
+import inspect
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import charts
+from browsing import ROOT, visit
+from jupyter_client import BlockingKernelClient
+
+NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+OPTIONS = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--port=0",
+    "--LabApp.expose_app_in_browser=True",
+    # These three would ask the network.
+    "--LabApp.news_url=",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+
+
+class Lab:
+    def __init__(self, folder):
+        self.root, self.home = folder / "checkout", folder / "jupyter"
+        shutil.copytree(ROOT / "book", self.root / "book", ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copy(ROOT / "Makefile", self.root)
+
+    def start(self):
+        recipe = subprocess.check_output(["make", "--silent", "--dry-run", "lab"], cwd=ROOT, text=True)
+        arguments = shlex.split(recipe.splitlines()[-1])[1:]
+        places = {f"JUPYTER_{kind}_DIR": str(self.home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        self.server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *arguments[1:], *OPTIONS],
+            cwd=self.root,
+            env={**os.environ, **places, "PATH": path},
+            stdin=subprocess.DEVNULL,
+        )
+        record = self.home / "RUNTIME" / f"jpserver-{self.server.pid}.json"
+        while not (record.exists() and record.stat().st_size):
+            assert self.server.poll() is None, "JupyterLab did not start"
+            time.sleep(0.1)
+        self.address = json.loads(record.read_text())
+
+    def stop(self):
+        self.server.terminate()
+        self.server.wait()
+
+    @contextmanager
+    def open(self, browser, name):
+        address = f"{self.address['url']}lab/tree/{name}?reset&token={self.address['token']}"
+        with visit(browser, address) as (page, _):
+            wait_for_notebook(page, name)
+            yield page
+            page.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
+
+    @contextmanager
+    def kernel(self, page):
+        """A function that evaluates an expression in the notebook's kernel, which also knows `expected`."""
+        kernel = page.evaluate(f"{NOTEBOOK}.sessionContext.session.kernel.id")
+        client = BlockingKernelClient(connection_file=str(self.home / "RUNTIME" / f"kernel-{kernel}.json"))
+        client.load_connection_file()
+        client.start_channels(iopub=False, stdin=False, hb=False, control=False)
+        setup = f"import json, numpy as np\n{inspect.getsource(charts.expected)}"
+
+        def evaluate(expression):
+            asked = {"it": f"json.dumps({expression})"}
+            reply = client.execute(setup, silent=True, user_expressions=asked, reply=True, timeout=120)
+            answer = reply["content"]["user_expressions"]["it"]
+            assert answer["status"] == "ok", answer
+            return json.loads(ast.literal_eval(answer["data"]["text/plain"]))
+
+        try:
+            yield evaluate
+        finally:
+            client.stop_channels()
+
+
+def wait_for_notebook(page, name):
+    page.wait_for_function(
+        f"""name => window.jupyterapp && !document.querySelector('#jupyterlab-splash')
+            && {NOTEBOOK}?.context?.path === name
+            && {NOTEBOOK}.sessionContext.session?.kernel?.status === 'idle'
+            && {NOTEBOOK}.model.getMetadata('language_info')?.version""",
+        arg=name,
+    )
+
+
+def command(page, name):
+    """Do as a menu item does, and wait until it is done."""
+    page.evaluate("async name => { await jupyterapp.commands.execute(name); }", name)
+
+
+def go_to_cell(page, text):
+    """Select the last cell that holds `text`, and return it."""
+    index = page.evaluate(
+        f"""async text => {{
+            const notebook = {NOTEBOOK}.content;
+            const index = notebook.widgets.findLastIndex(c => c.model.sharedModel.source.includes(text));
+            await notebook.scrollToItem(notebook.activeCellIndex = index);
+            return index;
+        }}""",
+        text,
+    )
+    assert index >= 0, f"no cell holds {text!r}"
+    return page.locator(f".jp-NotebookPanel:visible .jp-Cell[data-windowed-list-index='{index}']")
+
+
+def errors(page):
+    cells = page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    return [
+        output for output in outputs if output["output_type"] == "error" or output.get("name") == "stderr"
+    ]

@@ -1,0 +1,60 @@
+"""An explorer's HTML, alone on a page."""
+
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pytest
+from browsing import visit
+from charts import assert_shows, expected, move_each_slider
+from playwright.sync_api import expect
+
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+
+TEXT = '</script><b>$x$ & "y"</b>'
+
+
+def draw(slope, shift):
+    x = np.array([1, 10, 100, 1000, 10_000])
+    curves = [
+        Curve(x, slope * np.array([1, 2, np.nan, -4, 5]) + shift, f"{TEXT} {slope}"),
+        Curve(slope * 10, [1, 9], "upright", "reference"),
+        Curve(x[:slope], 1.482, "dots", "points"),
+    ]
+    return [Panel(TEXT, TEXT, curves, log=log) for log in ("", "x", "xy")]
+
+
+@pytest.fixture(scope="module")
+def explorer():
+    return Explorer(draw, slope=Slider(TEXT, [1, 2, 3], start=2), shift=Slider("shift", [0, 7, np.inf]))
+
+
+@contextmanager
+def shown(browser, explorer, folder):
+    (folder / "page.html").write_text('<meta charset="utf-8">' + explorer._repr_html_() * 2, encoding="utf-8")
+    with visit(browser, (folder / "page.html").as_uri()) as (page, faults):
+        yield page.locator(".explorer")
+        assert faults == []
+
+
+def test_sliders_draw_the_right_points_and_leave_another_explorer_alone(browser, explorer, tmp_path):
+    with shown(browser, explorer, tmp_path) as roots:
+        move_each_slider(roots.last, partial(expected, explorer))
+        assert_shows(roots.first, expected(explorer, [1, 0]))
+        with pytest.raises(AssertionError, match="Not equal to tolerance"):
+            assert_shows(roots.first, expected(explorer, [1, 1]))
+
+
+def test_a_gap_breaks_a_line_and_labels_stay_text(browser, explorer, tmp_path):
+    with shown(browser, explorer, tmp_path) as roots:
+        assert roots.first.locator(".explorer-curve.line").first.get_attribute("d").count("M") == 2
+        assert roots.first.locator("label span").first.text_content() == TEXT
+        assert TEXT in roots.first.locator("svg text").all_text_contents()
+
+
+def test_pointing_at_a_curve_gives_its_value(browser, explorer, tmp_path):
+    with shown(browser, explorer, tmp_path) as roots:
+        chart = roots.first.locator(".explorer-chart").nth(1)
+        dots = chart.locator(".explorer-curve.points").bounding_box()
+        chart.page.mouse.move(dots["x"], dots["y"] + dots["height"] / 2)
+        expect(chart.locator(".explorer-tip")).to_have_text("dots: (1, 1.482)")

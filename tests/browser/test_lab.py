@@ -1,0 +1,140 @@
+"""Use the chapters in a real JupyterLab. `make lab-test` sets RFE_CHAPTERS and RFE_REPEAT."""
+
+import os
+import re
+from functools import cache
+
+import nbformat
+import pytest
+from browsing import CHAPTERS, ROOT, launch
+from charts import move_each_slider
+from lab import Lab, command, errors, go_to_cell, wait_for_notebook
+from nbformat.v4 import new_code_cell, new_notebook
+from playwright.sync_api import expect
+
+ASKED = os.environ.get("RFE_CHAPTERS", "03").split()
+EXPLORERS = "[value for value in Out.values() if type(value).__name__ == 'Explorer']"
+SMALL = """from rfe_utils.explorer import *
+Explorer(lambda k: [Panel("x", "y", [Curve([0, 1], [0, k], "slope")])], k=Slider("k", [1, 2, 3]))"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launch("chromium") as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    lab.start()
+    yield lab
+    lab.stop()
+
+
+@pytest.fixture
+def lab(server):
+    yield server
+    for original in ROOT.glob("book/[0-9]*.*"):
+        (server.root / "book" / original.name).write_bytes(original.read_bytes())
+
+
+def changed(lab, *patterns):
+    originals = [path.relative_to(ROOT) for pattern in patterns for path in ROOT.glob(pattern)]
+    return [path for path in originals if (lab.root / path).read_bytes() != (ROOT / path).read_bytes()]
+
+
+@pytest.mark.parametrize("repeat", range(int(os.environ.get("RFE_REPEAT", 1))))
+@pytest.mark.parametrize("chapter", [name for name in CHAPTERS if name[:2] in ASKED or ASKED == ["all"]])
+def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(browser, lab, chapter, repeat):
+    name = f"book/{chapter}.ipynb"
+    cells = [cell.source for cell in nbformat.read(ROOT / name, 4).cells if "Explorer(" in cell.source]
+    with lab.open(browser, name) as page:
+        command(page, "notebook:run-all-cells")
+        assert errors(page) == []
+        with lab.kernel(page) as evaluate:
+            assert evaluate(f"len({EXPLORERS})") == len(cells)
+
+            # `draw` is called after the last cell has run, so a name that was rebound shows as a mismatch.
+            @cache
+            def right(which, indices):
+                return evaluate(f"expected({EXPLORERS}[{which}], {indices})")
+
+            def check_charts():
+                for which, cell in enumerate(cells):
+                    root = go_to_cell(page, cell).locator(".explorer")
+                    move_each_slider(root, lambda indices, which=which: right(which, tuple(indices)))
+
+            check_charts()
+            for cell in cells:
+                go_to_cell(page, cell)
+                command(page, "notebook:run-cell")
+            check_charts()
+            command(page, "docmanager:save")
+            page.reload()
+            wait_for_notebook(page, name)
+            check_charts()
+    assert changed(lab, "book/*.py") == [] and len(changed(lab, name)) == 1
+
+
+def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may_not_run(browser, lab):
+    nbformat.write(
+        new_notebook(cells=[new_code_cell(SMALL)], metadata=kernel_of_the_book()), lab.root / "a.ipynb"
+    )
+    with lab.open(browser, "a.ipynb") as page:
+        command(page, "notebook:run-all-cells")
+        command(page, "docmanager:save")
+    lab.stop()
+    lab.start()
+    with lab.open(browser, "a.ipynb") as page:
+        move_each_slider(
+            page.locator(".explorer"),
+            lambda indices: [{"log": "", "labels": ["slope"], "points": [[[0, 0], [1, indices[0] + 1]]]}],
+        )
+    # An edit outside JupyterLab ends its trust in a notebook.
+    (lab.root / "b.ipynb").write_text((lab.root / "a.ipynb").read_text().replace("import *", "import * "))
+    with lab.open(browser, "b.ipynb") as page:
+        output = page.locator(".jp-OutputArea-output")
+        expect(output).to_contain_text("At k = 1. Run this cell")
+        picture = output.get_by_alt_text("Chart of y against x")
+        assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
+        assert "{" not in output.inner_text()
+
+
+def kernel_of_the_book():
+    return {"kernelspec": nbformat.read(ROOT / "book" / f"{CHAPTERS[0]}.ipynb", 4).metadata.kernelspec}
+
+
+@pytest.mark.parametrize("name", [f"book/{CHAPTERS[0]}.ipynb", "book/sweeps/grid.ipynb"])
+def test_opening_and_saving_changes_no_file(browser, lab, name):
+    with lab.open(browser, name) as page:
+        command(page, "docmanager:save")
+    assert (lab.root / name).stat().st_mtime > (ROOT / name).stat().st_mtime
+    assert changed(lab, name, name.replace(".ipynb", ".py")) == []
+
+
+def test_the_file_browser_reaches_the_makefile_and_the_manual_opens_typeset(browser, lab):
+    with lab.open(browser, f"book/{CHAPTERS[0]}.ipynb") as page:
+        page.locator(".jp-BreadCrumbs-home").click()
+        expect(page.locator(".jp-DirListing-item", has_text="Makefile")).to_be_visible()
+        go_to_cell(page, "](reference/commands.md)").locator("a[href*='commands.md']").first.click()
+        expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Install and run")
+
+
+def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(browser, lab):
+    chapter, link = next(
+        (name, link)
+        for name in CHAPTERS
+        if (link := re.search(r"\]\((11_\w+\.ipynb)#([^)]+)\)", (ROOT / "book" / f"{name}.py").read_text()))
+    )
+    with lab.open(browser, f"book/{chapter}.ipynb") as page:
+        fold = go_to_cell(page, "<summary>Solution</summary>").locator("details")
+        expect(fold.locator("p").first).to_be_hidden()
+        fold.get_by_text("Solution", exact=True).click()
+        expect(fold.locator("mjx-container").first).to_be_visible()
+        assert "$" not in fold.inner_text()
+
+        go_to_cell(page, link[0]).locator(f"a[href$='#{link[2]}']").first.click()
+        wait_for_notebook(page, f"book/{link[1]}")
+        heading = page.locator(".jp-NotebookPanel:visible :is(h2, h3)", has_text=link[2].replace("-", " "))
+        expect(heading).to_be_in_viewport()

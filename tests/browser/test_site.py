@@ -1,0 +1,100 @@
+"""Every page of the built book, over file:// and on a phone."""
+
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+import pytest
+from browsing import PAGES, PHONE, SITE, unfold, visit
+
+pytestmark = pytest.mark.usefixtures("site")
+
+DRAWN = """root => [...root.querySelectorAll('.explorer-curve')]
+    .map(path => path.getAttribute('d')).join()"""
+BROKEN_FORMULAS = """() => [...document.querySelectorAll('.math')]
+    .filter(math => !math.querySelector('mjx-container')
+        || math.querySelector('mjx-merror, [style*="color: red"]'))
+    .map(math => math.textContent)"""
+PROSE = """() => {
+    const article = document.querySelector('main').cloneNode(true);
+    article.querySelectorAll('pre, code, script, .math, .cell').forEach(node => node.remove());
+    return article.textContent;
+}"""
+WIDE_FORMULAS = """() => [...document.querySelectorAll('div.math')]
+    .filter(math => [...math.querySelectorAll('mjx-math')].some(part =>
+        part.getBoundingClientRect().right > math.getBoundingClientRect().right + 1
+        || part.getBoundingClientRect().left < math.getBoundingClientRect().left - 1))
+    .map(math => math.id || math.textContent)"""
+SILENTLY_WIDE_TABLES = """() => [...document.querySelectorAll('article table')]
+    .filter(table => table.getBoundingClientRect().right
+        > table.closest('article').getBoundingClientRect().right + 1
+        && !table.parentElement.previousElementSibling?.matches('.table-hint:not([hidden])'))
+    .map(table => table.rows[0].textContent)"""
+OUTSIDE = """() => [...document.querySelectorAll('[src], link[rel=stylesheet]')]
+    .map(node => node.src || node.href).filter(address => !/^(file|data):/.test(address))"""
+
+
+@cache
+def anchors(path):
+    return set(re.findall(r'\bid="([^"]+)"', path.read_text(encoding="utf-8")))
+
+
+def dead_links(page):
+    for link in map(urlparse, set(page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)"))):
+        path = Path(url2pathname(link.path))
+        if link.scheme == "file" and (
+            not path.exists() or link.fragment and link.fragment not in anchors(path)
+        ):
+            yield f"link: {link.geturl()}"
+
+
+def dead_sliders(page):
+    for explorer in page.locator(".explorer").all():
+        if not (sliders := explorer.locator("input[type=range]").all()):
+            yield "slider: none was made"
+        for slider in sliders:
+            before = explorer.evaluate(DRAWN)
+            slider.press("ArrowLeft" if slider.input_value() == slider.get_attribute("max") else "ArrowRight")
+            if explorer.evaluate(DRAWN) == before:
+                yield f"slider: {slider.get_attribute('aria-label')}"
+
+
+def faults_of(browser, address):
+    with visit(browser, address, viewport=PHONE) as (page, faults):
+        unfold(page)
+        faults += [f"request: {address}" for address in page.evaluate(OUTSIDE)]
+        faults += [f"width: {name}" for name in page.evaluate(WIDE_FORMULAS)]
+        faults += [f"table: {heading}" for heading in page.evaluate(SILENTLY_WIDE_TABLES)]
+        faults += [f"formula: {text}" for text in page.evaluate(BROKEN_FORMULAS)]
+        faults += [f"formula: {text}" for text in re.findall(r"\$.{0,30}", page.evaluate(PROSE))]
+        faults += [*dead_links(page), *dead_sliders(page)]
+        if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
+            faults.append("layout: wider than a phone")
+        return faults
+
+
+@pytest.mark.parametrize("name", [*PAGES, "genindex", "search"])
+def test_page_is_sound(browser, name):
+    assert faults_of(browser, name) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("formula", r'<span class="math">\(\bm{x}\)</span>'),
+        ("formula", r'<span class="math">\(\frac{x\)</span>'),
+        ("width", rf'<div class="math">\[{"x" * 200}\]</div>'),
+        ("table", f"<table><tr>{'<td>column</td>' * 20}</tr></table>"),
+        ("link", '<a href="#nowhere">x</a>'),
+        ("script", "<script>missing()</script>"),
+        ("request", '<img src="http://127.0.0.1:9/blocked.png">'),
+        ("slider", "<script>addEventListener('input', event => event.stopPropagation(), true)</script>"),
+    ],
+)
+def test_each_kind_of_fault_is_noticed(browser, tmp_path, kind, damage):
+    opening = SITE / "book" / "01_opening.html"
+    html = opening.read_text(encoding="utf-8").replace("<head>", f'<head><base href="{opening.as_uri()}">')
+    (tmp_path / "page.html").write_text(html.replace("</article>", f"{damage}</article>"), encoding="utf-8")
+    assert any(fault.startswith(kind) for fault in faults_of(browser, (tmp_path / "page.html").as_uri()))
