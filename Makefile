@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
+SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test claims lab lint installed bench mutants variations sync picture clean
+.PHONY: book test claims lab lab-test lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -20,7 +21,12 @@ claims: $(READY)
 		$(if $(ONLY),$(ONLY:%=book/%_*.ipynb),$(CHAPTERS))
 
 lab: $(READY)
-	$(BIN)/jupyter lab $(firstword $(sort $(CHAPTERS)))
+	$(BIN)/jupyter lab --config=book/_lab/config.py $(firstword $(sort $(CHAPTERS)))
+
+# `make test` does this for chapter 3 alone.
+lab-test: $(READY)
+	OPENBLAS_NUM_THREADS=1 RFE_REQUIRE_SITE=1 RFE_CHAPTERS="$(or $(ONLY),all)" RFE_REPEAT=$(or $(REPEAT),1) \
+		$(BIN)/pytest tests/browser/test_lab.py -k test_chapter
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,8 +40,11 @@ bench mutants variations: $(READY)
 	@$(BIN)/python tests/audit/$@.py $(ONLY)
 
 # Always from .py to .ipynb: `jupytext --sync` goes by file times and can destroy an edit.
+# The first step writes each .py as JupyterLab would, so that saving it there changes nothing.
 sync: $(READY)
-	$(BIN)/jupytext --quiet --to ipynb --update $(wildcard book/[0-9]*.py book/sweeps/*.py)
+	$(BIN)/jupytext --quiet --to py:percent --opt notebook_metadata_filter=-jupytext.text_representation \
+		--update-metadata '{"kernelspec": {"display_name": "Python 3 (ipykernel)"}}' $(SCRIPTS)
+	$(BIN)/jupytext --quiet --to ipynb --update $(SCRIPTS)
 	$(BIN)/jupyter nbconvert --log-level=WARN --clear-output --inplace $(CHAPTERS) book/sweeps/*.ipynb
 
 # The README's picture is Figure 1.1.

@@ -36,8 +36,12 @@
 
   const typeset = (tex, level, metrics) => {
     if (level === BREAKS.length) return MathJax.tex2chtml(`\\displaystyle ${tex}`, { ...metrics, display: false });
+    const pieces = split(tex, BREAKS[level]);
+    // A short left side stays with the first term of a sum, not on a line of its own.
+    const short = level === 1 && pieces.length > 1 && pieces[0].length < 12;
+    if (short && split(pieces[1], BREAKS[2]).length > 1) pieces.unshift(pieces.shift() + pieces.shift());
     // An empty group before an operator keeps the space on its left.
-    return group(split(tex, BREAKS[level]).map((piece, i) => typeset(i ? `{}${piece}` : piece, level + 1, metrics)));
+    return group(pieces.map((piece, i) => typeset(i ? `{}${piece}` : piece, level + 1, metrics)));
   };
 
   const watch = ({ math: tex, typesetRoot: whole }) => {

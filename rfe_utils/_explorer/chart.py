@@ -50,7 +50,7 @@ def chart(versions: Sequence["Panel"], start: int, *, alone: bool) -> Chart:
     curves = [curve for version in versions for curve in version.curves]
     x, y = (np.concatenate([np.ravel(getattr(curve, name)) for curve in curves]) for name in "xy")
     with matplotlib.style.context(["default", _STYLE]):
-        figure = Figure(figsize=(5.2, 2.9) if alone else (3.9, 3.0), layout="constrained")
+        figure = Figure(figsize=(5.2, 2.75) if alone else (3.9, 3.0), layout="constrained")
         axes = figure.subplots()
         axes.set(
             xscale="log" if "x" in panel.log else "linear",
