@@ -75,7 +75,8 @@
   const liveExplorer = (root, { sliders, charts, frames, parts }) => {
     const area = root.querySelector(".explorer-controls");
     area.replaceChildren();
-    area.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
+    // Otherwise JupyterLab takes the arrow keys, to move between cells.
+    area.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
     const controls = sliders.map(({ label, values, start }) => {
       const row = element("label", {}, area);
       element("span", { textContent: label }, row);

@@ -18,6 +18,10 @@ PROGRAMS = {
     "chromium": ["google-chrome", "chromium", "chromium-browser"],
     "firefox": ["firefox-esr", "firefox"],
 }
+OPTIONS = {
+    "chromium": {"args": ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]},
+    "firefox": {"channel": "moz-firefox"},  # an ordinary Firefox; the default is Playwright's own build
+}
 PATIENCE = 120_000  # milliseconds; only a failing test waits this long
 
 # MathJax, its fonts and the scripts that watch sizes each finish after the page has loaded.
@@ -44,9 +48,7 @@ def launch(name):
         pytest.skip("this test needs Firefox on PATH, and not as a snap, which may not read the book")
     require(program, "Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
-        # This channel drives an ordinary Firefox, where the default needs Playwright's own build.
-        options = {"channel": "moz-firefox"} if name == "firefox" else {}
-        with getattr(playwright, name).launch(executable_path=program, **options) as browser:
+        with getattr(playwright, name).launch(executable_path=program, **OPTIONS[name]) as browser:
             yield browser
 
 

@@ -40,7 +40,7 @@ def number(label):
 
 def assert_shows(root, panels):
     for chart, panel in zip(root.evaluate(READ), panels, strict=True):
-        assert chart["labels"] == panel["labels"]
+        assert chart["labels"] == panel["labels"], chart["labels"]
         for path, points in zip(chart["paths"], panel["points"], strict=True):
             drawn = np.array(re.findall(r"[ML]([^,]+),([^MLh]+)", path), float).reshape(-1, 2)
             right = np.array(points, float).reshape(-1, 2)
@@ -71,4 +71,5 @@ def move_each_slider(root, right_at):
         last = int(slider.get_attribute("max"))
         for key, indices[which] in [("Home", 0), ("End", last), ("ArrowLeft", last - 1)]:
             slider.press(key)
+            assert int(slider.input_value()) == indices[which], f"{key} did not move slider {which}"
             assert_shows(root, right_at(indices))

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import charts
-from browsing import ROOT, visit
+from browsing import ROOT
 from jupyter_client import BlockingKernelClient
 
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
@@ -23,10 +23,7 @@ OPTIONS = [
     "--ip=127.0.0.1",
     "--port=0",
     "--LabApp.expose_app_in_browser=True",
-    # These three would ask the network.
-    "--LabApp.news_url=",
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.extension_manager=readonly",
+    "--LabApp.extension_manager=readonly",  # the default one asks PyPI
 ]
 
 
@@ -58,9 +55,10 @@ class Lab:
         self.server.wait()
 
     @contextmanager
-    def open(self, browser, name):
+    def open(self, context, name):
         address = f"{self.address['url']}lab/tree/{name}?reset&token={self.address['token']}"
-        with visit(browser, address) as (page, _):
+        with context.new_page() as page:
+            page.goto(address)
             wait_for_notebook(page, name)
             yield page
             page.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")

@@ -6,7 +6,7 @@ from functools import cache
 
 import nbformat
 import pytest
-from browsing import CHAPTERS, ROOT, launch
+from browsing import CHAPTERS, LAPTOP, PATIENCE, ROOT, launch
 from charts import move_each_slider
 from lab import Lab, command, errors, go_to_cell, wait_for_notebook
 from nbformat.v4 import new_code_cell, new_notebook
@@ -19,9 +19,11 @@ Explorer(lambda k: [Panel("x", "y", [Curve([0, 1], [0, k], "slope")])], k=Slider
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with launch("chromium") as browser:
-        yield browser
+def context():
+    """One context for all tests, since its cache makes JupyterLab load much sooner."""
+    with launch("chromium") as chromium, chromium.new_context(viewport=LAPTOP) as context:
+        context.set_default_timeout(PATIENCE)
+        yield context
 
 
 @pytest.fixture(scope="module")
@@ -46,10 +48,10 @@ def changed(lab, *patterns):
 
 @pytest.mark.parametrize("repeat", range(int(os.environ.get("RFE_REPEAT", 1))))
 @pytest.mark.parametrize("chapter", [name for name in CHAPTERS if name[:2] in ASKED or ASKED == ["all"]])
-def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(browser, lab, chapter, repeat):
+def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(context, lab, chapter, repeat):
     name = f"book/{chapter}.ipynb"
     cells = [cell.source for cell in nbformat.read(ROOT / name, 4).cells if "Explorer(" in cell.source]
-    with lab.open(browser, name) as page:
+    with lab.open(context, name) as page:
         command(page, "notebook:run-all-cells")
         assert errors(page) == []
         with lab.kernel(page) as evaluate:
@@ -77,23 +79,23 @@ def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(browse
     assert changed(lab, "book/*.py") == [] and len(changed(lab, name)) == 1
 
 
-def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may_not_run(browser, lab):
+def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may_not_run(context, lab):
     nbformat.write(
         new_notebook(cells=[new_code_cell(SMALL)], metadata=kernel_of_the_book()), lab.root / "a.ipynb"
     )
-    with lab.open(browser, "a.ipynb") as page:
+    with lab.open(context, "a.ipynb") as page:
         command(page, "notebook:run-all-cells")
         command(page, "docmanager:save")
     lab.stop()
     lab.start()
-    with lab.open(browser, "a.ipynb") as page:
+    with lab.open(context, "a.ipynb") as page:
         move_each_slider(
             page.locator(".explorer"),
             lambda indices: [{"log": "", "labels": ["slope"], "points": [[[0, 0], [1, indices[0] + 1]]]}],
         )
     # An edit outside JupyterLab ends its trust in a notebook.
     (lab.root / "b.ipynb").write_text((lab.root / "a.ipynb").read_text().replace("import *", "import * "))
-    with lab.open(browser, "b.ipynb") as page:
+    with lab.open(context, "b.ipynb") as page:
         output = page.locator(".jp-OutputArea-output")
         expect(output).to_contain_text("At k = 1. Run this cell")
         picture = output.get_by_alt_text("Chart of y against x")
@@ -106,28 +108,28 @@ def kernel_of_the_book():
 
 
 @pytest.mark.parametrize("name", [f"book/{CHAPTERS[0]}.ipynb", "book/sweeps/grid.ipynb"])
-def test_opening_and_saving_changes_no_file(browser, lab, name):
-    with lab.open(browser, name) as page:
+def test_opening_and_saving_changes_no_file(context, lab, name):
+    with lab.open(context, name) as page:
         command(page, "docmanager:save")
     assert (lab.root / name).stat().st_mtime > (ROOT / name).stat().st_mtime
     assert changed(lab, name, name.replace(".ipynb", ".py")) == []
 
 
-def test_the_file_browser_reaches_the_makefile_and_the_manual_opens_typeset(browser, lab):
-    with lab.open(browser, f"book/{CHAPTERS[0]}.ipynb") as page:
+def test_the_file_browser_reaches_the_makefile_and_the_manual_opens_typeset(context, lab):
+    with lab.open(context, f"book/{CHAPTERS[0]}.ipynb") as page:
         page.locator(".jp-BreadCrumbs-home").click()
         expect(page.locator(".jp-DirListing-item", has_text="Makefile")).to_be_visible()
         go_to_cell(page, "](reference/commands.md)").locator("a[href*='commands.md']").first.click()
         expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Install and run")
 
 
-def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(browser, lab):
+def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(context, lab):
     chapter, link = next(
         (name, link)
         for name in CHAPTERS
         if (link := re.search(r"\]\((11_\w+\.ipynb)#([^)]+)\)", (ROOT / "book" / f"{name}.py").read_text()))
     )
-    with lab.open(browser, f"book/{chapter}.ipynb") as page:
+    with lab.open(context, f"book/{chapter}.ipynb") as page:
         fold = go_to_cell(page, "<summary>Solution</summary>").locator("details")
         expect(fold.locator("p").first).to_be_hidden()
         fold.get_by_text("Solution", exact=True).click()
