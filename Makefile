@@ -5,7 +5,7 @@ CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test claims lab lab-test lint installed bench mutants variations sync picture clean
+.PHONY: book test claims lab lab-test download-test lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -23,10 +23,14 @@ claims: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab --config=book/_lab/config.py $(firstword $(sort $(CHAPTERS)))
 
-# `make test` does this for chapter 3 alone.
+# `make test` does each of these for a chapter or two.
+EACH_CHAPTER = OPENBLAS_NUM_THREADS=1 RFE_REQUIRE_SITE=1 RFE_CHAPTERS="$(or $(ONLY),all)" $(BIN)/pytest
+
 lab-test: $(READY)
-	OPENBLAS_NUM_THREADS=1 RFE_REQUIRE_SITE=1 RFE_CHAPTERS="$(or $(ONLY),all)" RFE_REPEAT=$(or $(REPEAT),1) \
-		$(BIN)/pytest tests/browser/test_lab.py -k test_chapter
+	RFE_REPEAT=$(or $(REPEAT),1) $(EACH_CHAPTER) tests/browser/test_lab.py -k test_chapter
+
+download-test: $(READY) | $(filter book,$(MAKECMDGOALS))
+	$(EACH_CHAPTER) tests/browser/test_downloads.py -k empty_folder
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -33,7 +33,15 @@ SETTLED = """async () => {
     }
 }"""
 
+in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="module")
+
 expect.set_options(timeout=PATIENCE)
+
+
+def chosen(default):
+    """The chapters whose numbers are in RFE_CHAPTERS, or else in `default`."""
+    numbers = os.environ.get("RFE_CHAPTERS", default).split()
+    return [name for name in CHAPTERS if name[:2] in numbers or numbers == ["all"]]
 
 
 def require(present, what):
@@ -42,14 +50,15 @@ def require(present, what):
 
 
 @contextmanager
-def launch(name):
+def launch(name, **options):
     program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if name == "firefox" and (not program or Path("/snap/bin/firefox").exists()):
         pytest.skip("this test needs Firefox on PATH, and not as a snap, which may not read the book")
     require(program, "Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
-        with getattr(playwright, name).launch(executable_path=program, **OPTIONS[name]) as browser:
-            yield browser
+        browser = getattr(playwright, name).launch(executable_path=program, **OPTIONS[name], **options)
+        yield browser
+        browser.close()
 
 
 @contextmanager

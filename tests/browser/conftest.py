@@ -7,14 +7,12 @@ def site():
     require(SITE.exists(), "`make book` first")
 
 
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request):
-    with launch(request.param) as browser:
+def browser(request, downloads):
+    with launch(request.param, downloads_path=downloads) as browser:
         yield browser
-
-
-@pytest.fixture
-def chromium(browser):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("Playwright can do this in Chromium alone")
-    return browser

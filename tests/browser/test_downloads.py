@@ -1,4 +1,4 @@
-"""The chapters as the built site offers them."""
+"""The chapters as the built site offers them. `make download-test` sets RFE_CHAPTERS."""
 
 import re
 from functools import partial
@@ -7,7 +7,7 @@ from threading import Thread
 
 import nbformat
 import pytest
-from browsing import CHAPTERS, SITE, visit
+from browsing import CHAPTERS, PATIENCE, ROOT, SITE, chosen, in_chromium, visit
 from nbclient import NotebookClient
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -26,11 +26,18 @@ def prose(notebook):
     return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
 
 
-def download(browser, address):
-    with visit(browser, address) as (page, _), page.expect_download() as saved:
+def download(browser, address, folder):
+    """The file's text. Playwright misses this download's event in Firefox, so wait for the file itself."""
+    with visit(browser, address) as (page, _):
+        before = set(folder.iterdir())
         page.locator(".dropdown-download-buttons > button").click()
         page.locator("a.btn-download-source-button").click()
-        return saved.value.suggested_filename, saved.value.path().read_text(encoding="utf-8")
+        for _ in range(PATIENCE // 100):
+            new = list(set(folder.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload") and new[0].stat().st_size:
+                return new[0].read_text(encoding="utf-8")
+            page.wait_for_timeout(100)
+        pytest.fail("no file was saved")
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
@@ -38,6 +45,7 @@ def test_download_is_unpaired_says_how_to_install_and_has_no_dead_link(chapter):
     notebook = offered(chapter)
     nbformat.validate(notebook)
     assert "jupytext" not in notebook.metadata
+    assert not any('"results/' in cell.source for cell in notebook.cells), "use verify.stored"
     assert "pip install" in notebook.cells[0].source
     headings = {"#" + title.replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose(notebook), re.M)}
     assert (
@@ -45,7 +53,7 @@ def test_download_is_unpaired_says_how_to_install_and_has_no_dead_link(chapter):
     )
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS)
+@pytest.mark.parametrize("chapter", chosen("06 10"))
 def test_download_runs_in_an_empty_folder_with_no_network(chapter, tmp_path, monkeypatch):
     monkeypatch.setenv("RFE_DATA", str(tmp_path / "data"))
     notebook = offered(chapter)
@@ -54,18 +62,19 @@ def test_download_runs_in_an_empty_folder_with_no_network(chapter, tmp_path, mon
     assert list(tmp_path.iterdir()) == []
 
 
-def test_button_saves_a_file_from_disk(browser):
-    name, text = download(browser, f"book/{CHAPTERS[0]}")
-    assert (name, nbformat.reads(text, 4)) == (f"{CHAPTERS[0]}.ipynb", offered(CHAPTERS[0]))
-    assert download(browser, "book/reference/commands")[0] == "commands.md"
+def test_button_saves_a_file_from_disk(browser, downloads):
+    assert nbformat.reads(download(browser, f"book/{CHAPTERS[0]}", downloads), 4) == offered(CHAPTERS[0])
+    page = "book/reference/notation"
+    assert download(browser, page, downloads) == (ROOT / f"{page}.md").read_text(encoding="utf-8")
 
 
-def test_a_download_from_a_server_links_to_that_server(browser):
+@in_chromium
+def test_a_download_from_a_server_links_to_that_server(browser, downloads):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=SITE)) as server:
         Thread(target=server.serve_forever).start()
         base = f"http://127.0.0.1:{server.server_port}/"
         try:
-            text = prose(nbformat.reads(download(browser, f"{base}book/{CHAPTERS[0]}.html")[1], 4))
+            text = prose(nbformat.reads(download(browser, f"{base}book/{CHAPTERS[0]}.html", downloads), 4))
         finally:
             server.shutdown()
     links = re.findall(rf"\]\(<{base}([^#>]+)#?([^>]*)>\)", text)

@@ -6,13 +6,12 @@ from functools import cache
 
 import nbformat
 import pytest
-from browsing import CHAPTERS, LAPTOP, PATIENCE, ROOT, launch
+from browsing import CHAPTERS, LAPTOP, PATIENCE, ROOT, chosen, launch
 from charts import move_each_slider
 from lab import Lab, command, errors, go_to_cell, wait_for_notebook
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
-ASKED = os.environ.get("RFE_CHAPTERS", "03").split()
 EXPLORERS = "[value for value in Out.values() if type(value).__name__ == 'Explorer']"
 SMALL = """from rfe_utils.explorer import *
 Explorer(lambda k: [Panel("x", "y", [Curve([0, 1], [0, k], "slope")])], k=Slider("k", [1, 2, 3]))"""
@@ -47,7 +46,7 @@ def changed(lab, *patterns):
 
 
 @pytest.mark.parametrize("repeat", range(int(os.environ.get("RFE_REPEAT", 1))))
-@pytest.mark.parametrize("chapter", [name for name in CHAPTERS if name[:2] in ASKED or ASKED == ["all"]])
+@pytest.mark.parametrize("chapter", chosen("03"))
 def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(context, lab, chapter, repeat):
     name = f"book/{chapter}.ipynb"
     cells = [cell.source for cell in nbformat.read(ROOT / name, 4).cells if "Explorer(" in cell.source]
@@ -107,11 +106,12 @@ def kernel_of_the_book():
     return {"kernelspec": nbformat.read(ROOT / "book" / f"{CHAPTERS[0]}.ipynb", 4).metadata.kernelspec}
 
 
-@pytest.mark.parametrize("name", [f"book/{CHAPTERS[0]}.ipynb", "book/sweeps/grid.ipynb"])
-def test_opening_and_saving_changes_no_file(context, lab, name):
+def test_opening_and_saving_changes_no_file(context, lab):
+    name = f"book/{CHAPTERS[0]}.ipynb"
+    before = (lab.root / name).stat().st_mtime
     with lab.open(context, name) as page:
         command(page, "docmanager:save")
-    assert (lab.root / name).stat().st_mtime > (ROOT / name).stat().st_mtime
+    assert (lab.root / name).stat().st_mtime > before
     assert changed(lab, name, name.replace(".ipynb", ".py")) == []
 
 

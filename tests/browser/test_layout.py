@@ -1,7 +1,7 @@
 """What a reader sees and can reach: on a laptop, on a phone and on paper."""
 
 import pytest
-from browsing import CHAPTERS, PHONE, SETTLED, visit
+from browsing import CHAPTERS, PHONE, SETTLED, in_chromium, visit
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -85,11 +85,12 @@ def test_charts_follow_the_theme(browser):
         )
 
 
-def test_the_dark_theme_prints_as_the_light_one(chromium):
+@in_chromium
+def test_the_dark_theme_prints_as_the_light_one(browser):
     colours = (
         "[...document.querySelectorAll('article :is(p, pre span)')].map(node => getComputedStyle(node).color)"
     )
-    with visit(chromium, "book/01_opening") as (page, _):
+    with visit(browser, "book/01_opening") as (page, _):
         light = page.evaluate(colours)
         page.evaluate("document.documentElement.dataset.theme = 'dark'")
         dark = page.evaluate(colours)

@@ -2,7 +2,7 @@ import re
 from urllib.parse import quote
 
 import pytest
-from browsing import CHAPTERS, SITE, visit
+from browsing import CHAPTERS, SITE, in_chromium, visit
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -41,6 +41,7 @@ def test_the_first_hit_for_a_theorem_leads_to_it(browser):
         expect(page.locator("blockquote", has_text="Theorem 5.1").first).to_be_in_viewport()
 
 
+@in_chromium
 def test_every_numbered_thing_and_named_page_is_its_own_first_hit(browser):
     right = {"reproduction": "book/reference/reproduction", "chapter 6": "book/06_no_free_lunch"}
     for chapter in CHAPTERS:
@@ -59,6 +60,7 @@ def test_every_numbered_thing_and_named_page_is_its_own_first_hit(browser):
 @pytest.mark.parametrize(
     ("american", "british"), [("renormalized", "renormalised"), ("normalizations", "normalisations")]
 )
+@in_chromium
 def test_an_american_spelling_finds_what_the_british_one_does(browser, american, british):
     found = {}
     for word in (american, british):

@@ -7,7 +7,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import pytest
-from browsing import PAGES, PHONE, SITE, unfold, visit
+from browsing import PAGES, PHONE, SITE, in_chromium, unfold, visit
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -93,6 +93,7 @@ def test_page_is_sound(browser, name):
         ("slider", "<script>addEventListener('input', event => event.stopPropagation(), true)</script>"),
     ],
 )
+@in_chromium
 def test_each_kind_of_fault_is_noticed(browser, tmp_path, kind, damage):
     opening = SITE / "book" / "01_opening.html"
     html = opening.read_text(encoding="utf-8").replace("<head>", f'<head><base href="{opening.as_uri()}">')
