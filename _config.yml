@@ -23,7 +23,6 @@ sphinx:
   local_extensions:
     numbering: book/_ext
     offline: book/_ext
-    measured: book/_ext
     solutions: book/_ext
     section_links: book/_ext
     search_terms: book/_ext
