@@ -34,7 +34,7 @@ class Lab:
         shutil.copy(ROOT / "Makefile", self.root)
 
     def start(self):
-        recipe = subprocess.check_output(["make", "--silent", "--dry-run", "lab"], cwd=ROOT, text=True)
+        recipe = subprocess.check_output(["make", "--no-print-directory", "-n", "lab"], cwd=ROOT, text=True)
         arguments = shlex.split(recipe.splitlines()[-1])[1:]
         places = {f"JUPYTER_{kind}_DIR": str(self.home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
