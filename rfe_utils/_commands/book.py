@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    require_extra("book", "jupyter_book", "jupytext", "matplotlib", "sympy")
+    require_extra("book", "jupyter_book", "jupytext", "ipywidgets", "matplotlib", "sympy")
     folder = arguments.folder.resolve()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Name a folder, new or existing, for the book.")
