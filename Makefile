@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
+SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test claims lab lint installed bench mutants variations sync picture clean
+.PHONY: book test claims lab lab-test download-test lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -20,7 +21,16 @@ claims: $(READY)
 		$(if $(ONLY),$(ONLY:%=book/%_*.ipynb),$(CHAPTERS))
 
 lab: $(READY)
-	$(BIN)/jupyter lab $(firstword $(sort $(CHAPTERS)))
+	$(BIN)/jupyter lab --config=book/_lab/config.py $(firstword $(sort $(CHAPTERS)))
+
+# `make test` does each of these for a chapter or two.
+EACH_CHAPTER = OPENBLAS_NUM_THREADS=1 RFE_REQUIRE_SITE=1 RFE_CHAPTERS="$(or $(ONLY),all)" $(BIN)/pytest
+
+lab-test: $(READY)
+	RFE_REPEAT=$(or $(REPEAT),1) $(EACH_CHAPTER) tests/browser/test_lab.py -k test_chapter
+
+download-test: $(READY) | $(filter book,$(MAKECMDGOALS))
+	$(EACH_CHAPTER) tests/browser/test_downloads.py -k empty_folder
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,8 +44,11 @@ bench mutants variations: $(READY)
 	@$(BIN)/python tests/audit/$@.py $(ONLY)
 
 # Always from .py to .ipynb: `jupytext --sync` goes by file times and can destroy an edit.
+# The first step writes each .py as JupyterLab would, so that saving it there changes nothing.
 sync: $(READY)
-	$(BIN)/jupytext --quiet --to ipynb --update $(wildcard book/[0-9]*.py book/sweeps/*.py)
+	$(BIN)/jupytext --quiet --to py:percent --opt notebook_metadata_filter=-jupytext.text_representation \
+		--update-metadata '{"kernelspec": {"display_name": "Python 3 (ipykernel)"}}' $(SCRIPTS)
+	$(BIN)/jupytext --quiet --to ipynb --update $(SCRIPTS)
 	$(BIN)/jupyter nbconvert --log-level=WARN --clear-output --inplace $(CHAPTERS) book/sweeps/*.ipynb
 
 # The README's picture is Figure 1.1.
