@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -12,7 +13,8 @@
 # # 1. One model or many?
 #
 # You can afford $M$ random features. Should you train **one** ridge regression on all of them, or split them
-# among $K$ smaller models and **average**? **One model wins**, once the ridge is tuned.
+# among $K$ smaller models and **average**? **One model wins** at fixed features, once the ridge is tuned; at
+# fixed compute it depends on the task.
 #
 # Try to beat it. The chart shows the test error, or **risk**, for a budget of 1,024 features. Move $K$, and
 # look for a setting at which the ensemble gets below the dashed line.
@@ -82,7 +84,8 @@ tuned = measured[:, np.arange(K.size), measured.mean(axis=0).argmin(axis=1)]
 
 # %% [markdown]
 # Then we ask the formula, which trains none. It should get each risk right to 10%, beyond what chance
-# explains: that is the bar that [chapter 2](02_model.ipynb#Gaussian-universality) sets for real data. What we are after is the factor by which each doubling of $K$ raises the risk, and that we hold to 5%.
+# explains: that is the bar that [chapter 2](02_model.ipynb#Gaussian-universality) sets for real data. What we
+# are after is the factor by which each doubling of $K$ raises the risk, and that we hold to 5%.
 
 # %%
 digits = splits[0]
@@ -128,7 +131,8 @@ draw_contest()
 #
 # Three things are worth seeing, and the book explains each.
 #
-# 1. **One model wins** against equal members that share a ridge, once the ridge is tuned. For the formula, this is a theorem.
+# 1. **One model wins** against equal members that share a ridge, once the ridge is tuned. For the formula,
+#    this is a theorem.
 # 2. **The first split costs least**: 5%, where the last costs 44%. The loss is small while members stay wide.
 # 3. **A formula predicts it**, from one matrix computed on the data. It treats the data as Gaussian and the
 #    sizes as large, and here it runs low by up to 7%.
@@ -152,6 +156,9 @@ draw_contest()
 # | [9. Spectra of real data](09_real_spectra.ipynb) | How do we get the formula's inputs from data? |
 # | [10. Your own data](10_your_data.ipynb) | What should *you* train? |
 # | [11. Where the results stop](11_limits.ipynb) | Which assumptions matter? |
+# | [12. Every mixture](12_mixtures.ipynb) | Can unequal members, or bagging, win after all? |
+# | [13. Error rates](13_error_rates.ipynb) | What if we count wrong classes? |
+# | [14. A budget of compute](14_compute.ipynb) | What if the budget is time? |
 #
 # For the main theorem, read chapters 2 to 6 in order. If you have a data set and want an answer, go straight
 # to chapter 10. The [notation](reference/notation.md) is on one page.
@@ -168,7 +175,8 @@ draw_contest()
 # Corollary 5.5 keep the paper's numbers, and are in chapters 5 and 6.
 #
 # To change something, [open the chapters in JupyterLab](reference/commands.md). Each has one cell of
-# parameters, like the one above. The text describes their default values.
+# parameters, like the one above. The text describes their default values. A chart's sliders work even in a
+# saved notebook; for ipywidgets sliders that compute live, run `explorer.widget()`.
 
 # %% [markdown] tags=["remove-cell"]
 # Next: [2. The model](02_model.ipynb)

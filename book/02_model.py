@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -284,9 +285,9 @@ draw_spectrum()
 # each has mean square 1, and the product of two different ones has mean zero.
 #
 # So the expansion is a singular value decomposition, of the table that has a row for every direction and a
-# column for every input. The $Z_{jt}$ are its left singular vectors, the modes divided by $\sqrt{\eta_t}$ its right ones, and the
-# $\sqrt{\eta_t}$ its singular values. The paper's appendix A.1 says this for operators. We check it on the
-# first modes.
+# column for every input. The $Z_{jt}$ are its left singular vectors, the modes divided by $\sqrt{\eta_t}$ its
+# right ones, and the $\sqrt{\eta_t}$ its singular values. The paper's appendix A.1 says this for operators.
+# We check it on the first modes.
 
 # %%
 (Phi_world,) = features(4000, data.X)

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -159,9 +160,9 @@ draw_warm_up()
 # **Figure 3.1.** Sampling spreads the eigenvalues far from their true value of 1 (left), and the quadratic
 # accounts for that at every ridge (right). Here $m = 400$ and $D = 200$.
 #
-# Last, what does regression learn? Without noise, it turns the true weights $\bar w$ into $(I - zG)\,\bar w$. All
-# directions are alike, so on average it keeps the fraction $q = 1 - z\tau/D$ of each. With that in place of
-# $\tau$, the quadratic reads
+# Last, what does regression learn? Without noise, it turns the true weights $\bar w$ into $(I - zG)\,\bar w$.
+# All directions are alike, so on average it keeps the fraction $q = 1 - z\tau/D$ of each. With that in place
+# of $\tau$, the quadratic reads
 #
 # $$ q = \frac{1}{1 + \tilde z}, \qquad \tilde z\,(m - Dq) = z. $$
 #
@@ -177,7 +178,8 @@ assert np.isclose(kept, 1 / (1 + z / (m - D * kept)))
 # ## Any covariance
 #
 # > **Lemma 1 (sampling raises the ridge).** Let $\phi_1, \dots, \phi_m$ be independent Gaussian vectors with
-# > mean zero and covariance $S$, and let $G$ be as above, for some $z > 0$. Then, for the one positive $\tilde z$ that fits,
+# > mean zero and covariance $S$, and let $G$ be as above, for some $z > 0$. Then, for the one positive
+# > $\tilde z$ that fits,
 # >
 # > $$ z\,G \simeq \tilde z\,(S + \tilde z I)^{-1}, \qquad \text{where} \quad \tilde z \big( m - \operatorname{tr} S (S + \tilde z I)^{-1} \big) = z. \tag{3.3} $$
 #
@@ -284,9 +286,11 @@ tabulate(lemma)
 #
 # $$ \kappa_1 \big( P - \operatorname{tr} S (S + \kappa_1 I)^{-1} \big) = \lambda. \tag{3.5} $$
 #
-# What the best possible weights leave of a label is uncorrelated with $\phi_i$. Being Gaussian it is independent too, and averages out. So on average over the examples, the weights are $I - \lambda G$ times the best possible ones, as in the
-# warm-up. By the lemma, then, $P$ examples act on average like unlimited examples with the ridge $\kappa_1$.
-# Such a model minimises $|a - A^\top w|^2 + \kappa_1 |w|^2$, so its fit is $Qa$, with the **filter**
+# What the best possible weights leave of a label is uncorrelated with $\phi_i$. Being Gaussian it is
+# independent too, and averages out. So on average over the examples, the weights are $I - \lambda G$ times
+# the best possible ones, as in the warm-up. By the lemma, then, $P$ examples act on average like unlimited
+# examples with the ridge $\kappa_1$. Such a model minimises $|a - A^\top w|^2 + \kappa_1 |w|^2$, so its fit
+# is $Qa$, with the **filter**
 #
 # $$ Q = A^\top (S + \kappa_1 I)^{-1} A. $$
 #
@@ -295,8 +299,9 @@ tabulate(lemma)
 # $$ Q = I - \kappa_1 (A^\top A + \kappa_1 I)^{-1}. $$
 #
 # Here is another inverse of a sum of outer products: the $N$ rows of $\sqrt{N} A$ are independent Gaussian
-# vectors with covariance $\Lambda$. The number $\kappa_1$ depends on them only through a trace, which hardly fluctuates, so we treat it as a constant. That is heuristic, and the measurement of $\kappa$ below tests it. Now use Lemma 1 again, with $m = N$ and $z = N\kappa_1$, and call this
-# raised ridge $\kappa$:
+# vectors with covariance $\Lambda$. The number $\kappa_1$ depends on them only through a trace, which hardly
+# fluctuates, so we treat it as a constant. That is heuristic, and the measurement of $\kappa$ below tests it.
+# Now use Lemma 1 again, with $m = N$ and $z = N\kappa_1$, and call this raised ridge $\kappa$:
 #
 # $$ Q \simeq \Lambda(\Lambda + \kappa I)^{-1} = \operatorname{diag}(q), \qquad \kappa\,(N - \mathrm{Df}_1) = N\kappa_1. \tag{3.6} $$
 #
@@ -403,7 +408,8 @@ explorer
 # the number of examples to spare.
 #
 # We take that as a rule of thumb. `verify.finite_size` allows the theory a relative error of one over the
-# spare examples, plus one over the spare features. It counts them as $P - b$ and $N - b - d^2/(P - b)$, with the $b$ and $d$ of eq. (3.8) below, and [chapter 5](05_more_is_better.ipynb#One-closed-form) says why.
+# spare examples, plus one over the spare features. It counts them as $P - b$ and $N - b - d^2/(P - b)$, with
+# the $b$ and $d$ of eq. (3.8) below, and [chapter 5](05_more_is_better.ipynb#One-closed-form) says why.
 #
 # The matrix that maps the labels to the fitted values is $\Phi G \Phi^\top$, and its trace should be
 # $\mathrm{Df}_1$. Inverting eq. (3.1) turns that trace into a measured $\kappa$, without any use of
@@ -490,7 +496,8 @@ assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
 # %% [markdown]
 # ### Limited features
 #
-# With unlimited examples the fit is $Qa$, so the risk is $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but the mean of $Q^2$ is not the square of the mean of $Q$. A derivative supplies what is missing.
+# With unlimited examples the fit is $Qa$, so the risk is $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but
+# the mean of $Q^2$ is not the square of the mean of $Q$. A derivative supplies what is missing.
 #
 # Differentiating the filter shows that $Q(I - Q)$ is exactly minus the derivative of $Q$ in $\log\kappa_1$.
 # In the same way, $q(1 - q)$ is minus the derivative of $q$ in $\log\kappa$. **Assume that eq. (3.6) may be
@@ -503,7 +510,8 @@ assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
 #
 # $$ \rho = \frac{\partial\log\kappa}{\partial\log\kappa_1} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
 #
-# By eq. (3.6), $\sigma^2 + a^\top (I - Q)\,a \simeq U + V$ and $\operatorname{tr} Q \simeq b + d$. Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ then leaves the two squares that we need:
+# By eq. (3.6), $\sigma^2 + a^\top (I - Q)\,a \simeq U + V$ and $\operatorname{tr} Q \simeq b + d$.
+# Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ then leaves the two squares that we need:
 #
 # $$ \sigma^2 + a^\top (I - Q)^2 a \simeq U + (1 - \rho)\,V, \qquad \operatorname{tr} Q^2 \simeq b + (1 - \rho)\,d. \tag{3.9} $$
 #
@@ -541,7 +549,8 @@ assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
 #
 # $$ \kappa_1 w = \frac1P \sum_i \phi_i\, e_i\,(1 + \epsilon_i). $$
 #
-# We drop the $\epsilon_i$. Step 3 splits this sum into a mean and a noise, and the $\epsilon_i$ change each by only a small fraction. That is enough, although the two largely cancel in $\kappa_1 w$.
+# We drop the $\epsilon_i$. Step 3 splits this sum into a mean and a noise, and the $\epsilon_i$ change each
+# by only a small fraction. That is enough, although the two largely cancel in $\kappa_1 w$.
 #
 # **Step 3, exact and then heuristic: split off the mean.** Recall that $\phi_i = A g_i$. Given the other
 # examples, the mean of $g_i e_i$ is the part of the target that they missed. Call what is left $\xi_i$:
@@ -556,8 +565,9 @@ assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
 # **Step 4, heuristic: the size of the noise.** The error $e_i$ depends on only one direction of $g_i$. In
 # each of the others, $\xi_i$ is $e_i$ times an independent standard normal number. So its covariance is close
 # to $E^1 I$. We treat the $\xi_i$ of different examples as uncorrelated. Then $\bar\xi$ has the variance
-# $E^1/P$ in each mode. The fit misses $(I - Q)a - Q\bar\xi$ of the target. The noise has mean zero, so the cross term averages out, and the square of the second part adds $E^1 \operatorname{tr} Q^2/P$ to the risk. With
-# eq. (3.9),
+# $E^1/P$ in each mode. The fit misses $(I - Q)a - Q\bar\xi$ of the target. The noise has mean zero, so the
+# cross term averages out, and the square of the second part adds $E^1 \operatorname{tr} Q^2/P$ to the risk.
+# With eq. (3.9),
 #
 # $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{unlimited examples}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
 #
@@ -694,7 +704,9 @@ draw_steps()
 # adds about equally to the risk (right). The line on the right climbs from the risk with unlimited examples
 # to $E^1$. Here $P = 200$ and $N = 150$.
 #
-# **A shortcut that fails.** It is tempting to treat the moves of the fit, $A^\top (w - w_{-i})$, as independent noises in place of the $Q\xi_i/P$. But they are larger than those, by the factor $1/(1 - \gamma_1)$ in mean square. They add up to the same only because they are not independent.
+# **A shortcut that fails.** It is tempting to treat the moves of the fit, $A^\top (w - w_{-i})$, as
+# independent noises in place of the $Q\xi_i/P$. But they are larger than those, by the factor
+# $1/(1 - \gamma_1)$ in mean square. They add up to the same only because they are not independent.
 
 
 # %%
@@ -711,10 +723,10 @@ assert verify.agrees(too_large, feedback, allowance=predictions[200].allowance, 
 # %% [markdown]
 # ## Through double descent
 #
-# With almost no ridge, a high rank and $N = P$, the model has just enough features to fit every label, and must contort
-# itself to do so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$, so the
-# feedback in eq. (3.10) runs away. The risk falls, rises to a peak and falls again as $N$ grows: **double
-# descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
+# With almost no ridge, a high rank and $N = P$, the model has just enough features to fit every label, and
+# must contort itself to do so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$,
+# so the feedback in eq. (3.10) runs away. The risk falls, rises to a peak and falls again as $N$ grows:
+# **double descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
 #
 # Near the peak few features are spare, so this check has to allow far more than the one of the risk above.
 
@@ -752,9 +764,8 @@ draw_descent()
 # ## Where it stops holding
 #
 # At the top of a sharp peak there are hardly any features to spare, so the rule of thumb allows a large
-# error. That is real. At $N = P$ with no ridge at all, and a rank above $P$, the mean risk is
-# infinite and single trials vary over orders of magnitude. The formula is also rough when $N$ or $P$ is in
-# single digits.
+# error. That is real. At $N = P$ with no ridge at all, and a rank above $P$, the mean risk is infinite and
+# single trials vary over orders of magnitude. The formula is also rough when $N$ or $P$ is in single digits.
 #
 # ## Exercises
 #
@@ -796,7 +807,9 @@ assert np.isclose(flat_kappa, 0.3 * (100 / 25 - 1))
 #
 # $$ \Delta = \frac{(N - P)(b\,U - d\,V)}{(P - b)(N - b) - d^2}. $$
 #
-# Scarce examples amplify all of $U$, and scarce features add $V$. So if $bU > dV$, as when noise is most of what is left unlearned, it is better to have the examples in the majority. Otherwise it is better to have the features.
+# Scarce examples amplify all of $U$, and scarce features add $V$. So if $bU > dV$, as when noise is most of
+# what is left unlearned, it is better to have the examples in the majority. Otherwise it is better to have
+# the features.
 #
 # </details>
 

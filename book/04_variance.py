@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -67,10 +68,11 @@ power = task.weights**2 * eta
 #
 # ## The two parts
 #
-# Take two members with independent features. Given the training set *and* a new noisy example, their errors $e$ and $e'$ on it are independent, with the same mean $y - \bar f(x)$. So the mean of the *product* $e e'$, over the features and then over the example, is exactly $\mathrm{Bias}^2$. We can
-# find it as we found the mean of $e^2$ in [chapter 3](03_fixed_point.ipynb#Limited-examples). There the fit
-# was $Q(a + \bar\xi)$: the filter, applied to the target plus the noise of the examples. The second member's
-# is $Q'(a + \bar\xi')$.
+# Take two members with independent features. Given the training set *and* a new noisy example, their errors
+# $e$ and $e'$ on it are independent, with the same mean $y - \bar f(x)$. So the mean of the *product* $e e'$,
+# over the features and then over the example, is exactly $\mathrm{Bias}^2$. We can find it as we found the
+# mean of $e^2$ in [chapter 3](03_fixed_point.ipynb#Limited-examples). There the fit was $Q(a + \bar\xi)$: the
+# filter, applied to the target plus the noise of the examples. The second member's is $Q'(a + \bar\xi')$.
 #
 # **Unlimited examples.** The two members miss $(I - Q)a$ and $(I - Q')a$ of the target. The filters are
 # independent, so each may be replaced by its mean from eq. (3.6). The product of the errors is
@@ -254,7 +256,8 @@ draw_parts()
 # %% [markdown]
 # **Figure 4.1.** The variance peaks near N = P while the bias has no peak (left), and the ensemble's risk
 # falls along a straight line in 1/K towards the bias (right). Lines are eq. (4.3) and eq. (4.2); markers are
-# measured, and most bars are too short to see. The double-descent peak of Figure 3.4 is variance, so averaging divides it by $K$.
+# measured, and most bars are too short to see. The double-descent peak of Figure 3.4 is variance, so
+# averaging divides it by $K$.
 #
 # The law needs no Gaussian assumption, so it must hold on the digits too. Two points fix a line: the risks of
 # two and of four members should foretell the risk of sixteen.
@@ -336,7 +339,9 @@ draw_tuned_parts()
 # figure S5: theory only, at the best ridge, with $M = KN = 1024$. The tasks come from `rfe.estimate_task`,
 # where the paper diagonalises a kernel matrix of 30,000 images.
 #
-# So on these hard tasks, narrow members lose mainly through their bias. They cannot learn more modes than they have features, and no averaging repairs that. On an easy task the variance can matter more, as [chapter 8](08_scaling_laws.ipynb#The-corner) shows.
+# So on these hard tasks, narrow members lose mainly through their bias. They cannot learn more modes than
+# they have features, and no averaging repairs that. On an easy task the variance can matter more, as [chapter
+# 8](08_scaling_laws.ipynb#The-corner) shows.
 #
 # ## Where it stops holding
 #
@@ -381,8 +386,8 @@ assert too_few > (1 + share) * bias_squared or needed == 1
 #
 # $$ \lambda' = \frac{\lambda N}{N - \mathrm{Df}_1}. $$
 #
-# Whenever $\lambda > 0$, that is larger than $\lambda$. Here the ensemble's ridge of 0.001 acts like a ridge of
-# **0.033** on the kernel.
+# Whenever $\lambda > 0$, that is larger than $\lambda$. Here the ensemble's ridge of 0.001 acts like a ridge
+# of **0.033** on the kernel.
 #
 # </details>
 

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -121,7 +122,8 @@ assert verify.positive(with_spare(b + d - N_0))
 # - More **features** enlarge the denominator.
 # - More **examples** lower $B$ and $C$, and lower $N_0$, which enlarges the denominator.
 #
-# So whatever risk the smaller ensemble reaches, the larger one can match or beat. The closed form also holds for a zero target, and at $\kappa = 0$ or $\infty$ as a limit. That proves the inequality.
+# So whatever risk the smaller ensemble reaches, the larger one can match or beat. The closed form also holds
+# for a zero target, and at $\kappa = 0$ or $\infty$ as a limit. That proves the inequality.
 #
 # For strictness we need the best $\kappa$ to be positive and finite. It is positive because at infinite rank
 # $\kappa \ge \kappa_0 > 0$. It is finite because of how the risk behaves as $\kappa \to \infty$: the
@@ -146,7 +148,8 @@ assert verify.identical(slope, -2 * V)
 #
 # Why not argue that larger members are better, and so their average must be? Because that does not follow, as
 # the paper's Remark 4.3 warns. An ensemble keeps its members' bias and sheds their variance, so the proof has
-# to follow each part on its own. Here we move from the best ridge for one member to the best for a large ensemble. Each member gets worse, and their average gets better.
+# to follow each part on its own. Here we move from the best ridge for one member to the best for a large
+# ensemble. Each member gets worse, and their average gets better.
 
 # %%
 example = rfe.power_law(1.5, 0.5, noise_var=0.01)
@@ -444,7 +447,8 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and, up to chance,
 # with features (bottom two). This is the paper's figure S3, from the runs in Figure 5.2, with the ridge
-# chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter 13](13_error_rates.ipynb).
+# chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter
+# 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #

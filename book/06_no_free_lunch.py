@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -395,7 +396,8 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on
 # CIFAR-10 (top two rows) or on MNIST (bottom two). This is the paper's figure S6, from the same runs, with
-# the ridge chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter 13](13_error_rates.ipynb).
+# the ridge chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter
+# 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #
@@ -404,7 +406,9 @@ draw_mistakes()
 # not go to splitting. See also [members of different sizes](11_limits.ipynb#Unequal-sizes) and
 # [ties](11_limits.ipynb#Ties).
 #
-# It also counts only features. Narrow members train in parallel, and each needs less memory. [Chapter 7](07_overparameterized.ipynb) shows when that convenience is nearly free. Members much narrower than $P$ also take less time in all, which [chapter 14](14_compute.ipynb) takes into account.
+# It also counts only features. Narrow members train in parallel, and each needs less memory. [Chapter
+# 7](07_overparameterized.ipynb) shows when that convenience is nearly free. Members much narrower than $P$
+# also take less time in all, which [chapter 14](14_compute.ipynb) takes into account.
 #
 # ## Exercises
 #

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -284,7 +285,8 @@ for _ in range(random_tasks):
     assert np.all((lost > -1e-9) & (lost < bound + 1e-9))
 
 # %% [markdown]
-# The bound cannot be improved. It holds with equality if the rank exceeds $P$ and both models are best with no ridge, as they are on an easy task without noise once the members are wide enough.
+# The bound cannot be improved. It holds with equality if the rank exceeds $P$ and both models are best with
+# no ridge, as they are on an easy task without noise once the members are wide enough.
 
 # %%
 easy_loss, easy_bound = loss_and_bound(rfe.power_law(1.5, 1.2), P=50, N=100_000, K=4)
@@ -341,8 +343,8 @@ explorer
 # features? Corollary 5.5 says at least $M/N$. Equation (6.1) gives a ceiling too: for $N > P$, copying
 # $\kappa$ and using $N_0 \le P$ shows that $(M - P)/(N - P)$ members are enough. When $N \gg P$ the two meet.
 #
-# By eq. (4.2), the members needed at one ridge are $\mathrm{Var}/(E_*(P, M, 1) - \mathrm{Bias}^2)$, and
-# $K_*$ is the least of that over the ridge.
+# By eq. (4.2), the members needed at one ridge are $\mathrm{Var}/(E_*(P, M, 1) - \mathrm{Bias}^2)$, and $K_*$
+# is the least of that over the ridge.
 
 # %%
 sample_sizes = np.array([[32], [128], [512], [4096]])
@@ -399,10 +401,11 @@ draw_matching()
 
 # %% [markdown]
 # **Figure 7.2.** Narrow members need a large ensemble to reach the dashed risk of one model of 2,048
-# features, or never reach it (left and middle). The number needed hugs the line KN = M while members are much wider than the single model's $\mathrm{Df}_1$, which is at most $P$ and can be far less (right). This is the paper's figure S2:
-# theory only, for the power law with $\alpha = 1.2$ and $r = 1$ (top) and for the CIFAR-10 task of [chapter
-# 9](09_real_spectra.ipynb) (bottom). The sample sizes are our choice. A curve on the right ends where no
-# number of members is enough.
+# features, or never reach it (left and middle). The number needed hugs the line KN = M while members are much
+# wider than the single model's $\mathrm{Df}_1$, which is at most $P$ and can be far less (right). This is the
+# paper's figure S2: theory only, for the power law with $\alpha = 1.2$ and $r = 1$ (top) and for the CIFAR-10
+# task of [chapter 9](09_real_spectra.ipynb) (bottom). The sample sizes are our choice. A curve on the right
+# ends where no number of members is enough.
 #
 # ## Where it stops holding
 #

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -85,9 +86,10 @@ scarce = sp.limit(sp.together(sym.ensemble.subs(sym.N, sym.b + sym.d)), sym.P, s
 assert verify.identical(scarce, sym.U + sym.V / sym.K)
 
 # %% [markdown]
-# **Step 3: the size of the sums.** Split each sum at $T$. The power of mode $t$ is proportional to $t^{-1 - 2\alpha r}$. After
-# $T$, $1 - q \sim 1$ and $q \sim (T/t)^\alpha$, so those modes give $T^{-2\alpha r}$ to both $U$ and $V$. Before it, $q \sim 1$
-# and $1 - q \sim (t/T)^\alpha$, so there the terms of $U$ and of $V$ are
+# **Step 3: the size of the sums.** Split each sum at $T$. The power of mode $t$ is proportional to
+# $t^{-1 - 2\alpha r}$. After $T$, $1 - q \sim 1$ and $q \sim (T/t)^\alpha$, so those modes give
+# $T^{-2\alpha r}$ to both $U$ and $V$. Before it, $q \sim 1$ and $1 - q \sim (t/T)^\alpha$, so there the
+# terms of $U$ and of $V$ are
 #
 # $$ \begin{aligned} \bar w_t^2 \eta_t\,(1 - q_t)^2 &\sim T^{-2\alpha}\, t^{2\alpha(1 - r) - 1}, \\ \bar w_t^2 \eta_t\, q_t (1 - q_t) &\sim T^{-\alpha}\, t^{\alpha(1 - 2r) - 1}. \end{aligned} $$
 #

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -33,6 +34,7 @@ trials = 30
 import numpy as np
 import pandas as pd
 import sympy as sp
+from sklearn.metrics.pairwise import cosine_similarity
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -450,12 +452,84 @@ table.round(3)
 # Our exponents are nearer to the authors' notebooks than to the printed values; [chapter
 # 11](11_limits.ipynb#The-exponents-of-the-image-data) shows how far they move with the range of the fit. The
 # conclusion is the same for every row: $r$ is far below $1/2$. In the terms of chapter 8 both tasks are hard,
-# and any growth exponent below one worsens the scaling exponent in proportion.
+# and any growth exponent below one worsens the scaling exponent in proportion. `rfe.exponents` makes the same
+# two fits on data of your own.
+#
+# ## Any features, and many targets
+#
+# The estimator sees only a kernel matrix, so it serves any random features whose kernel is known. Besides
+# ReLU, the package has Fourier features. A [map of your own](reference/features.md) takes three methods. Here
+# is one whose features are signs.
+
+
+# %%
+class Signs:
+    def draw(self, rng: np.random.Generator, count: int, dimension: int) -> np.ndarray:
+        return rng.standard_normal((count, dimension))
+
+    def apply(self, X: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        return np.sign(X @ parameters.T)
+
+    def kernel(self, X: np.ndarray, X_other: np.ndarray) -> np.ndarray:
+        """Two signs differ with the chance ϑ/π, where ϑ is the angle between the inputs."""
+        return 1 - 2 / np.pi * np.arccos(cosine_similarity(X, X_other).clip(-1, 1))
+
+
+maps = {"ReLU": rfe.ReLU(), "Fourier": rfe.Fourier(gamma=0.02), "signs": Signs()}
+
+# %% [markdown]
+# Labels may also have several columns, such as one for each digit. The sums $b$ and $d$ do not depend on the
+# labels, and $U$ and $V$ are averaged over the columns. We repeat the test on the digits in this way, with
+# each kind of features. We hold every forecast to the same 8% as before. The *ratio* of two kinds' risks,
+# which is what chooses between them, we hold to 4%.
+
+# %%
+split = {"P": n, "N": np.array([512, 256, 128]), "K": np.array([1, 2, 4])}
+
+
+def forecast_with(features: rfe.FeatureMap, trial: int) -> list[np.ndarray]:
+    ten = rfe.digits(seed * trials + trial, classes=10)
+    ten = rfe.Dataset(ten.X[:n], ten.y[:n], ten.X_test, ten.y_test)
+    best = rfe.optimal_risk(rfe.estimate_task(ten.X, ten.y, features=features), **split)
+    run = rfe.simulate(ten, **split, ridge=best.ridge, trials=[trial], seed=seed, features=features)
+    return [best.total, run.mse.values[0].diagonal()]
+
+
+# %%
+by_map = np.array(
+    [[forecast_with(features, trial) for features in maps.values()] for trial in range(trials // 2)]
+)
+map_ratio = by_map[:, :, 1] / by_map[:, :, 0]  # trial × map × ensemble
+ratio_bar = 0.04
+
+assert verify.agrees(map_ratio, np.ones((3, 3)), allowance=bars["gap"], label="three kinds of features")
+against_relu = map_ratio[:, 1:].mean(axis=2) / map_ratio[:, :1].mean(axis=2)
+assert verify.agrees(against_relu, np.ones(2), allowance=ratio_bar, label="each against ReLU")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_maps() -> None:
+    ax = plotting.panels(
+        xscale="log", xlabel="members K, sharing 512 features", ylabel="risk at the forecast ridge"
+    )
+    for index, (name, color) in enumerate(zip(maps, plotting.COLORS, strict=False)):
+        plotting.theory(ax, split["K"], by_map[:, index, 0].mean(axis=0), color=color, label=name)
+        plotting.simulation(ax, split["K"], by_map[:, index, 1], color=color)
+    plotting.plain_ticks(ax.xaxis, [1], base=2)
+    ax.legend()
+
+
+draw_maps()
+
+# %% [markdown]
+# **Figure 9.4.** One estimator forecasts (lines) the held-out error (markers) of three kinds of features, and
+# sees that signs do worst. The risk is the mean over the one-hot columns of the digits.
 #
 # ## Where it stops holding
 #
-# **Beyond the sample.** If the kernel's rank exceeds $n$, then as $z \to 0$ eq. (9.5) gives $\mathrm{Df}_1 \to n$. A model with $\min(P, N) > n$
-# can learn more modes than that, and the sample says nothing about them. The task refuses rather than guess:
+# **Beyond the sample.** If the kernel's rank exceeds $n$, then as $z \to 0$ eq. (9.5) gives
+# $\mathrm{Df}_1 \to n$. A model with $\min(P, N) > n$ can learn more modes than that, and the sample says
+# nothing about them. The task refuses rather than guess:
 
 # %%
 try:

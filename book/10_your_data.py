@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -24,8 +25,8 @@
 # ## Point it at a file
 #
 # The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to
-# tell 0 to 4 from 5 to 9. The plan codes two classes as zero and one, so its risks are a quarter of those for labels $\pm 1$. Put your file beside this notebook or in the folder above it, or give its full
-# path.
+# tell 0 to 4 from 5 to 9. The plan codes two classes as zero and one, so its risks are a quarter of those for
+# labels $\pm 1$. Put your file beside this notebook or in the folder above it, or give its full path.
 
 # %% tags=["parameters", "report"]
 path = None  # a CSV, TSV or .npz file, such as "mine.csv"

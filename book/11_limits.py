@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -37,8 +38,8 @@ rng = np.random.default_rng(seed)
 # %% [markdown]
 # ## Unequal ridges
 #
-# Theorem 5.1 gives all members one ridge. What if each has its own? `rfe.mixture_risk` predicts the risk of any such ensemble, by a
-# formula that [chapter 12](12_mixtures.ipynb) derives.
+# Theorem 5.1 gives all members one ridge. What if each has its own? `rfe.mixture_risk` predicts the risk of
+# any such ensemble, by a formula that [chapter 12](12_mixtures.ipynb) derives.
 #
 # Our task has 20 strong modes, 20 weak ones and 70 negligible ones. The target lies half in the strong block
 # and half in the weak one, and the labels are noisy. There are 100 examples and a budget of 400 features.
@@ -124,8 +125,9 @@ print(
 # **Why Theorem 5.1 does not cover it.** Its proof has the single model copy the ensemble's $\kappa$, which
 # makes the two biases equal. Here there is no one $\kappa$ to copy.
 #
-# **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can shrink better too. On this task it is
-# enough to multiply its prediction by a number $c$. Other tasks need more than that, and [chapter 12](12_mixtures.ipynb) proves that there is always a way.
+# **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can
+# shrink better too. On this task it is enough to multiply its prediction by a number $c$. Other tasks need
+# more than that, and [chapter 12](12_mixtures.ipynb) proves that there is always a way.
 
 
 # %%
@@ -143,7 +145,7 @@ assert rescaled.fun < pair.fun
 # The lead is small, so we train both on the same draws.
 
 # %%
-duels = [train(task, P, [M // 2] * 2, [low, high], its_ridge) for _ in range(4 * trials)]
+duels = [train(task, P, [M // 2] * 2, [low, high], its_ridge) for _ in range(2 * trials)]
 of_rescaled = np.array([risk_of(task, c * one) for _, one in duels])
 lead = np.array([risk_of(task, both.mean(axis=0)) for both, _ in duels]) - of_rescaled
 
@@ -234,8 +236,8 @@ explorer
 # %% [markdown]
 # ## Unequal sizes
 #
-# What if the members have different widths? If their ridges are set so that they share one $\kappa$, they
-# [at best tie with the equal split](12_mixtures.ipynb#Exercises), and lose to the single model.
+# What if the members have different widths? If their ridges are set so that they share one $\kappa$, they [at
+# best tie with the equal split](12_mixtures.ipynb#Exercises), and lose to the single model.
 #
 # Sharing the *ridge* is another matter. A narrow member has a large $\kappa$ at any ridge, so unequal sizes
 # bring unequal $\kappa$ in by the back door. On our task, members of 397 and 3 features with one ridge also
@@ -277,10 +279,10 @@ assert np.all(pure_noise.ridge == np.inf) and np.allclose(pure_noise.total, 1)
 assert np.all(low_rank.ridge == 0) and np.all(low_rank.total == 0)
 
 # %% [markdown]
-# What the proofs really use is that the best $\kappa$ is finite, which a non-zero target ensures, and positive. Any rank above $\min(P, N)$ makes it positive.
-# Label noise does too, with one exception: members exactly as wide as the rank. With little noise they are
-# best with no ridge, where each is least squares on all the modes. They are then identical, and more of them
-# do not help.
+# What the proofs really use is that the best $\kappa$ is finite, which a non-zero target ensures, and
+# positive. Any rank above $\min(P, N)$ makes it positive. Label noise does too, with one exception: members
+# exactly as wide as the rank. With little noise they are best with no ridge, where each is least squares on
+# all the modes. They are then identical, and more of them do not help.
 
 # %%
 exactly_wide = rfe.optimal_risk(

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -11,14 +12,17 @@
 # %% [markdown]
 # # 12. No free lunch, for every mixture
 #
-# [Chapter 11](11_limits.ipynb#Unequal-ridges) found an ensemble that beats every single ridge model, by giving its members different ridges. Members
-# might also differ in width, in weight, or in the examples that they see. Is there a clever mixture for which splitting really pays?
+# [Chapter 11](11_limits.ipynb#Unequal-ridges) found an ensemble that beats every single ridge model, by
+# giving its members different ridges. Members might also differ in width, in weight, or in the examples that
+# they see. Is there a clever mixture for which splitting really pays?
 #
-# **You need** the two-member argument of [chapter 4](04_variance.ipynb#The-two-parts) and the closed form of eq. (5.1). **You will learn** the risk of
-# any mixture, and that the answer is no: one model of all the features, with the right filter, is never worse. Nor does resampling the examples help.
+# **You need** the two-member argument of [chapter 4](04_variance.ipynb#The-two-parts) and the closed form of
+# eq. (5.1). **You will learn** the risk of any mixture, and that the answer is no: one model of all the
+# features, with the right filter, is never worse. Nor does resampling the examples help.
 #
-# This chapter goes beyond the paper, and we claim no priority for it. [Patil et al. (2023), Du et al. (2023) and Koriyama et al.
-# (2024)](reference/bibliography.md) give the exact risks of bagged linear models, the last with unequal members.
+# This chapter goes beyond the paper, and we claim no priority for it. [Patil et al. (2023), Du et al. (2023)
+# and Koriyama et al. (2024)](reference/bibliography.md) give the exact risks of bagged linear models, the
+# last with unequal members.
 
 # %% tags=["parameters"]
 seed = 0
@@ -47,21 +51,24 @@ power = task.weights**2 * eta
 # %% [markdown]
 # ## The risk of a mixture
 #
-# A **mixture** predicts $\sum_j u_j f_j$. Member $j$ has its own weight $u_j$, width $N_j$ and ridge, and so its own $\kappa_j$, its own fractions
-# $q_{jt} = \eta_t/(\eta_t + \kappa_j)$, and its own variance $\mathrm{Var}_j$. All train on the same $P$ examples.
+# A **mixture** predicts $\sum_j u_j f_j$. Member $j$ has its own weight $u_j$, width $N_j$ and ridge, and so
+# its own $\kappa_j$, its own fractions $q_{jt} = \eta_t/(\eta_t + \kappa_j)$, and its own variance
+# $\mathrm{Var}_j$. All train on the same $P$ examples.
 #
-# If the weights do not sum to one, add a last member that predicts zero and takes the weight that is left. It has $q = 0$ and no variance. Then the mixture's
-# error is the weighted sum of its members' errors $e_j$ against a new noisy label, and
+# If the weights do not sum to one, add a last member that predicts zero and takes the weight that is left. It
+# has $q = 0$ and no variance. Then the mixture's error is the weighted sum of its members' errors $e_j$
+# against a new noisy label, and
 #
 # $$ E = \sum_{j, k} u_j u_k\, \mathbb{E}_x [\, e_j(x)\, e_k(x) \,], \tag{12.1} $$
 #
-# where the mean is over that label's noise too. Call the mean product of two *different* members' errors $B_{jk}$. We find it by the argument for the bias, which
-# never needed the two members to be alike.
+# where the mean is over that label's noise too. Call the mean product of two *different* members' errors
+# $B_{jk}$. We find it by the argument for the bias, which never needed the two members to be alike.
 #
-# **Unlimited examples.** The filters are independent, so the product is $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$.
+# **Unlimited examples.** The filters are independent, so the product is
+# $\sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt})$.
 #
-# **Limited examples.** The noises that the examples add to the two targets have the covariance $B_{jk}/P$ in each mode. After the two filters they add
-# $B_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback,
+# **Limited examples.** The noises that the examples add to the two targets have the covariance $B_{jk}/P$ in
+# each mode. After the two filters they add $B_{jk} \sum_t q_{jt} q_{kt}/P$. Solving the feedback,
 #
 # $$ B_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}. \tag{12.2} $$
 #
@@ -89,12 +96,14 @@ assert np.isclose(mixture, rfe.mixture_risk(task, P=P, N=N, ridge=ridges, weight
 # %% [markdown]
 # ### The four sums are enough
 #
-# Equation (12.2) seems to need every eigenvalue, which a task [estimated from data](09_real_spectra.ipynb) does not have. But partial fractions turn a product of two
-# fractions into a difference. Write each sum as a function of $\kappa$. Then for $\kappa_j \ne \kappa_k$,
+# Equation (12.2) seems to need every eigenvalue, which a task [estimated from data](09_real_spectra.ipynb)
+# does not have. But partial fractions turn a product of two fractions into a difference. Write each sum as a
+# function of $\kappa$. Then for $\kappa_j \ne \kappa_k$,
 #
 # $$ \begin{gathered} \sum_t q_{jt}\, q_{kt} = \frac{\kappa_k \mathrm{Df}_1(\kappa_k) - \kappa_j \mathrm{Df}_1(\kappa_j)}{\kappa_k - \kappa_j}, \\ \sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt}) = \frac{\kappa_k \big(U(\kappa_j) + V(\kappa_j)\big) - \kappa_j \big(U(\kappa_k) + V(\kappa_k)\big)}{\kappa_k - \kappa_j}. \end{gathered} \tag{12.4} $$
 #
-# A computer loses all its digits here as the two $\kappa$ approach each other. The cure is that each quotient is the mean of a derivative, and those derivatives are $b$ and $U$:
+# A computer loses all its digits here as the two $\kappa$ approach each other. The cure is that each quotient
+# is the mean of a derivative, and those derivatives are $b$ and $U$:
 #
 # $$ \begin{gathered} \sum_t q_{jt}\, q_{kt} = \frac{1}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} b(\kappa)\, \mathrm{d}\kappa, \\ \sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt}) = \frac{\kappa_j \kappa_k}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} \frac{U(\kappa)}{\kappa^2}\, \mathrm{d}\kappa. \end{gathered} \tag{12.5} $$
 #
@@ -113,22 +122,28 @@ assert verify.identical(((1 - fraction) / kappa).diff(kappa), -((1 - fraction) *
 # %% [markdown]
 # ## One model is never worse
 #
-# Pool all $M = \sum_j N_j$ features in one model. Being wider, it can reach every member's $\kappa_j$, at the ridge that eq. (3.7) gives. Fit it at each of those ridges, and add the
-# weight vectors with the factors $u_j$. The result is *one* vector of $M$ weights, found from one eigendecomposition. It is not a ridge solution, since it applies another filter
-# to the eigenvalues. Call it the **filtered model**.
+# Pool all $M = \sum_j N_j$ features in one model. Being wider, it can reach every member's $\kappa_j$, at the
+# ridge that eq. (3.7) gives. Fit it at each of those ridges, and add the weight vectors with the factors
+# $u_j$. The result is *one* vector of $M$ weights, found from one eigendecomposition. It is not a ridge
+# solution, since it applies another filter to the eigenvalues. Call it the **filtered model**.
 #
-# > **Proposition 8 (no free lunch, for every mixture).** Whatever the widths, ridges and weights, the risk of the filtered model is at most that of the mixture.
+# > **Proposition 8 (no free lunch, for every mixture).** Whatever the widths, ridges and weights, the risk of
+# > the filtered model is at most that of the mixture.
 #
-# *Proof.* A model's mean fit depends on its width only through $\kappa$. So the two have the same mean fit, and the same first term in eq. (12.3). It remains to compare the variances.
+# *Proof.* A model's mean fit depends on its width only through $\kappa$. So the two have the same mean fit,
+# and the same first term in eq. (12.3). It remains to compare the variances.
 #
-# Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$. The filtered model's parts share their features, so they are correlated. At worst they are perfectly so, and then their standard
-# deviations add. Its variance therefore obeys
+# Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$. The filtered model's parts share their
+# features, so they are correlated. At worst they are perfectly so, and then their standard deviations add.
+# Its variance therefore obeys
 #
 # $$ \begin{aligned} \mathrm{Var} &\le \Big( \sum_j |u_j| \sqrt{\frac{C_j}{M - N_{0j}}} \Big)^2 \\ &\le \frac{\big( \sum_j |u_j| \sqrt{C_j} \big)^2}{\sum_j (N_j - N_{0j})} \\ &\le \sum_j \frac{u_j^2\, C_j}{N_j - N_{0j}}. \end{aligned} \tag{12.6} $$
 #
-# The second step holds because the filtered model pays one entry fee where the mixture pays them all. The third is Cauchy and Schwarz's inequality, and its right side is the mixture's variance. ∎
+# The second step holds because the filtered model pays one entry fee where the mixture pays them all. The
+# third is Cauchy and Schwarz's inequality, and its right side is the mixture's variance. ∎
 #
-# SymPy checks the third step for two members, whose spare features are `x` and `y`. More members follow by adding one at a time.
+# SymPy checks the third step for two members, whose spare features are `x` and `y`. More members follow by
+# adding one at a time.
 
 # %%
 x, y, own, other = sp.symbols("x y own other", positive=True)  # own and other stand for |u|√C
@@ -136,7 +151,8 @@ slack = own**2 / x + other**2 / y - (own + other) ** 2 / (x + y)
 assert verify.identical(slack, (own * y - other * x) ** 2 / (x * y * (x + y)))
 
 # %% [markdown]
-# We also search random tasks and random mixtures, with negative weights among them, for one whose variance is below the first bound of eq. (12.6).
+# We also search random tasks and random mixtures, with negative weights among them, for one whose variance is
+# below the first bound of eq. (12.6).
 
 
 # %%
@@ -192,8 +208,9 @@ def contestants(pool: np.ndarray, y: np.ndarray, members: list[np.ndarray], rais
 
 
 # %% [markdown]
-# As in chapter 4, each Gaussian trial fits many targets whose weights have random signs. Besides the two risks, we measure the one new heuristic step: the noise that two *unlike* members share.
-# Subtract each one's mean fit, and on average only that noise survives in their product.
+# As in chapter 4, each Gaussian trial fits many targets whose weights have random signs. Besides the two
+# risks, we measure the one new heuristic step: the noise that two *unlike* members share. Subtract each one's
+# mean fit, and on average only that noise survives in their product.
 
 # %%
 raised = filter_ridges(task, P, N, ridges)
@@ -230,8 +247,9 @@ assert of_filtered.mean() < bound * (1 + allowance) + verify.margin(of_filtered)
 # %% [markdown]
 # ### On real data
 #
-# The same contest on the digits, with ReLU features. Each trial estimates the task from its 300 training images alone, so the forecast and the filtered model use nothing that a practitioner lacks.
-# We hold the forecast to 5%, beyond chance.
+# The same contest on the digits, with ReLU features. Each trial estimates the task from its 300 training
+# images alone, so the forecast and the filtered model use nothing that a practitioner lacks. We hold the
+# forecast to 5%, beyond chance.
 
 # %%
 shape = {"P": 300, "N": np.array([160, 64, 32]), "ridges": np.array([0.03, 0.3, 3])}
@@ -281,11 +299,13 @@ def draw_contests() -> None:
 draw_contests()
 
 # %% [markdown]
-# **Figure 12.1.** The filtered model beats the mixture in nearly every trial, on Gaussian data (left) and on the digits (right). Both use the same examples and the same features. The upright line is the
-# predicted mean risk of the mixture.
+# **Figure 12.1.** The filtered model beats the mixture in nearly every trial, on Gaussian data (left) and on
+# the digits (right). Both use the same examples and the same features. The upright line is the predicted mean
+# risk of the mixture.
 #
-# The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge model. Move the sliders, and look for a place where the pair gets below the filtered model's bound.
-# There is none. At the opening setting both get below the dashed line.
+# The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
+# model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. There is
+# none. At the opening setting both get below the dashed line.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
@@ -326,16 +346,21 @@ explorer
 # %% [markdown]
 # ## Bagging
 #
-# In **bagging**, each member trains on its own random $P_s$ of the $P$ examples, drawn without replacement. It is then a model of $P_s$ examples, with the $\kappa$ and the risk $E^1(P_s)$ of one.
+# In **bagging**, each member trains on its own random $P_s$ of the $P$ examples, drawn without replacement.
+# It is then a model of $P_s$ examples, with the $\kappa$ and the risk $E^1(P_s)$ of one.
 #
-# What do two members share? Each adds up the noises of its own examples and divides by $P_s$. A given example is in both bags with the chance $(P_s/P)^2$, so about $P_s^2/P$ are. The covariance of the two noises
-# is therefore $B/P$ in each mode, just as if both had seen everything. So the bias is that of all $P$ examples, at the members' $\kappa$:
+# What do two members share? Each adds up the noises of its own examples and divides by $P_s$. A given example
+# is in both bags with the chance $(P_s/P)^2$, so about $P_s^2/P$ are. The covariance of the two noises is
+# therefore $B/P$ in each mode, just as if both had seen everything. So the bias is that of all $P$ examples,
+# at the members' $\kappa$:
 #
 # $$ E^K \simeq B + \frac{E^1(P_s) - B}{K}, \qquad B = \frac{P\,U}{P - b}. \tag{12.7} $$
 #
-# > **Proposition 9 (bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see $P_s < P$ examples each are never better than $K$ that see them all.
+# > **Proposition 9 (bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see $P_s < P$
+# > examples each are never better than $K$ that see them all.
 #
-# *Proof.* Any $\kappa$ allowed for $P_s$ is allowed for $P$. There the two ensembles have the same bias, and by Proposition 2 a member with more examples has the lower risk. ∎
+# *Proof.* Any $\kappa$ allowed for $P_s$ is allowed for $P$. There the two ensembles have the same bias, and
+# by Proposition 2 a member with more examples has the lower risk. ∎
 
 # %%
 bag = sp.Symbol("P_s", positive=True)
@@ -345,7 +370,8 @@ assert verify.identical(bagged.subs(bag, sym.P), sym.ensemble)
 assert verify.positive(sym.with_spare(-bagged.diff(bag).subs(bag, sym.P)))
 
 # %% [markdown]
-# With infinitely many members the two can tie: a smaller bag is then just another way to raise $\kappa$. That is why bagging rescues a model whose ridge is too small. We simulate both cases.
+# With infinitely many members the two can tie: a smaller bag is then just another way to raise $\kappa$. That
+# is why bagging rescues a model whose ridge is too small. We simulate both cases.
 
 # %%
 bags = P * np.array([1, 2, 3, 4]) // 2
@@ -390,14 +416,18 @@ def draw_bagging() -> None:
 draw_bagging()
 
 # %% [markdown]
-# **Figure 12.2.** At a small ridge a bag of part of the examples is best, but at a tuned ridge the risk falls all the way to the full set. Lines are eq. (12.7), and markers are simulations with $N = P = 200$.
+# **Figure 12.2.** At a small ridge a bag of part of the examples is best, but at a tuned ridge the risk falls
+# all the way to the full set. Lines are eq. (12.7), and markers are simulations with $N = P = 200$.
 #
 # ## Where it stops holding
 #
-# The filtered model is one model, but it is not *ridge* regression, and it must hold all $M$ features at once. If you are tied to a ridge solver or to small machines, a mixture may be the best that you can do.
+# The filtered model is one model, but it is not *ridge* regression, and it must hold all $M$ features at
+# once. If you are tied to a ridge solver or to small machines, a mixture may be the best that you can do.
 #
-# Weights and ridges are fixed beforehand here. Choosing them on the training data adds an error that the formula does not count. And on an estimated task the $B_{jk}$ are noisy, so a free search over the weights can
-# find a mixture that only looks good. Bags drawn *with* replacement count some examples twice, which eq. (12.7) does not cover.
+# Weights and ridges are fixed beforehand here. Choosing them on the training data adds an error that the
+# formula does not count. And on an estimated task the $B_{jk}$ are noisy, so a free search over the weights
+# can find a mixture that only looks good. Bags drawn *with* replacement count some examples twice, which
+# eq. (12.7) does not cover.
 #
 # ## Exercises
 #
@@ -411,8 +441,9 @@ draw_bagging()
 #
 # $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
 #
-# Its slope at $c = 1$ is $2(E^1 - U - V)$. So **scaling down helps exactly when $E^1 > U + V$**: when the model adds more noise than the power $V$ that it leaves half learned. That is so at a small ridge. At a large one the
-# prediction is too timid, and it should be scaled up.
+# Its slope at $c = 1$ is $2(E^1 - U - V)$. So **scaling down helps exactly when $E^1 > U + V$**: when the
+# model adds more noise than the power $V$ that it leaves half learned. That is so at a small ridge. At a
+# large one the prediction is too timid, and it should be scaled up.
 #
 # </details>
 
@@ -425,17 +456,20 @@ for one_ridge, helps in [(0, True), (100 * P, False)]:
     assert helps or scaled > one.total
 
 # %% [markdown]
-# **2.** Members of unequal widths have their ridges set to share one $\kappa$. What are the best weights that sum to one, and can they beat the equal split?
+# **2.** Members of unequal widths have their ridges set to share one $\kappa$. What are the best weights that
+# sum to one, and can they beat the equal split?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# All the $B_{jk}$ are now the same $B$, and so are $C$ and $N_0$. By eq. (12.3) and the last step of eq. (12.6),
+# All the $B_{jk}$ are now the same $B$, and so are $C$ and $N_0$. By eq. (12.3) and the last step of
+# eq. (12.6),
 #
 # $$ E = B + C \sum_j \frac{u_j^2}{N_j - N_0} \;\ge\; B + \frac{C}{M - K N_0}. $$
 #
-# Equality holds for $u_j \propto N_j - N_0$. The right side is eq. (6.1), so the best weights **only tie with the equal split**, and lose to the single model.
+# Equality holds for $u_j \propto N_j - N_0$. The right side is eq. (6.1), so the best weights **only tie with
+# the equal split**, and lose to the single model.
 #
 # </details>
 

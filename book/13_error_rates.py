@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -11,14 +12,18 @@
 # %% [markdown]
 # # 13. Error rates
 #
-# If the labels are classes, you care how often the ensemble names the wrong one, and not about its squared error. The paper measures that in its figures S3 and S6, but has no
-# formula for it. Can the theory predict it, and does one model still win?
+# If the labels are classes, you care how often the ensemble names the wrong one, and not about its squared
+# error. The paper measures that in its figures S3 and S6, but has no formula for it. Can the theory predict
+# it, and does one model still win?
 #
-# **You need** the bias and variance of [chapter 4](04_variance.ipynb), and for the second half the leave-one-out error of [chapter 9](09_real_spectra.ipynb). **You will learn** a
-# formula for the error rate of the average score and of the majority vote, which theorems carry over, and a second forecast for many or unbalanced classes.
+# **You need** the bias and variance of [chapter 4](04_variance.ipynb), and for the second half the
+# leave-one-out error of [chapter 9](09_real_spectra.ipynb). **You will learn** a formula for the error rate
+# of the average score and of the majority vote, which theorems carry over, and a second forecast for many or
+# unbalanced classes.
 #
-# This chapter goes beyond the paper, and we claim no priority for it. [Loureiro et al. (2022)](reference/bibliography.md) analyse averaging and voting exactly in a Gaussian model,
-# and [Cui et al. (2023)](reference/bibliography.md) the error rates of kernels.
+# This chapter goes beyond the paper, and we claim no priority for it. [Loureiro et al.
+# (2022)](reference/bibliography.md) analyse averaging and voting exactly in a Gaussian model, and [Cui et al.
+# (2023)](reference/bibliography.md) the error rates of kernels.
 
 # %% tags=["parameters"]
 seed = 0
@@ -44,25 +49,32 @@ tail = stats.norm.sf
 # %% [markdown]
 # ## From the four sums
 #
-# With labels $\pm 1$, an example is classed rightly when its **margin** $y f(x)$ is positive. We know the margin's mean and variance already.
+# With labels $\pm 1$, an example is classed rightly when its **margin** $y f(x)$ is positive. We know the
+# margin's mean and variance already.
 #
-# **Step 1, from earlier chapters: two moments.** Chapter 9 found that the error's overlap with the label, the mean of $y(y - f)$, is $U + V$. As $y^2 = 1$, that gives the mean margin $\bar m$. And the
-# squared error is $(1 - yf)^2$, so the risk is the margin's variance plus the square of its distance from one:
+# **Step 1, from earlier chapters: two moments.** Chapter 9 found that the error's overlap with the label, the
+# mean of $y(y - f)$, is $U + V$. As $y^2 = 1$, that gives the mean margin $\bar m$. And the squared error is
+# $(1 - yf)^2$, so the risk is the margin's variance plus the square of its distance from one:
 #
 # $$ \bar m \simeq 1 - U - V, \qquad \mathbb{E}_x \big( y(x) f(x) - \bar m \big)^2 = E^K - (1 - \bar m)^2. \tag{13.1} $$
 #
-# **Step 2, heuristic: the margin is Gaussian.** Write $\operatorname{tail}(c)$ for the chance that a standard normal number exceeds $c$. Then the **error rate** of the average score is
+# **Step 2, heuristic: the margin is Gaussian.** Write $\operatorname{tail}(c)$ for the chance that a standard
+# normal number exceeds $c$. Then the **error rate** of the average score is
 #
 # $$ R \simeq \operatorname{tail}\Big( \frac{\bar m}{\sqrt{E^K - (1 - \bar m)^2}} \Big). \tag{13.2} $$
 #
-# **Step 3, heuristic: the vote.** On one example, a member's margin is the infinite ensemble's plus a deviation of its own. The first has the variance $B - (1 - \bar m)^2$ over examples. Take the deviations
-# to be Gaussian too, with the variance $\mathrm{Var}$ on every example. The majority is right when the *median* margin is positive. So if $\nu$ is the median of $K$ standard normal numbers, the vote's error rate is
+# **Step 3, heuristic: the vote.** On one example, a member's margin is the infinite ensemble's plus a
+# deviation of its own. The first has the variance $B - (1 - \bar m)^2$ over examples. Take the deviations to
+# be Gaussian too, with the variance $\mathrm{Var}$ on every example. The majority is right when the *median*
+# margin is positive. So if $\nu$ is the median of $K$ standard normal numbers, the vote's error rate is
 #
 # $$ R' \simeq \mathbb{E}_\nu \operatorname{tail}\Big( \frac{\bar m + \nu \sqrt{\mathrm{Var}}}{\sqrt{B - (1 - \bar m)^2}} \Big). \tag{13.3} $$
 #
-# For an even $K$, a tie counts as half an error. That is the same as leaving out one member at random, so the last member adds nothing.
+# For an even $K$, a tie counts as half an error. That is the same as leaving out one member at random, so the
+# last member adds nothing.
 #
-# Here are both in NumPy, for a task estimated from the digits. The chance that the median of an odd number of uniform numbers is below a value is a beta distribution, from which we take evenly spread values of $\nu$.
+# Here are both in NumPy, for a task estimated from the digits. The chance that the median of an odd number of
+# uniform numbers is below a value is a beta distribution, from which we take evenly spread values of $\nu$.
 
 
 # %%
@@ -95,15 +107,20 @@ assert np.isclose(vote, rfe.error_rate(task, **five, rule="vote"), rtol=0, atol=
 #
 # > **Proposition 10 (error rates).** For a target that is not zero, under eq. (13.2) and eq. (13.3):
 # >
-# > 1. with the ridge tuned for the error rate, Proposition 3 holds for the average score: more is better, and at a fixed budget one model wins;
+# > 1. with the ridge tuned for the error rate, Proposition 3 holds for the average score: more is better, and
+# >    at a fixed budget one model wins;
 # > 2. at any ridge, the vote errs at least as often as the average.
 #
-# *Proof.* At a fixed $\kappa$ the mean margin is a positive constant, so eq. (13.2) rises with $E^K$. The proof of Proposition 3 lowers $E^K$ at a fixed $\kappa$, and so it lowers the error rate too.
+# *Proof.* At a fixed $\kappa$ the mean margin is a positive constant, so eq. (13.2) rises with $E^K$. The
+# proof of Proposition 3 lowers $E^K$ at a fixed $\kappa$, and so it lowers the error rate too.
 #
-# For the second part, the mean of independent Gaussians is independent of their deviations from it. So their median is their mean plus an independent noise, which is symmetric about zero. Adding a symmetric noise to a
-# Gaussian margin with a positive mean can only raise the chance that it is negative, since $\operatorname{tail}(\bar m + c) + \operatorname{tail}(\bar m - c)$ is least at $c = 0$. ∎
+# For the second part, the mean of independent Gaussians is independent of their deviations from it. So their
+# median is their mean plus an independent noise, which is symmetric about zero. Adding a symmetric noise to a
+# Gaussian margin with a positive mean can only raise the chance that it is negative, since
+# $\operatorname{tail}(\bar m + c) + \operatorname{tail}(\bar m - c)$ is least at $c = 0$. ∎
 #
-# So no vote beats the tuned single model either. But the vote's error does *not* rise steadily as a budget is split: two voters are one voter of half the width, and three can do better. SymPy checks the algebra.
+# So no vote beats the tuned single model either. But the vote's error does *not* rise steadily as a budget is
+# split: two voters are one voter of half the width, and three can do better. SymPy checks the algebra.
 
 # %%
 margin, score_variance, shift = sp.symbols("m v c", positive=True)
@@ -119,7 +136,8 @@ densities = normal_density.subs(margin, margin - shift) / normal_density.subs(ma
 assert sp.simplify(densities) == sp.exp(2 * margin * shift)
 
 # %% [markdown]
-# In the explorer, the vote's curve never gets below the average's, and neither gets below the single model's best. With two members the vote is plainly worse. With three it is much closer, and better than with two.
+# In the explorer, the vote's curve never gets below the average's, and neither gets below the single model's
+# best. With two members the vote is plainly worse. With three it is much closer, and better than with two.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 images = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
@@ -148,8 +166,9 @@ explorer
 # %% [markdown]
 # ## Against the paper's experiments
 #
-# The lines in Figure 5.4 and Figure 6.4, which are the paper's figures S3 and S6, are these formulas, with nothing fitted. Error rates are small numbers, so we compare them in percentage **points**. At the best ridge we hold
-# them to 2 points.
+# The lines in Figure 5.4 and Figure 6.4, which are the paper's figures S3 and S6, are these formulas, with
+# nothing fitted. Error rates are small numbers, so we compare them in percentage **points**. At the best
+# ridge we hold them to 2 points.
 
 
 # %%
@@ -200,14 +219,17 @@ def draw_budgets() -> None:
 draw_budgets()
 
 # %% [markdown]
-# **Figure 13.1.** At the best ridge the formulas follow the error rates of both rules as a budget is split, including the vote's jump from one member to two. These are the best-ridge markers of Figure 6.4.
+# **Figure 13.1.** At the best ridge the formulas follow the error rates of both rules as a budget is split,
+# including the vote's jump from one member to two. These are the best-ridge markers of Figure 6.4.
 #
-# Figure S3 goes down to ten examples, far too few for a theory of large sizes, and there it misses by up to 2.9 points.
+# Figure S3 goes down to ten examples, far too few for a theory of large sizes, and there it misses by up to
+# 2.9 points.
 #
 # ### When a vote wins
 #
-# In all those experiments the vote never beat the average by more than chance. It can, where step 3 fails. At the double-descent peak a member's deviation is far from Gaussian: now and then one is huge, and swamps the average. A
-# vote ignores its size.
+# In all those experiments the vote never beat the average by more than chance. It can, where step 3 fails. At
+# the double-descent peak a member's deviation is far from Gaussian: now and then one is huge, and swamps the
+# average. A vote ignores its size.
 
 # %%
 peak = rfe.simulate(rfe.digits(seed), P=60, N=60, K=15, ridge=0, trials=3 * trials, seed=seed).squeeze()
@@ -221,8 +243,9 @@ assert lead.mean() > verify.margin(lead)
 # %% [markdown]
 # ## Where the margin is not Gaussian
 #
-# Step 2 lumps all examples together. Suppose that one class is rare: we ask whether a digit is an 8. The model leans to the common class, whose margins are large, and nearly all its errors fall on the rare one. Let us look at the margins,
-# and measure steps 1 and 2.
+# Step 2 lumps all examples together. Suppose that one class is rare: we ask whether a digit is an 8. The
+# model leans to the common class, whose margins are large, and nearly all its errors fall on the rare one.
+# Let us look at the margins, and measure steps 1 and 2.
 
 
 # %%
@@ -277,14 +300,20 @@ def draw_margins() -> None:
 draw_margins()
 
 # %% [markdown]
-# **Figure 13.2.** With balanced classes the margins are roughly Gaussian (left), but with a rare class they have a long tail of errors that a Gaussian misses (right). Errors lie to the left of the dashed line. The vertical axis is logarithmic.
+# **Figure 13.2.** With balanced classes the margins are roughly Gaussian (left), but with a rare class they
+# have a long tail of errors that a Gaussian misses (right). Errors lie to the left of the dashed line. The
+# vertical axis is logarithmic.
 #
 # ## Row by row
 #
-# The remedy is to assume nothing about how margins vary between examples. We have $n$ labelled rows, and can leave each out in turn. So hold the data fixed, train on all of it, and average over the *features* only. Let $Y$ have a row for each
-# example and a column for each class, with a one for the right class and zeros elsewhere. The ensemble names the class with the highest score.
+# The remedy is to assume nothing about how margins vary between examples. We have $n$ labelled rows, and can
+# leave each out in turn. So hold the data fixed, train on all of it, and average over the *features* only.
+# Let $Y$ have a row for each example and a column for each class, with a one for the right class and zeros
+# elsewhere. The ensemble names the class with the highest score.
 #
-# **Step 1, heuristic: the mean.** The kernel matrix of $N$ features is the mean of $N$ independent outer products with the covariance $H$. By Lemma 1, a member acts on average like kernel regression with a raised ridge $z$:
+# **Step 1, heuristic: the mean.** The kernel matrix of $N$ features is the mean of $N$ independent outer
+# products with the covariance $H$. By Lemma 1, a member acts on average like kernel regression with a raised
+# ridge $z$:
 #
 # $$ \lambda = z\,\Big( 1 - \frac{\operatorname{tr} HG}{N} \Big), \qquad G = (H + zI)^{-1}. \tag{13.4} $$
 #
@@ -292,15 +321,21 @@ draw_margins()
 #
 # $$ \bar f_i = Y_i - \frac{(GY)_i}{G_{ii}}. \tag{13.5} $$
 #
-# **Step 2, heuristic: the scatter.** Predict each feature's value on row $i$ from its values on the other rows, by the same kernel regression. What is left over is as good as independent of the fit, and by the same leave-one-out formula its mean
-# square is $(GHG)_{ii}/G_{ii}^2$. The member's score picks up these remainders, each times a weight $w_j/\sqrt{N}$. So it scatters with that variance times $|w|^2/N$.
+# **Step 2, heuristic: the scatter.** Predict each feature's value on row $i$ from its values on the other
+# rows, by the same kernel regression. What is left over is as good as independent of the fit, and by the same
+# leave-one-out formula its mean square is $(GHG)_{ii}/G_{ii}^2$. The member's score picks up these
+# remainders, each times a weight $w_j/\sqrt{N}$. So it scatters with that variance times $|w|^2/N$.
 #
-# **Step 3, heuristic: the size of the weights.** Exactly, $|w|^2$ is the derivative in $\lambda$ of $\lambda\, y^\top (\Phi\Phi^\top + \lambda I)^{-1} y$. By Lemma 1 that quantity is about $z\, y^\top G y$, whose derivative in $z$ is
-# $y^\top GHG\, y$. And eq. (13.4) gives $\partial\lambda/\partial z = 1 - \operatorname{tr} (HG)^2/N$. Dividing by $K$ for the average, the covariance of row $i$'s scores is
+# **Step 3, heuristic: the size of the weights.** Exactly, $|w|^2$ is the derivative in $\lambda$ of
+# $\lambda\, y^\top (\Phi\Phi^\top + \lambda I)^{-1} y$. By Lemma 1 that quantity is about $z\, y^\top G y$,
+# whose derivative in $z$ is $y^\top GHG\, y$. And eq. (13.4) gives
+# $\partial\lambda/\partial z = 1 - \operatorname{tr} (HG)^2/N$. Dividing by $K$ for the average, the
+# covariance of row $i$'s scores is
 #
 # $$ S_i \simeq \frac{(GHG)_{ii}}{G_{ii}^2}\; \frac{Y^\top GHG\, Y}{K \big( N - \operatorname{tr} (HG)^2 \big)}. \tag{13.6} $$
 #
-# A score is a sum over many features, so it is Gaussian *over the features*. The error rate is the mean, over the rows, of the chance that a wrong class scores highest.
+# A score is a sum over many features, so it is Gaussian *over the features*. The error rate is the mean, over
+# the rows, of the chance that a wrong class scores highest.
 
 
 # %%
@@ -331,8 +366,10 @@ packaged = rfe.row_error_rate(X, Y, N=M // 2, K=2, ridge=0.1)
 assert abs(wrong.mean() - packaged) < 2 * verify.margin(wrong.mean(axis=0))  # both use random draws
 
 # %% [markdown]
-# To measure the steps, we train many pairs of members on these rows, and get each row's left-out scores from eq. (10.1). Their deviations from eq. (13.5) should be as large as eq. (13.6) says, and should
-# average to zero. Lemma 1 is for Gaussian vectors, so we try Gaussian features with the covariance $H$ beside the ReLU ones.
+# To measure the steps, we train many pairs of members on these rows, and get each row's left-out scores from
+# eq. (10.1). Their deviations from eq. (13.5) should be as large as eq. (13.6) says, and should average to
+# zero. Lemma 1 is for Gaussian vectors, so we try Gaussian features with the covariance $H$ beside the ReLU
+# ones.
 
 
 # %%
@@ -346,11 +383,16 @@ kinds = {
     "Gaussian": lambda: root @ rng.standard_normal((P, M // 2)),
     "ReLU": lambda: np.maximum(X @ rng.normal(0, np.sqrt(2 / 64), (64, M // 2)), 0),
 }
-pairs = {kind: np.array([[deviation(draw()) for _ in range(2)] for _ in range(3 * trials)]) for kind, draw in kinds.items()}
+pairs = {
+    kind: np.array([[deviation(draw()) for _ in range(2)] for _ in range(3 * trials)])
+    for kind, draw in kinds.items()
+}
 
 # %%
 predicted_scatter = np.einsum("icc", covariances).sum()
-scatter = {kind: np.sum(both.mean(axis=1) ** 2, axis=(1, 2)) / predicted_scatter for kind, both in pairs.items()}
+scatter = {
+    kind: np.sum(both.mean(axis=1) ** 2, axis=(1, 2)) / predicted_scatter for kind, both in pairs.items()
+}
 # The members are independent, so the mean of their product is the squared error of eq. (13.5).
 offset = {kind: np.sum(both.prod(axis=1), axis=(1, 2)) / predicted_scatter for kind, both in pairs.items()}
 room = 1 / (M // 2 - np.sum(np.linalg.solve(H + z * np.eye(P), H) ** 2))  # one over the spare features
@@ -360,13 +402,15 @@ assert offset["Gaussian"].mean() < room + verify.margin(offset["Gaussian"])
 pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.mean).round(3)
 
 # %% [markdown]
-# Both are shown as shares of the predicted variance. With Gaussian features the steps hold. With ReLU features the scores scatter 15% more, so that is a failure of Gaussian universality, and it makes the
+# Both are shown as shares of the predicted variance. With Gaussian features the steps hold. With ReLU
+# features the scores scatter 15% more, so that is a failure of Gaussian universality, and it makes the
 # forecast a little too hopeful.
 
 # %% [markdown]
 # ### Unbalanced classes
 #
-# Now both forecasts against held-out error, from the training rows alone. The row-by-row one should be within 1.5 points, beyond chance, on both problems. The Gaussian margin should fail on the rare class.
+# Now both forecasts against held-out error, from the training rows alone. The row-by-row one should be within
+# 1.5 points, beyond chance, on both problems. The Gaussian margin should fail on the rare class.
 
 # %%
 K = np.array([1, 4])
@@ -401,7 +445,9 @@ pd.concat(tables).round(1)
 # %% [markdown]
 # ### Ten classes
 #
-# For the ten digits we run the test now. For MNIST and CIFAR-10, at $n = P = 1000$ and $M = 1024$, it is [stored](reference/sweeps.md). There we hold the mean of ten draws to 1.5 points at every ridge, for members of at least 64 features.
+# For the ten digits we run the test now. For MNIST and CIFAR-10, at $n = P = 1000$ and $M = 1024$, it is
+# [stored](reference/sweeps.md). There we hold the mean of ten draws to 1.5 points at every ridge, for members
+# of at least 64 features.
 
 
 # %%
@@ -442,25 +488,32 @@ def draw_classes() -> None:
 draw_classes()
 
 # %% [markdown]
-# **Figure 13.3.** The row-by-row forecast (lines) follows the held-out error rate among ten classes (markers), through the double-descent peak of the single model. Even with members of only 16 features it misses by at most 1.4 points.
+# **Figure 13.3.** The row-by-row forecast (lines) follows the held-out error rate among ten classes
+# (markers), through the double-descent peak of the single model. Even with members of only 16 features it
+# misses by at most 1.4 points.
 #
 # ## Where it stops holding
 #
-# The formulas from the four sums need two classes of similar size, and `rfe.error_rate` refuses labels that are not $\pm 1$. It cannot see that your classes are unbalanced. The row-by-row forecast has no such limit, but it speaks only for the
-# average score, and only for the training set that you have. We know no way to carry it to $P > n$.
+# The formulas from the four sums need two classes of similar size, and `rfe.error_rate` refuses labels that
+# are not $\pm 1$. It cannot see that your classes are unbalanced. The row-by-row forecast has no such limit,
+# but it speaks only for the average score, and only for the training set that you have. We know no way to
+# carry it to $P > n$.
 #
-# Both are estimates from a sample. An error rate $R$ measured on $n$ rows has a standard error of about $\sqrt{R(1 - R)/n}$, so one forecast is rougher than the means shown here.
+# Both are estimates from a sample. An error rate $R$ measured on $n$ rows has a standard error of about
+# $\sqrt{R(1 - R)/n}$, so one forecast is rougher than the means shown here.
 #
 # ## Exercises
 #
-# **1.** The members of a vote are many. By what factor must $K$ grow for the vote to do as well as the average of $K$?
+# **1.** The members of a vote are many. By what factor must $K$ grow for the vote to do as well as the
+# average of $K$?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# The median of many standard normal numbers is nearly Gaussian, with the variance $\pi/2K$ where their mean has $1/K$. Putting that into eq. (13.3) gives eq. (13.2), with $\mathrm{Var}/K$ larger by $\pi/2$. So a vote needs
-# **1.57 times as many members**.
+# The median of many standard normal numbers is nearly Gaussian, with the variance $\pi/2K$ where their mean
+# has $1/K$. Putting that into eq. (13.3) gives eq. (13.2), with $\mathrm{Var}/K$ larger by $\pi/2$. So a vote
+# needs **1.57 times as many members**.
 #
 # </details>
 
@@ -478,11 +531,13 @@ assert np.isclose(by_vote - endless, by_average - endless, rtol=0.01, atol=0)
 # <details>
 # <summary>Solution</summary>
 #
-# **Not quite.** Multiplying all scores by a positive number $c$ changes the squared error and no class. By eq. (13.1) the risk is then a parabola in $c$, whose lowest value is
+# **Not quite.** Multiplying all scores by a positive number $c$ changes the squared error and no class. By
+# eq. (13.1) the risk is then a parabola in $c$, whose lowest value is
 #
 # $$ E = \frac{E^K - (1 - \bar m)^2}{E^K - (1 - \bar m)^2 + \bar m^2}. $$
 #
-# That falls exactly when the ratio in eq. (13.2) rises. So the best ridge for the error rate is the best for the *rescaled* squared error. It often differs little. For one model of 1,024 features on CIFAR-10, with
+# That falls exactly when the ratio in eq. (13.2) rises. So the best ridge for the error rate is the best for
+# the *rescaled* squared error. It often differs little. For one model of 1,024 features on CIFAR-10, with
 # $P = 1024$, the squared error is least at $\lambda = 1.18$ and the error rate at $\lambda = 1.23$.
 #
 # </details>

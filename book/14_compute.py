@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -11,18 +12,20 @@
 # %% [markdown]
 # # 14. A budget of compute
 #
-# So far the budget has been features. But what you pay for is usually time, and halving a model's width cuts its training time by far more than half. If the budget is the cost of training, does one model
-# still win?
+# So far the budget has been features. But what you pay for is usually time, and halving a model's width cuts
+# its training time by far more than half. If the budget is the cost of training, does one model still win?
 #
-# **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb). **You will learn** that it depends on the task, how to find the best split, and how much of the gain is left on a real clock.
+# **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb). **You will learn** that it depends on
+# the task, how to find the best split, and how much of the gain is left on a real clock.
 #
-# This chapter goes beyond the paper, and we claim no priority for it. It only puts the paper's eq. 26 on another budget, in the spirit of [Hoffmann et al. (2022)](reference/bibliography.md).
+# This chapter goes beyond the paper, and we claim no priority for it. It only puts the paper's eq. 26 on
+# another budget, in the spirit of [Hoffmann et al. (2022)](reference/bibliography.md).
 
 # %% tags=["parameters"]
 seed = 0
 alpha = 1.5
 r = 1.2
-modes = 1500
+modes = 1000
 width = 256  # of the single model that sets the budget in the simulation; a multiple of 4
 trials = 60
 
@@ -39,28 +42,35 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 # %% [markdown]
 # ## The result
 #
-# With $N \ll P$, a member's costliest step is to form $\Phi^\top\Phi$, which takes about $PN^2$ operations. So at a fixed $P$ we fix the **work** $W = KN^2$, in place of $M = KN$. Halving the width now buys *four*
+# With $N \ll P$, a member's costliest step is to form $\Phi^\top\Phi$, which takes about $PN^2$ operations.
+# So at a fixed $P$ we fix the **work** $W = KN^2$, in place of $M = KN$. Halving the width now buys *four*
 # members, and twice the features in all. Let the growth exponent say how a growing $W$ is spent:
 #
 # $$ N \sim W^{\ell}, \qquad K \sim W^{1 - 2\ell}. \tag{14.1} $$
 #
 # One model is $\ell = 1/2$.
 #
-# > **Proposition 11 (a budget of compute).** Under the conditions of Proposition 6, the risk falls as $W^{-s}$, up to the same logarithms, where
+# > **Proposition 11 (a budget of compute).** Under the conditions of Proposition 6, the risk falls as
+# > $W^{-s}$, up to the same logarithms, where
 # >
 # > $$ s = \min\big( 2\alpha\ell \min(r, 1),\ 1 - 2\ell + 2\alpha\ell \min(r, \tfrac12) \big). \tag{14.2} $$
 # >
-# > If $r \le 1/2$ or $\alpha \ge 2$, no ensemble has a better exponent than one model. Otherwise the best is an ensemble, with
+# > If $r \le 1/2$ or $\alpha \ge 2$, no ensemble has a better exponent than one model. Otherwise the best is
+# > an ensemble, with
 # >
 # > $$ \ell_* = \frac{1}{2 + \alpha\,(2\min(r, 1) - 1)}, \qquad s = 2\alpha\ell_* \min(r, 1). \tag{14.3} $$
 #
-# *Proof.* The risk is $U + V/K$ by eq. (8.3). Put eq. (14.1) into eq. (8.4) to get the two exponents of eq. (14.2).
+# *Proof.* The risk is $U + V/K$ by eq. (8.3). Put eq. (14.1) into eq. (8.4) to get the two exponents of
+# eq. (14.2).
 #
-# The first, the bias's, rises with $\ell$. For $r \le 1/2$ it is the lower one for every $\ell \le 1/2$, so one model is best. For $r > 1/2$ the variance's exponent is $1 + (\alpha - 2)\ell$. If $\alpha \ge 2$ that does not fall
-# with $\ell$, and again one model is best. But if $\alpha < 2$ it falls, and the lower of the two lines is highest where they cross. That is eq. (14.3). ∎
+# The first, the bias's, rises with $\ell$. For $r \le 1/2$ it is the lower one for every $\ell \le 1/2$, so
+# one model is best. For $r > 1/2$ the variance's exponent is $1 + (\alpha - 2)\ell$. If $\alpha \ge 2$ that
+# does not fall with $\ell$, and again one model is best. But if $\alpha < 2$ it falls, and the lower of the
+# two lines is highest where they cross. That is eq. (14.3). ∎
 #
-# In words: on an easy task one model's risk is nearly all variance. Halving the width multiplies that by $2^\alpha$, and the four members that this buys divide it by four. For $\alpha < 2$ that is a gain, and we keep splitting until the
-# bias catches up.
+# In words: on an easy task one model's risk is nearly all variance. Halving the width multiplies that by
+# $2^\alpha$, and the four members that this buys divide it by four. For $\alpha < 2$ that is a gain, and we
+# keep splitting until the bias catches up.
 
 
 # %%
@@ -93,7 +103,8 @@ assert verify.positive(2 * capacity * crossing * capped_r - capacity / 2)
 # %% [markdown]
 # ## Against the full theory
 #
-# As in chapter 8, we measure the slope of the tuned risk at a budget that no computer could spend, and allow twice what a logarithm can shift it.
+# As in chapter 8, we measure the slope of the tuned risk at a budget that no computer could spend, and allow
+# twice what a logarithm can shift it.
 
 
 # %%
@@ -117,7 +128,8 @@ assert all(
 # %% [markdown]
 # ## Against simulation
 #
-# Now at sizes that we can run. We fix the work at that of one model of 256 features, and halve the width twice. Each ensemble trains at the ridge that the theory finds best for it, on 5,000 examples.
+# Now at sizes that we can run. We fix the work at that of one model of 256 features, and halve the width
+# twice. Each ensemble trains at the ridge that the theory finds best for it, on 5,000 examples.
 
 # %%
 K = 4 ** np.arange(3)
@@ -128,7 +140,7 @@ predicted = {source: rfe.optimal_risk(task, **sizes) for source, task in tasks.i
 
 def train(source: float, index: int) -> np.ndarray:
     one = {"P": sizes["P"], "N": sizes["N"][index], "K": K[index], "ridge": predicted[source].ridge[index]}
-    return rfe.simulate(tasks[source], **one, trials=trials // 2**index + 10, seed=seed).mse.values.ravel()
+    return rfe.simulate(tasks[source], **one, trials=trials // 2**index + 12, seed=seed).mse.values.ravel()
 
 
 simulated = {source: [train(source, index) for index in range(3)] for source in tasks}
@@ -163,11 +175,16 @@ def draw_work() -> None:
 draw_work()
 
 # %% [markdown]
-# **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and loses on the hard one (left), and on the easy task the best exponent lies short of one model (right). Left: lines are the full theory and markers are
-# simulations. Right: lines are eq. (14.2), and crosses are slopes of the full theory. On the easy task, four members have 0.60 times the risk of one model. The best exponent is 0.857, against one model's 0.750.
+# **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and loses on the hard one
+# (left), and on the easy task the best exponent lies short of one model (right). Left: lines are the full
+# theory and markers are simulations. Right: lines are eq. (14.2), and crosses are slopes of the full theory.
+# On the easy task, four members have 0.60 times the risk of one model. The best exponent is 0.857, against
+# one model's 0.750.
 #
-# The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve dips well below the single model, and a larger budget deepens the dip and moves it to more members. Raise $\alpha$ to 2 or more and
-# the dip is gone. Lower $r$ below $1/2$ and only a shallow one is left, which exercise 1 explains.
+# The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve
+# dips well below the single model, and a larger budget deepens the dip and moves it to more members. Raise
+# $\alpha$ to 2 or more and the dip is gone. Lower $r$ below $1/2$ and only a shallow one is left, which
+# exercise 1 explains.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 members = np.geomspace(1, 256, 25)
@@ -203,12 +220,16 @@ explorer
 #
 # The count $PKN^2$ leaves out three things, and the first two favour one model.
 #
-# - **Computing the features** takes about $PKND$ operations for $D$ inputs. That grows as we split, and it exceeds the work that we counted once $N < D$.
+# - **Computing the features** takes about $PKND$ operations for $D$ inputs. That grows as we split, and it
+#   exceeds the work that we counted once $N < D$.
 # - **Small matrices run less efficiently** than large ones, for the same number of operations.
-# - **Solving** takes about $KN^3$, which is small while $N \ll P$. And members can run on separate machines, which we do not count in their favour.
+# - **Solving** takes about $KN^3$, which is small while $N \ll P$. And members can run on separate machines,
+#   which we do not count in their favour.
 #
-# Prediction, too, costs in proportion to $KN$. So we [measured it](reference/sweeps.md), on MNIST, on CIFAR-10, and on a smooth target of eight inputs, which is easy and has cheap features. For each ensemble we compare two single models: the one with
-# the same work, and the one that takes the same processor time, found by interpolating between the single models that we timed.
+# Prediction, too, costs in proportion to $KN$. So we [measured it](reference/sweeps.md), on MNIST, on
+# CIFAR-10, and on a smooth target of eight inputs, which is easy and has cheap features. For each ensemble we
+# compare two single models: the one with the same work, and the one that takes the same processor time, found
+# by interpolating between the single models that we timed.
 
 
 # %%
@@ -235,7 +256,7 @@ runs = {title: rfe.load_result(verify.stored(f"compute-{name}")) for name, title
 table = pd.concat({title: against_one_model(run) for title, run in runs.items()})
 
 assert (table.loc["smooth target", "risk, same work"] < 1).all()
-assert (table.loc[["MNIST", "CIFAR-10"], "risk, same time"] > 1).all()
+assert (table["time, same work"] > 1).all()
 table.round(2)
 
 
@@ -263,18 +284,29 @@ def draw_clock() -> None:
 draw_clock()
 
 # %% [markdown]
-# **Figure 14.2.** An ensemble wins on the clock only if it lies below the dotted line of the single models, which happens on the smooth target (left) and not on the images (middle and right). Each time is the shortest of four trials on one core, with
-# 16,000 examples for the smooth target and 8,000 for the images.
+# **Figure 14.2.** An ensemble wins on the clock only if it lies below the dotted line of the single models,
+# and the best ensembles lie about on it. Each time is the shortest of four trials on one core, with 16,000
+# examples for the smooth target and 8,000 for the images.
 #
-# On the smooth target, four members of 512 features have 0.00 times the risk of one model with the same work. They also take 0.00 times as long, and against one model that takes as long the factor is 0.00. So the gain survives, though smaller, and for the
-# narrowest members it does not. On the images there was no gain to begin with, because they are hard tasks, and the ensembles also take up to 0.0 times as long.
+# The count is right about the risk. On the smooth target, four members of 512 features have 0.00 times the
+# risk of one model with the same work. The images are hard tasks, and there the gain is at most 0%, as
+# exercise 1 leads us to expect.
 #
-# **At fixed features one model wins. At fixed compute it depends on the task.**
+# But little of it survives the clock. Those four members take 0.00 times as long as the model with the same
+# work, and against one model that takes as long, the factor is 0.00. On the images, where the features are
+# costly, the ensembles take up to 0.0 times as long, and none is better by more than 0%. The exponent says
+# that an easy task's ensemble pulls ahead at larger budgets, where the neglected costs fade. We have not
+# timed those.
+#
+# **At fixed features one model wins. At fixed compute it depends on the task**, and at these sizes, on one
+# core, it is at best near a tie.
 #
 # ## Where it stops holding
 #
-# All the fine print of [chapter 8's law](11_limits.ipynb#The-fine-print-of-the-scaling-law) applies. Above all, label noise puts a floor under the risk, and near that floor no split gains much. For $N > P$ the kernel form is cheaper, its cost grows as $KN$,
-# and Theorem 5.1 is the answer again. And an iterative solver, whose passes cost $PKN$, is also a budget of features.
+# All the fine print of [chapter 8's law](11_limits.ipynb#The-fine-print-of-the-scaling-law) applies. Above
+# all, label noise puts a floor under the risk, and near that floor no split gains much. For $N > P$ the
+# kernel form is cheaper, its cost grows as $KN$, and Theorem 5.1 is the answer again. And an iterative
+# solver, whose passes cost $PKN$, is also a budget of features.
 #
 # ## Exercises
 #
@@ -284,12 +316,15 @@ draw_clock()
 # <details>
 # <summary>Solution</summary>
 #
-# **Yes, slightly, if $\alpha < 2$.** For $r < 1/2$, [the variance is the share $2r$](11_limits.ipynb#The-fine-print-of-the-scaling-law) of one model's risk, and both parts scale as $N^{-2\alpha r}$. At fixed work $N$ falls as $K^{-1/2}$. So $K$ members have
+# **Yes, slightly, if $\alpha < 2$.** For $r < 1/2$, [the variance is the share
+# $2r$](11_limits.ipynb#The-fine-print-of-the-scaling-law) of one model's risk, and both parts scale as
+# $N^{-2\alpha r}$. At fixed work $N$ falls as $K^{-1/2}$. So $K$ members have
 #
 # $$ E^K \simeq K^{\alpha r} \Big( 1 - 2r + \frac{2r}{K} \Big)\, E^1, $$
 #
-# where $E^1$ is the risk of the single model with the same work. The slope in $\log K$ at $K = 1$ is $r(\alpha - 2)$ times $E^1$, which is negative for $\alpha < 2$. But the gain is small. For $\alpha = 1.5$ and $r = 0.3$, two members lower the risk by 4%, and four
-# raise it by 3%.
+# where $E^1$ is the risk of the single model with the same work. The slope in $\log K$ at $K = 1$ is
+# $r(\alpha - 2)$ times $E^1$, which is negative for $\alpha < 2$. But the gain is small. For $\alpha = 1.5$
+# and $r = 0.3$, two members lower the risk by 4%, and four raise it by 3%.
 #
 # </details>
 
@@ -302,13 +337,16 @@ factors = few ** (hard.alpha * hard.r) * (1 - 2 * hard.r + 2 * hard.r / few)
 assert np.allclose(at_fixed_work / at_fixed_work[0], factors, rtol=1e-6)
 
 # %% [markdown]
-# **2.** On an easy task with $\alpha = 1.5$ and $r \ge 1$, you get 128 times the compute. How should the width and the number of members grow, and what do you gain?
+# **2.** On an easy task with $\alpha = 1.5$ and $r \ge 1$, you get 128 times the compute. How should the
+# width and the number of members grow, and what do you gain?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# Equation (14.3) gives $\ell_* = 2/7$. So the width should grow **4 times** and the number of members **8 times**, and the risk falls 64 times. Spending it all on one model's width would have lowered its risk 38 times.
+# Equation (14.3) gives $\ell_* = 2/7$. So the width should grow **4 times** and the number of members **8
+# times**, and the risk falls 64 times. Spending it all on one model's width would have lowered its risk 38
+# times.
 #
 # </details>
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import ipywidgets
 from numpy.typing import ArrayLike
 
-from ._explorer.markup import markup
+from ._explorer.markup import markup, readout, still
 
 MAX_FRAMES = 2000
 
@@ -63,7 +64,31 @@ class Explorer:
         frames = [draw(**dict(zip(sliders, values, strict=True))) for values in grid]
         if len({tuple(len(panel.curves) for panel in frame) for frame in frames}) > 1:
             raise ValueError("draw must return the same number of panels and curves at every setting.")
+        self._frames = frames
         self._html = markup(list(sliders.values()), frames)
+
+    def widget(self) -> ipywidgets.VBox:
+        """Return the same chart as ipywidgets, whose sliders call `draw` live, in a running kernel."""
+        controls = {
+            name: ipywidgets.SelectionSlider(
+                options=[(readout(value), value) for value in slider.values],
+                value=slider.values[0] if slider.start is None else slider.start,
+                description=slider.label,
+                style={"description_width": "13em"},
+                layout={"width": "min(100%, 38em)"},
+            )
+            for name, slider in self._sliders.items()
+        }
+        picture = ipywidgets.HTML()  # its whole state is one text, so it cannot be drawn half made
+
+        def redraw(_change: object = None) -> None:
+            panels = self._draw(**{name: control.value for name, control in controls.items()})
+            picture.value = still(panels, self._frames)
+
+        for control in controls.values():
+            control.observe(redraw, "value")
+        redraw()
+        return ipywidgets.VBox([*controls.values(), picture])
 
     def _repr_html_(self) -> str:
         return self._html

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -41,3 +43,16 @@ def test_bad_definitions_are_refused():
         Explorer(lambda slope, shift: line(slope, shift) * slope, **SLIDERS)
     with pytest.raises(ValueError, match="'risk' has no finite positive"):
         Explorer(lambda slope, shift: [Panel("x", "risk", [Curve([1, 2], 0, "zero")], log="y")], **SLIDERS)
+
+
+def test_the_widget_draws_the_setting_of_its_sliders_and_swallows_no_error():
+    divisor = [1]
+    explorer = Explorer(lambda slope, shift: line(slope / divisor[0], shift), **SLIDERS)
+    slope, _, picture = explorer.widget().children
+    (first,) = re.findall(r'base64,[^"]*', picture.value)
+    assert first in explorer._repr_html_()
+    slope.value = 3
+    assert first not in picture.value and "&lt;/script&gt;3.0" in picture.value
+    divisor[0] = 0
+    with pytest.raises(ZeroDivisionError):
+        slope.value = 1

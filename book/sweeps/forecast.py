@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -17,7 +18,6 @@
 # %%
 import numpy as np
 import xarray as xr
-from rfe_utils._sample_tables import sample_table, table_path
 
 import rfe_utils as rfe
 

@@ -2,8 +2,9 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -18,7 +19,6 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from rfe_utils._sample_tables import sample_table
 from sklearn.datasets import load_digits
 
 import rfe_utils as rfe

@@ -28,7 +28,7 @@ def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> 
     for slider in sliders:
         index = 0 if slider.start is None else list(slider.values).index(slider.start)
         start = start * len(slider.values) + index
-        controls.append({"label": slider.label, "values": list(map(_format, slider.values)), "start": index})
+        controls.append({"label": slider.label, "values": list(map(readout, slider.values)), "start": index})
     charts = [chart(versions, start, alone=len(frames[0]) == 1) for versions in zip(*frames, strict=True)]
 
     distinct: dict[str, int] = {}  # most arrays do not depend on every slider, so each is stored once
@@ -59,6 +59,12 @@ def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> 
     )
 
 
+def still(panels: Sequence["Panel"], frames: Sequence[Sequence["Panel"]]) -> str:
+    """Pictures of these panels alone, on axes that hold all the `frames`."""
+    charts = [chart(versions, 0, alone=len(panels) == 1) for versions in zip(panels, *frames, strict=True)]
+    return f'<div style="display: flex; flex-wrap: wrap">{"".join(map(_still, charts, panels))}</div>'
+
+
 def _still(picture: Chart, panel: "Panel") -> str:
     legend = " ".join(
         f'<span><b style="color: {color}">{_KEYS[curve.kind]}</b> <span>{escape(curve.label)}</span></span>'
@@ -72,7 +78,7 @@ def _still(picture: Chart, panel: "Panel") -> str:
     )
 
 
-def _format(value: float) -> str:
+def readout(value: float) -> str:
     return "∞" if math.isinf(value) else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 

@@ -35,7 +35,7 @@ SETTINGS = {
     "11": [{"trials": 100}, {"trials": 250}],
     "12": [*TASKS, {"P": 50, "modes": 150}, {"P": 200, "modes": 600}],
     "13": [{"P": 200, "M": 512}, {"P": 600, "M": 128}],
-    "14": [*NOISELESS, {"alpha": 1.3, "r": 0.5}, {"width": 128}, {"width": 384, "modes": 2500}],
+    "14": [*NOISELESS, {"alpha": 1.3, "r": 0.5}, {"width": 128}, {"width": 384, "modes": 1500}],
 }
 
 

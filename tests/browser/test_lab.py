@@ -102,6 +102,21 @@ def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may
         assert "{" not in output.inner_text()
 
 
+def test_the_widget_follows_its_slider_and_outlives_a_reload(context, lab):
+    notebook = new_notebook(cells=[new_code_cell(f"{SMALL}.widget()")], metadata=kernel_of_the_book())
+    nbformat.write(notebook, lab.root / "widget.ipynb")
+    with lab.open(context, "widget.ipynb") as page:
+        command(page, "notebook:run-all-cells")
+        picture = page.get_by_alt_text("Chart of y against x")
+        first = picture.get_attribute("src")
+        page.locator(".noUi-handle").press("End")
+        expect(picture).not_to_have_attribute("src", first, timeout=PATIENCE)
+        moved = picture.get_attribute("src")
+        command(page, "docmanager:save")
+        page.reload()
+        expect(picture).to_have_attribute("src", moved, timeout=PATIENCE)
+
+
 def kernel_of_the_book():
     return {"kernelspec": nbformat.read(ROOT / "book" / f"{CHAPTERS[0]}.ipynb", 4).metadata.kernelspec}
 

@@ -139,3 +139,15 @@ def test_a_bad_table_says_where_to_get_it_and_put_it(content, message, tmp_path,
         (tmp_path / "tables" / "phoneme.csv").write_text(content)
     with pytest.raises(ValueError, match=f"{message}.*Get phoneme.csv from https.* in .*tables"):
         sample_table("phoneme")
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("beyond/*.yml")), ids=lambda path: path.stem)
+def test_a_slice_of_a_result_beyond_the_paper(path, monkeypatch):
+    sweep, stored = read(path)
+    assert stored.attrs["notebook_sha256"] == sweep.notebook.sha256
+    assert stored.attrs["parameters"] == sweep.parameters
+    first = {name: sweep.parameters[name][:1] for name in ("N", "K") if name in sweep.parameters}
+    fresh = last_trial(sweep, monkeypatch, **first, ridge=sweep.parameters["ridge"][-1:])
+    fresh = fresh.drop_vars(["seconds", "stage"], errors="ignore")
+    stored = stored[list(fresh)].sel(trial=fresh["trial"]).isel(ensemble=[0], ridge=[-1])
+    xr.testing.assert_allclose(fresh, stored, rtol=1e-3, atol=0)  # single-precision features

@@ -45,6 +45,9 @@ def hold(page, c):
     for result in c.growth.values():
         share = result.forecast.sel(estimator="plug-in").mean("trial") / result.mse.mean("trial").min()
         page.shows("the plug-in starts far below it", share[0] < 0.5, share[1] < 0.9)
+    page.says("between them, we hold to #%", c.ratio_bar)
+    order = c.by_map.mean(axis=0).argsort(axis=0)
+    page.shows("sees that signs do worst", order[-1] == list(c.maps).index("signs"))
     stored = rfe.load_result(verify.stored("task-mnist"))
     page.says("over # samples of # images", stored.trial.size, c.tasks["mnist"].rows)
     for (near, _), (far, _) in zip(drawn(c.explorer), drawn(c.explorer, P=32768), strict=True):

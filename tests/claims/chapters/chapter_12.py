@@ -21,7 +21,9 @@ def hold(page, c):
         page.shows("There is none.", filtered.y <= pair.y * (1 + 1e-9))
     pair, filtered, line = drawn(c.explorer)[0]
     page.shows("At the opening setting both get below the dashed line", pair.y.min() < line.y)
-    rescaled = [rfe.mixture_risk(c.blocks, P=100, N=400, ridge=0.1, weights=factor) for factor in (0.9, 0.95, 1)]
+    rescaled = [
+        rfe.mixture_risk(c.blocks, P=100, N=400, ridge=0.1, weights=factor) for factor in (0.9, 0.95, 1)
+    ]
     page.shows("beats even the best *rescaled* ridge model", line.y <= rescaled)
 
     page.formula("12.7", **SYMBOLS | dict(E_K=c.bagged, E_1=lambda P: sym.single.subs(sym.P, P), P_s=c.bag))
@@ -61,7 +63,19 @@ def risk(page, c):
 def closed_form(c, kappa):
     """B, C and N₀ at each κ."""
     return [
-        np.array([float(part.subs({sym.P: c.P, **dict(zip([sym.b, sym.d, sym.U, sym.V], c.task.sums(each), strict=True))})) for each in kappa])
+        np.array(
+            [
+                float(
+                    part.subs(
+                        {
+                            sym.P: c.P,
+                            **dict(zip([sym.b, sym.d, sym.U, sym.V], c.task.sums(each), strict=True)),
+                        }
+                    )
+                )
+                for each in kappa
+            ]
+        )
         for part in (sym.B, sym.C, sym.N_0)
     ]
 
