@@ -178,7 +178,7 @@ draw_work()
 # **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and loses on the hard one
 # (left), and on the easy task the best exponent lies short of one model (right). Left: lines are the full
 # theory and markers are simulations. Right: lines are eq. (14.2), and crosses are slopes of the full theory.
-# On the easy task, four members have 0.60 times the risk of one model. The best exponent is 0.857, against
+# On the easy task, four members have 0.87 times the risk of one model. The best exponent is 0.857, against
 # one model's 0.750.
 #
 # The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve
@@ -288,13 +288,13 @@ draw_clock()
 # and the best ensembles lie about on it. Each time is the shortest of four trials on one core, with 16,000
 # examples for the smooth target and 8,000 for the images.
 #
-# The count is right about the risk. On the smooth target, four members of 512 features have 0.00 times the
-# risk of one model with the same work. The images are hard tasks, and there the gain is at most 0%, as
+# The count is right about the risk. On the smooth target, four members of 512 features have 0.75 times the
+# risk of one model with the same work. The images are hard tasks, and there the gain is at most 4%, as
 # exercise 1 leads us to expect.
 #
-# But little of it survives the clock. Those four members take 0.00 times as long as the model with the same
-# work, and against one model that takes as long, the factor is 0.00. On the images, where the features are
-# costly, the ensembles take up to 0.0 times as long, and none is better by more than 0%. The exponent says
+# But little of it survives the clock. Those four members take 1.40 times as long as the model with the same
+# work, and against one model that takes as long, the factor is 0.98. On the images, where the features are
+# costly, the ensembles take up to 4.9 times as long, and none is better by more than 1%. The exponent says
 # that an easy task's ensemble pulls ahead at larger budgets, where the neglected costs fade. We have not
 # timed those.
 #
