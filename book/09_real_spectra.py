@@ -545,6 +545,10 @@ else:
 # direction when a few rows are far longer than the rest, and it is too low near the peak at $N = P$ when the
 # inputs have few columns. [Chapter 10](10_your_data.ipynb) shows how to check a forecast on your own data.
 #
+# **Rare features.** A ReLU feature that fires on only one or two training rows can get a huge weight if there
+# is no ridge. The Gaussian theory has no such features, so it may choose a ridge of zero for narrow members,
+# and then now and again one of them is far worse than forecast.
+#
 # **Dependent rows.** Leaving a row out is a fair test only if rows are drawn independently, as future ones
 # will be. Copies made by augmentation or oversampling give away each other's labels.
 #

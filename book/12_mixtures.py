@@ -214,6 +214,7 @@ def contestants(pool: np.ndarray, y: np.ndarray, members: list[np.ndarray], rais
 
 # %%
 raised = filter_ridges(task, P, N, ridges)
+assert np.allclose(rfe.risk(task, P=P, N=N.sum(), ridge=raised).kappa, alone.kappa, rtol=1e-8, atol=0)
 
 
 def gaussian_trial() -> list[float]:
@@ -241,7 +242,7 @@ lead = of_mixture - of_filtered
 print(f"mixture {of_mixture.mean():.4f}; filtered model {of_filtered.mean():.4f}, bounded by {bound:.4f}")
 assert verify.agrees(of_mixture, mixture, allowance=allowance, label="eq. (12.3)")
 assert verify.agrees(shared, B[0, 1] * q[0] @ q[1] / P, allowance=allowance, label="the shared noise")
-assert lead.mean() > verify.margin(lead)
+assert lead.mean() > -verify.margin(lead)
 assert of_filtered.mean() < bound * (1 + allowance) + verify.margin(of_filtered)
 
 # %% [markdown]

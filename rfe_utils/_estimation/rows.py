@@ -35,7 +35,7 @@ def row_error_rate(
         features: A :class:`FeatureMap` or its name.
 
     Returns:
-        The error rate: a float, or an array of the broadcast shape. With one-hot rows it is found from seeded
+        The error rate, as a float or an array of the broadcast shape. With one-hot rows it is found from seeded
         draws, whose standard error is at most 0.002.
 
     Example:
@@ -65,9 +65,9 @@ def row_error_rate(
         else:
             mean = labels - vectors @ (lost[:, None] * amplitudes) / row_lost
         remainder = (squares @ (kept * lost))[:, None] / row_lost**2
-        spread = np.sqrt(remainder / (count * max(width - kept @ kept, np.finfo(float).eps)))
+        spread = np.sqrt(remainder / (count * max(float(width - kept @ kept), 1e-16)))
         # A square root of the classes' covariance: z YᵀGHGY = RᵀR.
-        root = np.linalg.qr(np.sqrt(kept * lost)[:, None] * amplitudes, mode="r")
+        root = np.linalg.qr(np.sqrt(kept * lost)[:, None] * amplitudes).R
         if labels.shape[1] == 1:
             return float(np.mean(ndtr(-labels * mean / np.maximum(spread * abs(root), 1e-300))))
         scores = mean + spread * (draws[..., : len(root)] @ root)

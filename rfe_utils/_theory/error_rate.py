@@ -28,7 +28,7 @@ def error_rate(
             A vote needs a whole K, and a tie is half an error.
 
     Returns:
-        The error rate, from 0 to 1/2: a float, or an array of the broadcast shape.
+        The error rate, from 0 to 1/2, as a float or an array of the broadcast shape.
 
     Example:
         >>> data = rfe.digits()

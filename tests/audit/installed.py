@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,6 +40,12 @@ def test_wheel_without_the_extra_then_git_with_it(tmp_path):
     install(f"rfe-utils[book] @ {wheel.as_uri()}")
     run("rfe", "sweep", "quick")
     run("rfe", *plan, "--report", "report.html")
+    run("rfe", "book", "copy", "--no-build")
+    # `make book` runs every chapter, so here two are enough. The others' figures are then missing from links.
+    config = yaml.safe_load((tmp_path / "copy/_config.yml").read_text())
+    config["execute"]["exclude_patterns"] = ["0[2-79]_*", "1?_*"]
+    config["sphinx"]["config"]["suppress_warnings"] = ["ref.ref"]
+    (tmp_path / "copy/_config.yml").write_text(yaml.safe_dump(config))
     run("rfe", "book", "copy")
     assert (tmp_path / "results/quick.nc").exists() and "t.csv" in (tmp_path / "report.html").read_text()
     assert 'class="explorer"' in (tmp_path / "copy/_build/html/book/01_opening.html").read_text()

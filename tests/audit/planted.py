@@ -97,7 +97,7 @@ ERRORS = [Error(*fields) for fields in [
     ("13", "the risk taken for the margin's variance", PACKAGE, " - missed**2 / total", ""),
     ("13", "a vote of twice the members", PACKAGE, "np.ceil(count / 2)", "count"),
     ("13", "no feedback in a row's variance", CHAPTER, "(N - np.sum(HG * HG))", "N"),
-    ("13", "a row's variance not averaged", PACKAGE, "(count * max(width", "(max(width"),
+    ("13", "a row's variance not averaged", PACKAGE, "(count * max(", "(max("),
     ("14", "1 − ℓ for 1 − 2ℓ in the members", CHAPTER, "W ** (1 - 2 * ell)", "W ** (1 - ell)"),
     ("14", "a wrong sign in the best growth", CHAPTER, "(2 * min(r, 1) - 1))", "(2 * min(r, 1) + 1))"),
     ("14", "Var/K^1.1", PACKAGE, AVERAGED, AVERAGED + "**1.1"),

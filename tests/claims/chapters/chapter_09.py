@@ -11,6 +11,7 @@ from ..tex import upto
 def hold(page, c):
     estimator(page, c)
     exponents(page, c)
+    rare_features(page)
 
     page.cites("kernel matrix of 30,000 images")
     scatter = c.estimates.std(axis=0) / c.truth
@@ -59,6 +60,17 @@ def hold(page, c):
         about(c.from_trace, 1),
     )
     page.says("moves by under #%", Up(abs(c.moved)))
+
+
+def rare_features(page):
+    data, rng = rfe.digits(classes=10), np.random.default_rng(0)
+    errors, fewest_rows = [], []
+    for directions in rng.standard_normal((150, 64, 32)):
+        train, test = (np.maximum(rows @ directions, 0) for rows in (data.X[:400], data.X_test))
+        errors.append(np.mean((test @ rfe.ridge_path(train, data.y[:400], 0) - data.y_test) ** 2))
+        fewest_rows.append(min(filter(None, np.count_nonzero(train, axis=0))))
+    page.shows("fires on only one or two training rows", fewest_rows[np.argmax(errors)] <= 2)
+    page.shows("far worse than forecast", max(errors) > 2 * np.median(errors))
 
 
 def estimator(page, c):
