@@ -306,7 +306,8 @@ draw_contests()
 #
 # The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
 # model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. There is
-# none. At the opening setting both get below the dashed line.
+# none: the difference, on the right, is never negative. With an even split it is tiny. At the opening setting
+# both get below the dashed line.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
@@ -334,12 +335,16 @@ def draw_pair(width: int, second: float) -> list[Panel]:
         Curve(shares, mixed - saved, "filtered model, at most"),
         Curve([0, 1], best_rescaled, "best rescaled ridge", "reference"),
     ]
-    return [Panel("weight u of the first member", "risk", curves, ylim=(1.4, 2.6))]
+    label = "weight u of the first member"
+    return [
+        Panel(label, "risk", curves, ylim=(1.5, 2.4)),
+        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")], ylim=(0, 0.3)),
+    ]
 
 
 explorer = Explorer(
     draw_pair,
-    width=Slider("first member's features, of 400", [40, 60, 120, 200, 300, 360], start=200),
+    width=Slider("first member's features, of 400", [40, 60, 120, 200, 300, 360], start=60),
     second=Slider("second member's ridge", [0.01, 0.1, 1, 4, 20, 100], start=4),
 )
 explorer
@@ -411,7 +416,7 @@ def draw_bagging() -> None:
     )
     for column in (0, 1):
         plotting.simulation(ax, bags, simulated[..., column], color=f"C{column}")
-    ax.legend()
+    ax.legend(loc="upper left")
 
 
 draw_bagging()
@@ -443,18 +448,18 @@ draw_bagging()
 # $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
 #
 # Its slope at $c = 1$ is $2(E^1 - U - V)$. So **scaling down helps exactly when $E^1 > U + V$**: when the
-# model adds more noise than the power $V$ that it leaves half learned. That is so at a small ridge. At a
-# large one the prediction is too timid, and it should be scaled up.
+# model adds more noise than the power $V$ that it leaves half learned. On this chapter's noisy task that is
+# so at a small ridge. At a large one the prediction is too timid, and it should be scaled up.
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
-for one_ridge, helps in [(0, True), (100 * P, False)]:
-    one = rfe.risk(task, P=P, N=2 * P + 1, ridge=max(one_ridge, 1e-12))
-    scaled = rfe.mixture_risk(task, P=P, N=2 * P + 1, ridge=one.ridge, weights=1 - 1e-7)
+for one_ridge in (0, 100 * P):
+    one = rfe.risk(task, P=P, N=2 * P, ridge=one_ridge)
+    scaled = rfe.mixture_risk(task, P=P, N=2 * P, ridge=one.ridge, weights=1 - 1e-7)
     assert (scaled < one.total) == (one.total > sum(task.sums(one.kappa)[2:]))
-    assert helps or scaled > one.total
+assert scaled > one.total
 
 # %% [markdown]
 # **2.** Members of unequal widths have their ridges set to share one $\kappa$. What are the best weights that

@@ -193,6 +193,8 @@ rates = {
     for file, name in stored.items()
     for rule in ("average", "vote")
 }
+
+# %%
 points = pd.Series(
     {key: 100 * abs(r.trials.mean("trial") - r.predicted).max().item() for key, r in rates.items()}
 )
@@ -220,7 +222,8 @@ draw_budgets()
 
 # %% [markdown]
 # **Figure 13.1.** At the best ridge the formulas follow the error rates of both rules as a budget is split,
-# including the vote's jump from one member to two. These are the best-ridge markers of Figure 6.4.
+# including the vote's jump from one member to two. On CIFAR-10 the lines run a little high throughout. These
+# are the best-ridge markers of Figure 6.4.
 #
 # Figure S3 goes down to ten examples, far too few for a theory of large sizes, and there it misses by up to
 # 2.9 points.
@@ -403,7 +406,7 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 
 # %% [markdown]
 # Both are shown as shares of the predicted variance. With Gaussian features the steps hold. With ReLU
-# features the scores scatter 15% more, so that is a failure of Gaussian universality, and it makes the
+# features the variance is 15% larger, so that is a failure of Gaussian universality, and it makes the
 # forecast a little too hopeful.
 
 # %% [markdown]

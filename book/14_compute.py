@@ -175,11 +175,11 @@ def draw_work() -> None:
 draw_work()
 
 # %% [markdown]
-# **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and loses on the hard one
-# (left), and on the easy task the best exponent lies short of one model (right). Left: lines are the full
-# theory and markers are simulations. Right: lines are eq. (14.2), and crosses are slopes of the full theory.
-# On the easy task, four members have 0.87 times the risk of one model. The best exponent is 0.857, against
-# one model's 0.750.
+# **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and, from four members on, loses
+# on the hard one (left), and on the easy task the best exponent lies short of one model (right). Left: lines
+# are the full theory and markers are simulations. Right: lines are eq. (14.2), and crosses are slopes of the
+# full theory. On the easy task, four members have 0.87 times the risk of one model. The best exponent is
+# 0.857, against one model's 0.750.
 #
 # The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve
 # dips well below the single model, and a larger budget deepens the dip and moves it to more members. Raise
@@ -270,7 +270,12 @@ def draw_clock() -> None:
         plotting.simulation(ax, time[~single], risks[:, ~single], fmt="s", label="ensembles, K × N")
         for x, y, count, size in zip(time, risks.mean("trial"), run.K.values, run.N.values, strict=True):
             if count > 1:
-                ax.annotate(f" {count}×{size}", (x, y), fontsize=7.5, color="C1", ha="left", va="bottom")
+                side = (
+                    {"ha": "right", "va": "top"}
+                    if count == 4 and title == "smooth target"
+                    else {"va": "bottom"}
+                )
+                ax.annotate(f" {count}×{size} ", (x, y), fontsize=7.5, color="C1", **side)
         plotting.plain_ticks(ax.xaxis, [1, 3])
         plotting.plain_ticks(
             ax.yaxis,

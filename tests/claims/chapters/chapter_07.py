@@ -41,6 +41,7 @@ def hold(page, c):
 
     for setting in settings(c.explorer):
         one, many, bound, upright = drawn(c.explorer, **setting)[0]
+        page.shows("The explorer shows how far", many.ylim is None, many.y > 0)  # so nothing is clipped
         right = np.isfinite(bound.y)
         page.shows(
             "the upright line at $M = KP$", upright.x == setting["K"] * setting["P"], one.x[right] > upright.x

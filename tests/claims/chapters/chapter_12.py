@@ -18,8 +18,10 @@ def hold(page, c):
     page.shows("in nearly every trial", np.mean(c.lead > 0) > 0.9, np.mean(c.gain > 0) > 0.9)
     for setting in settings(c.explorer):
         pair, filtered, _ = drawn(c.explorer, **setting)[0]
-        page.shows("There is none.", filtered.y <= pair.y * (1 + 1e-9))
+        page.shows("is never negative", filtered.y <= pair.y * (1 + 1e-9))
+    page.shows("With an even split it is tiny", drawn(c.explorer, width=200)[1][0].y < 0.02)
     pair, filtered, line = drawn(c.explorer)[0]
+    page.shows("the difference, on the right", np.allclose(drawn(c.explorer)[1][0].y, pair.y - filtered.y))
     page.shows("At the opening setting both get below the dashed line", pair.y.min() < line.y)
     rescaled = [
         rfe.mixture_risk(c.blocks, P=100, N=400, ridge=0.1, weights=factor) for factor in (0.9, 0.95, 1)
@@ -57,7 +59,7 @@ def risk(page, c):
     scaled = rfe.mixture_risk(c.task, P=c.P, N=50, ridge=0.1, weights=0.7)
     page.formula("E = c^2", **task, **c.task.sums(one.kappa)._asdict(), E=scaled, E_1=one.total, c=0.7)
     tiny = rfe.risk(c.task, P=c.P, N=2 * c.P, ridge=0)
-    page.shows("That is so at a small ridge", tiny.total > sum(c.task.sums(tiny.kappa)[2:]))
+    page.shows("that is so at a small ridge", tiny.total > sum(c.task.sums(tiny.kappa)[2:]))
 
 
 def closed_form(c, kappa):

@@ -25,6 +25,8 @@ def hold(page, c):
         three_votes < two_votes,
     )
 
+    cifar = [c.rates["figure2-cifar10", rule] for rule in ("average", "vote")]
+    page.shows("run a little high throughout", [each.predicted > each.trials.mean("trial") for each in cifar])
     page.says("we hold them to # points", c.bar)
     s3, s6 = (
         Up(c.points[files].max())
@@ -82,7 +84,7 @@ def hold(page, c):
     ]
     parabola = np.polynomial.Polynomial.fit(range(3), factors, 2)
     page.shows("whose lowest value is", np.isclose(parabola(parabola.deriv().roots()), c.rescaled[0]))
-    page.says("the scores scatter #% more", c.scatter["ReLU"].mean() - 1)
+    page.says("the variance is #% larger", c.scatter["ReLU"].mean() - 1)
 
 
 def formulas(page, c):

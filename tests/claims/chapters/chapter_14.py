@@ -19,7 +19,7 @@ def hold(page, c):
     page.says("one model of # features, and halve the width #.", c.width, len(c.simulated[c.r]) - 1)
     page.says("on # examples.", c.sizes["P"])
     page.shows(
-        "beats one model on the easy task and loses on the hard one",
+        "beats one model on the easy task and, from four members on, loses on the hard one",
         easy.total[1:3] < easy.total[0],
         hard.total[1:] > hard.total[0],
     )
