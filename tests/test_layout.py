@@ -25,6 +25,7 @@ MAY_IMPORT = {
     "_estimation": {"_theory", "_models"},
     "_simulation": {"_models", "_data.dataset"},
     "_data": TASK_TYPES,
+    "_explorer": {"explorer", "plotting"},
     "_planning": CORE | SHARED,
     "_sweeps": CORE | SHARED,
     "_commands": CORE | SHARED | {"_planning", "_sweeps"},

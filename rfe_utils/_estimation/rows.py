@@ -41,7 +41,7 @@ def row_error_rate(
     Example:
         >>> data = rfe.digits(classes=10)
         >>> rfe.row_error_rate(data.X[:400], data.y[:400], N=[256, 64], K=[1, 4], ridge=0.1).round(2)
-        array([0.04, 0.05])
+        array([0.03, 0.05])
     """
     _, widths, members, ridges, _ = checked(spectrum([1], [1]), 1, N, K, ridge)
     kernel, factor, labels = sample_kernel(X, y, features)

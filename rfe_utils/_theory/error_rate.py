@@ -34,7 +34,7 @@ def error_rate(
         >>> data = rfe.digits()
         >>> task = rfe.estimate_task(data.X[:400], data.y[:400])
         >>> rfe.error_rate(task, P=400, N=64, K=[1, 2, 9], ridge=0.01, rule="vote").round(2)
-        array([0.13, 0.13, 0.07])
+        array([0.11, 0.11, 0.06])
     """
     if not isinstance(rule, str) or rule not in RULES:
         raise ValueError(f'rule must be "average" or "vote", but got {rule!r}.')

@@ -34,7 +34,7 @@ def mixture_risk(
     Example:
         >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
         >>> round(rfe.mixture_risk(task, P=200, N=[200, 56], ridge=[0.1, 10], weights=[0.6, 0.4]), 3)
-        0.13
+        0.135
     """
     samples = float(_validate.at_least("P", P, 1, ndim=0))
     widths, ridges, factors = _members(N, ridge, weights)

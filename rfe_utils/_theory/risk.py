@@ -100,11 +100,11 @@ def checked(
         ridge=_validate.at_least("ridge", ridge, 0, infinite=True),
         **({} if bag is None else {"bag": _validate.at_least("bag", bag, 1)}),
     )
-    if bag is None:
-        arguments = (*arguments, arguments[0])
-    _validate.bag_fits(arguments[-1], arguments[0])
     grid = f"A grid of P, N, K and ridge with shape {arguments[0].shape}"
     _validate.require_memory(arguments[0].size * _BYTES_PER_POINT, grid, "Evaluate it in parts.")
+    if bag is None:
+        return (*arguments, arguments[0])
+    _validate.bag_fits(arguments[-1], arguments[0])
     return arguments
 
 
