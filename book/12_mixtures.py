@@ -18,7 +18,8 @@
 #
 # **You need** the two-member argument of [chapter 4](04_variance.ipynb#The-two-parts) and the closed form of
 # eq. (5.1). **You will learn** the risk of any mixture, and that the answer is no: one model of all the
-# features, with the right filter, is never worse. Nor does resampling the examples help.
+# features, with the right filter, is never worse. Nor, at a tuned ridge, does it help to give each member a
+# subset of the examples.
 #
 # This chapter goes beyond the paper, and we claim no priority for it. [Patil et al. (2023), Du et al. (2023)
 # and Koriyama et al. (2024)](reference/bibliography.md) give the exact risks of bagged linear models, the
@@ -72,7 +73,8 @@ power = task.weights**2 * eta
 #
 # $$ B_{jk} \simeq \frac{\sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_{jt})(1 - q_{kt})}{1 - \sum_t q_{jt}\, q_{kt}/P}. \tag{12.2} $$
 #
-# At $j = k$ this formula gives member $j$'s bias, and its product with itself is that plus its variance.
+# At $j = k$ this formula gives member $j$'s bias $B_{jj}$, while the mean of $e_j^2$ is
+# $B_{jj} + \mathrm{Var}_j$.
 #
 # > **Proposition 7 (the risk of a mixture).** With the sums running over the zero predictor too,
 # >
@@ -107,7 +109,9 @@ assert np.isclose(mixture, rfe.mixture_risk(task, P=P, N=N, ridge=ridges, weight
 #
 # $$ \begin{gathered} \sum_t q_{jt}\, q_{kt} = \frac{1}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} b(\kappa)\, \mathrm{d}\kappa, \\ \sigma^2 + \sum_t \bar w_t^2 \eta_t (1 - q_{jt})(1 - q_{kt}) = \frac{\kappa_j \kappa_k}{\kappa_k - \kappa_j} \int_{\kappa_j}^{\kappa_k} \frac{U(\kappa)}{\kappa^2}\, \mathrm{d}\kappa. \end{gathered} \tag{12.5} $$
 #
-# These add only positive numbers, and `rfe.mixture_risk` relies on them. SymPy checks both forms on one mode.
+# These add only positive numbers, and `rfe.mixture_risk` relies on them. On an estimated task the two forms
+# of the second sum differ by sampling noise, and it moves to eq. (12.4) as the two $\kappa$ move apart. SymPy
+# checks both forms on one mode.
 
 # %%
 eigenvalue, kappa, first, second = sp.symbols("eta kappa kappa_j kappa_k", positive=True)
@@ -130,12 +134,13 @@ assert verify.identical(((1 - fraction) / kappa).diff(kappa), -((1 - fraction) *
 # > **Proposition 8 (no free lunch, for every mixture).** Whatever the widths, ridges and weights, the risk of
 # > the filtered model is at most that of the mixture.
 #
-# *Proof.* A model's mean fit depends on its width only through $\kappa$. So the two have the same mean fit,
-# and the same first term in eq. (12.3). It remains to compare the variances.
+# *Proof.* A model's mean over its features, the $\bar f$ of eq. (4.1), is kernel regression at the ridge
+# $\kappa(P - \mathrm{Df}_1)$, which does not contain its width. So the two have the same $\bar f$, and the
+# same first term in eq. (12.3). It remains to compare the variances.
 #
-# Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$. The filtered model's parts share their
-# features, so they are correlated. At worst they are perfectly so, and then their standard deviations add.
-# Its variance therefore obeys
+# Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$, with zero and infinity taken as limits.
+# The filtered model's parts share their features, so they are correlated. At worst they are perfectly so, and
+# then their standard deviations add. Its variance therefore obeys
 #
 # $$ \begin{aligned} \mathrm{Var} &\le \Big( \sum_j |u_j| \sqrt{\frac{C_j}{M - N_{0j}}} \Big)^2 \\ &\le \frac{\big( \sum_j |u_j| \sqrt{C_j} \big)^2}{\sum_j (N_j - N_{0j})} \\ &\le \sum_j \frac{u_j^2\, C_j}{N_j - N_{0j}}. \end{aligned} \tag{12.6} $$
 #
@@ -157,7 +162,7 @@ assert verify.identical(slack, (own * y - other * x) ** 2 / (x * y * (x + y)))
 
 # %%
 def filter_ridges(task: rfe.Task, P: int, N: np.ndarray, ridges: np.ndarray) -> np.ndarray:
-    """The ridges at which one model of all the features has the members' κ."""
+    """The ridges at which one model of all the features has the members' κ, which must be positive and finite."""
     kappa = rfe.risk(task, P=P, N=N, ridge=ridges).kappa
     learned = sum(task.sums(kappa)[:2])
     return kappa * np.maximum(P - learned, 0) * (1 - learned / np.sum(N))
@@ -209,8 +214,9 @@ def contestants(pool: np.ndarray, y: np.ndarray, members: list[np.ndarray], rais
 
 # %% [markdown]
 # As in chapter 4, each Gaussian trial fits many targets whose weights have random signs. Besides the two
-# risks, we measure the one new heuristic step: the noise that two *unlike* members share. Subtract each one's
-# mean fit, and on average only that noise survives in their product.
+# risks, we measure the one new heuristic step: the noise that two *unlike* members share. Subtract from each
+# one's fit its mean over features *and* examples, $q_{jt} a_t$, and on average only that noise survives in
+# their product.
 
 # %%
 raised = filter_ridges(task, P, N, ridges)
@@ -306,8 +312,8 @@ draw_contests()
 #
 # The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
 # model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. There is
-# none: the difference, on the right, is never negative. With an even split it is tiny. At the opening setting
-# both get below the dashed line.
+# none: the difference, on the right, is never negative. At the opening setting both get below the dashed
+# line.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
@@ -338,7 +344,7 @@ def draw_pair(width: int, second: float) -> list[Panel]:
     label = "weight u of the first member"
     return [
         Panel(label, "risk", curves, ylim=(1.5, 2.4)),
-        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")], ylim=(0, 0.3)),
+        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")]),
     ]
 
 
@@ -362,8 +368,8 @@ explorer
 #
 # $$ E^K \simeq B + \frac{E^1(P_s) - B}{K}, \qquad B = \frac{P\,U}{P - b}. \tag{12.7} $$
 #
-# > **Proposition 9 (bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see $P_s < P$
-# > examples each are never better than $K$ that see them all.
+# > **Proposition 9 (tuned bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see
+# > $P_s < P$ examples each are never better than $K$ that see them all.
 #
 # *Proof.* Any $\kappa$ allowed for $P_s$ is allowed for $P$. There the two ensembles have the same bias, and
 # by Proposition 2 a member with more examples has the lower risk. ∎
@@ -377,7 +383,8 @@ assert verify.positive(sym.with_spare(-bagged.diff(bag).subs(bag, sym.P)))
 
 # %% [markdown]
 # With infinitely many members the two can tie: a smaller bag is then just another way to raise $\kappa$. That
-# is why bagging rescues a model whose ridge is too small. We simulate both cases.
+# is why bagging rescues a model whose ridge is too small. We simulate four members, at a tuned and at a small
+# ridge.
 
 # %%
 bags = P * np.array([1, 2, 3, 4]) // 2

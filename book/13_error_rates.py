@@ -66,15 +66,17 @@ tail = stats.norm.sf
 # **Step 3, heuristic: the vote.** On one example, a member's margin is the infinite ensemble's plus a
 # deviation of its own. The first has the variance $B - (1 - \bar m)^2$ over examples. Take the deviations to
 # be Gaussian too, with the variance $\mathrm{Var}$ on every example. The majority is right when the *median*
-# margin is positive. So if $\nu$ is the median of $K$ standard normal numbers, the vote's error rate is
+# margin is positive. So if $K$ is odd and $\nu$ is the median of $K$ standard normal numbers, the vote's
+# error rate is
 #
 # $$ R' \simeq \mathbb{E}_\nu \operatorname{tail}\Big( \frac{\bar m + \nu \sqrt{\mathrm{Var}}}{\sqrt{B - (1 - \bar m)^2}} \Big). \tag{13.3} $$
 #
-# For an even $K$, a tie counts as half an error. That is the same as leaving out one member at random, so the
-# last member adds nothing.
+# For an even $K$, a tie counts as half an error. That is the same as leaving out one member at random, so
+# $\nu$ is then the median of $K - 1$.
 #
-# Here are both in NumPy, for a task estimated from the digits. The chance that the median of an odd number of
-# uniform numbers is below a value is a beta distribution, from which we take evenly spread values of $\nu$.
+# Here are both in NumPy, for a task estimated from the digits. The median of an odd number of uniform numbers
+# has a beta distribution. The normal quantile function keeps order, so it maps evenly spread values of that
+# median to values of $\nu$.
 
 
 # %%
@@ -114,7 +116,8 @@ assert np.isclose(vote, rfe.error_rate(task, **five, rule="vote"), rtol=0, atol=
 # *Proof.* At a fixed $\kappa$ the mean margin is a positive constant, so eq. (13.2) rises with $E^K$. The
 # proof of Proposition 3 lowers $E^K$ at a fixed $\kappa$, and so it lowers the error rate too.
 #
-# For the second part, the mean of independent Gaussians is independent of their deviations from it. So their
+# For the second part, take $K$ odd; an even vote is that of $K - 1$, and the average of $K - 1$ is no better
+# than that of $K$. The mean of independent Gaussians is independent of their deviations from it. So their
 # median is their mean plus an independent noise, which is symmetric about zero. Adding a symmetric noise to a
 # Gaussian margin with a positive mean can only raise the chance that it is negative, since
 # $\operatorname{tail}(\bar m + c) + \operatorname{tail}(\bar m - c)$ is least at $c = 0$. ∎
@@ -137,7 +140,8 @@ assert sp.simplify(densities) == sp.exp(2 * margin * shift)
 
 # %% [markdown]
 # In the explorer, the vote's curve never gets below the average's, and neither gets below the single model's
-# best. With two members the vote is plainly worse. With three it is much closer, and better than with two.
+# best. With two members the vote is plainly worse. With three, at its best ridge, it is much closer, and
+# better than with two.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 images = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
@@ -230,9 +234,10 @@ draw_budgets()
 #
 # ### When a vote wins
 #
-# In all those experiments the vote never beat the average by more than chance. It can, where step 3 fails. At
-# the double-descent peak a member's deviation is far from Gaussian: now and then one is huge, and swamps the
-# average. A vote ignores its size.
+# In all those experiments the vote never beat the average by more than chance. It can at the double-descent
+# peak, where steps 2 and 3 both fail. A member's deviation is then far from Gaussian: now and then one is
+# huge, and swamps the average. A vote ignores its size. The formulas see only an infinite variance, and
+# predict a coin toss for both.
 
 # %%
 peak = rfe.simulate(rfe.digits(seed), P=60, N=60, K=15, ridge=0, trials=3 * trials, seed=seed).squeeze()
@@ -242,6 +247,7 @@ print(
     f"at N = P with no ridge: average {peak.zero_one_average.mean():.1%}, vote {peak.zero_one_vote.mean():.1%}"
 )
 assert lead.mean() > verify.margin(lead)
+assert rfe.error_rate(task, P=60, N=60, K=15, ridge=0, rule="vote") == 1 / 2
 
 # %% [markdown]
 # ## Where the margin is not Gaussian
@@ -310,9 +316,10 @@ draw_margins()
 # ## Row by row
 #
 # The remedy is to assume nothing about how margins vary between examples. We have $n$ labelled rows, and can
-# leave each out in turn. So hold the data fixed, train on all of it, and average over the *features* only.
-# Let $Y$ have a row for each example and a column for each class, with a one for the right class and zeros
-# elsewhere. The ensemble names the class with the highest score.
+# leave each out in turn. So hold the data fixed, train on all $P = n$ rows, and average over the *features*
+# only. Let $Y$ have a row for each example and a column for each class, with a one for the right class and
+# zeros elsewhere. The ensemble names the class with the highest score. As in chapter 9, $H$ is the rows'
+# kernel matrix, and $w$ is a member's weights for one column $y$ of $Y$.
 #
 # **Step 1, heuristic: the mean.** The kernel matrix of $N$ features is the mean of $N$ independent outer
 # products with the covariance $H$. By Lemma 1, a member acts on average like kernel regression with a raised
@@ -332,8 +339,8 @@ draw_margins()
 # **Step 3, heuristic: the size of the weights.** Exactly, $|w|^2$ is the derivative in $\lambda$ of
 # $\lambda\, y^\top (\Phi\Phi^\top + \lambda I)^{-1} y$. By Lemma 1 that quantity is about $z\, y^\top G y$,
 # whose derivative in $z$ is $y^\top GHG\, y$. And eq. (13.4) gives
-# $\partial\lambda/\partial z = 1 - \operatorname{tr} (HG)^2/N$. Dividing by $K$ for the average, the
-# covariance of row $i$'s scores is
+# $\partial\lambda/\partial z = 1 - \operatorname{tr} (HG)^2/N$. For two columns, the same steps give the
+# product of their weights. Dividing by $K$ for the average, the covariance of row $i$'s scores is
 #
 # $$ S_i \simeq \frac{(GHG)_{ii}}{G_{ii}^2}\; \frac{Y^\top GHG\, Y}{K \big( N - \operatorname{tr} (HG)^2 \big)}. \tag{13.6} $$
 #
@@ -500,7 +507,7 @@ draw_classes()
 # The formulas from the four sums need two classes of similar size, and `rfe.error_rate` refuses labels that
 # are not $\pm 1$. It cannot see that your classes are unbalanced. The row-by-row forecast has no such limit,
 # but it speaks only for the average score, and only for the training set that you have. We know no way to
-# carry it to $P > n$.
+# carry it to $P > n$. Both forecasts are too high at the peak, where $N$ is near $P$ and the ridge near zero.
 #
 # Both are estimates from a sample. An error rate $R$ measured on $n$ rows has a standard error of about
 # $\sqrt{R(1 - R)/n}$, so one forecast is rougher than the means shown here.

@@ -13,7 +13,7 @@
 # # 14. A budget of compute
 #
 # So far the budget has been features. But what you pay for is usually time, and halving a model's width cuts
-# its training time by far more than half. If the budget is the cost of training, does one model still win?
+# the operations of its fit to a quarter. If the budget is the cost of training, does one model still win?
 #
 # **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb). **You will learn** that it depends on
 # the task, how to find the best split, and how much of the gain is left on a real clock.
@@ -43,12 +43,13 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 # ## The result
 #
 # With $N \ll P$, a member's costliest step is to form $\Phi^\top\Phi$, which takes about $PN^2$ operations.
-# So at a fixed $P$ we fix the **work** $W = KN^2$, in place of $M = KN$. Halving the width now buys *four*
-# members, and twice the features in all. Let the growth exponent say how a growing $W$ is spent:
+# Let all contestants share one $P$, far above every width. We then fix the **work** for each example,
+# $W = KN^2$, in place of $M = KN$. Halving the width now buys *four* members, and twice the features in all.
+# Let the growth exponent say how a growing $W$ is spent:
 #
 # $$ N \sim W^{\ell}, \qquad K \sim W^{1 - 2\ell}. \tag{14.1} $$
 #
-# One model is $\ell = 1/2$.
+# Here $0 \le \ell \le 1/2$, and one model is $\ell = 1/2$.
 #
 # > **Proposition 11 (a budget of compute).** Under the conditions of Proposition 6, the risk falls as
 # > $W^{-s}$, up to the same logarithms, where
@@ -65,8 +66,8 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 #
 # The first, the bias's, rises with $\ell$. For $r \le 1/2$ it is the lower one for every $\ell \le 1/2$, so
 # one model is best. For $r > 1/2$ the variance's exponent is $1 + (\alpha - 2)\ell$. If $\alpha \ge 2$ that
-# does not fall with $\ell$, and again one model is best. But if $\alpha < 2$ it falls, and the lower of the
-# two lines is highest where they cross. That is eq. (14.3). ∎
+# does not fall with $\ell$, and again no ensemble is better. But if $\alpha < 2$ it falls, and the lower of
+# the two lines is highest where they cross. That is eq. (14.3). ∎
 #
 # In words: on an easy task one model's risk is nearly all variance. Halving the width multiplies that by
 # $2^\alpha$, and the four members that this buys divide it by four. For $\alpha < 2$ that is a gain, and we
@@ -183,8 +184,8 @@ draw_work()
 #
 # The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve
 # dips well below the single model, and a larger budget deepens the dip and moves it to more members. Raise
-# $\alpha$ to 2 or more and the dip is gone. Lower $r$ below $1/2$ and only a shallow one is left, which
-# exercise 1 explains.
+# $\alpha$ to 2 and the first splits merely tie; above that they lose. Lower $r$ well below $1/2$ and only a
+# shallow one is left, which exercise 1 explains.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 members = np.geomspace(1, 256, 25)
@@ -196,15 +197,7 @@ def draw_split(alpha: float, r: float, width: int) -> list[Panel]:
         Curve(members, risks / risks[0], "ensemble"),
         Curve(members[[0, -1]], 1, "one model", "reference"),
     ]
-    return [
-        Panel(
-            "members K, sharing the work",
-            "risk, as a multiple of one model's",
-            curves,
-            log="xy",
-            ylim=(0.05, 10),
-        )
-    ]
+    return [Panel("members K, sharing the work", "relative risk", curves, log="xy", ylim=(0.05, 5))]
 
 
 explorer = Explorer(
@@ -226,10 +219,10 @@ explorer
 # - **Solving** takes about $KN^3$, which is small while $N \ll P$. And members can run on separate machines,
 #   which we do not count in their favour.
 #
-# Prediction, too, costs in proportion to $KN$. So we [measured it](reference/sweeps.md), on MNIST, on
-# CIFAR-10, and on a smooth target of eight inputs, which is easy and has cheap features. For each ensemble we
-# compare two single models: the one with the same work, and the one that takes the same processor time, found
-# by interpolating between the single models that we timed.
+# So we [timed the training](reference/sweeps.md), on MNIST, on CIFAR-10, and on a smooth target of eight
+# inputs, which is easy and has cheap features. For each ensemble we compare two single models: the one with
+# the same work, and the one that takes the same processor time, found by interpolating between the single
+# models that we timed.
 
 
 # %%
@@ -291,10 +284,11 @@ draw_clock()
 # %% [markdown]
 # **Figure 14.2.** An ensemble wins on the clock only if it lies below the dotted line of the single models,
 # and the best ensembles lie about on it. Each time is the shortest of four trials on one core, with 16,000
-# examples for the smooth target and 8,000 for the images.
+# examples for the smooth target and 8,000 for the images. The machine was shared, and times differ between
+# trials by up to 49%, so read the last column of the table loosely.
 #
 # The count is right about the risk. On the smooth target, four members of 512 features have 0.75 times the
-# risk of one model with the same work. The images are hard tasks, and there the gain is at most 4%, as
+# risk of one model with the same work. The images have a very small $r$, and there the gain is at most 4%, as
 # exercise 1 leads us to expect.
 #
 # But little of it survives the clock. Those four members take 1.40 times as long as the model with the same
@@ -309,9 +303,10 @@ draw_clock()
 # ## Where it stops holding
 #
 # All the fine print of [chapter 8's law](11_limits.ipynb#The-fine-print-of-the-scaling-law) applies. Above
-# all, label noise puts a floor under the risk, and near that floor no split gains much. For $N > P$ the
-# kernel form is cheaper, its cost grows as $KN$, and Theorem 5.1 is the answer again. And an iterative
-# solver, whose passes cost $PKN$, is also a budget of features.
+# all, label noise puts a floor under the risk, and near that floor no split gains much. As long as every
+# member has $N > P$, the kernel form is cheaper, its cost grows as $KN$, and Theorem 5.1 is the answer again.
+# Prediction costs in proportion to $KN$, and so does a pass of an iterative solver: those too are budgets of
+# features.
 #
 # ## Exercises
 #
@@ -321,15 +316,16 @@ draw_clock()
 # <details>
 # <summary>Solution</summary>
 #
-# **Yes, slightly, if $\alpha < 2$.** For $r < 1/2$, [the variance is the share
+# **Yes, if $\alpha < 2$.** For $r < 1/2$, [the variance is the share
 # $2r$](11_limits.ipynb#The-fine-print-of-the-scaling-law) of one model's risk, and both parts scale as
 # $N^{-2\alpha r}$. At fixed work $N$ falls as $K^{-1/2}$. So $K$ members have
 #
 # $$ E^K \simeq K^{\alpha r} \Big( 1 - 2r + \frac{2r}{K} \Big)\, E^1, $$
 #
 # where $E^1$ is the risk of the single model with the same work. The slope in $\log K$ at $K = 1$ is
-# $r(\alpha - 2)$ times $E^1$, which is negative for $\alpha < 2$. But the gain is small. For $\alpha = 1.5$
-# and $r = 0.3$, two members lower the risk by 4%, and four raise it by 3%.
+# $r(\alpha - 2)$ times $E^1$, which is negative for $\alpha < 2$. The gain is small for a small $r$, and
+# grows without bound as $r$ nears $1/2$. For $\alpha = 1.5$ and $r = 0.3$, two members lower the risk by 4%,
+# and four raise it by 3%. For $\alpha = 1.2$ and $r = 0.45$, eight lower it by 35%.
 #
 # </details>
 
@@ -341,17 +337,20 @@ at_fixed_work = rfe.risk(hard, P=1e30, N=1e15 / np.sqrt(few), K=few, ridge=0).to
 factors = few ** (hard.alpha * hard.r) * (1 - 2 * hard.r + 2 * hard.r / few)
 assert np.allclose(at_fixed_work / at_fixed_work[0], factors, rtol=1e-6)
 
+nearly_easy = rfe.power_law(1.2, 0.45)
+alone, eight = rfe.risk(nearly_easy, P=1e90, N=1e60 / np.sqrt([1, 8]), K=[1, 8], ridge=0).total
+assert eight < alone
+
 # %% [markdown]
-# **2.** On an easy task with $\alpha = 1.5$ and $r \ge 1$, you get 128 times the compute. How should the
-# width and the number of members grow, and what do you gain?
+# **2.** On an easy task with $\alpha = 1.5$ and $r > 1$, you get 128 times the compute that you had already
+# split in the best way. How should the width and the number of members grow, and what do you gain?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
 # Equation (14.3) gives $\ell_* = 2/7$. So the width should grow **4 times** and the number of members **8
-# times**, and the risk falls 64 times. Spending it all on one model's width would have lowered its risk 38
-# times.
+# times**, and the risk falls 64 times. For one model, the same increase lowers its risk 38 times.
 #
 # </details>
 

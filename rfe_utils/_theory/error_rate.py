@@ -19,7 +19,8 @@ def error_rate(
     """Predict how often an ensemble gives the wrong sign, for labels ±1.
 
     It takes label × score to be Gaussian over the examples, which fails for unbalanced classes; then use
-    :func:`row_error_rate`. The four numbers are those of :func:`risk`, and broadcast together.
+    :func:`row_error_rate`. Both are too high at N ≈ P with next to no ridge. The four numbers are those of
+    :func:`risk`, and broadcast together.
 
     Args:
         task: A :class:`Task` whose labels are ±1. One made from other labels, or by :func:`power_law`, is

@@ -19,7 +19,6 @@ def hold(page, c):
     for setting in settings(c.explorer):
         pair, filtered, _ = drawn(c.explorer, **setting)[0]
         page.shows("is never negative", filtered.y <= pair.y * (1 + 1e-9))
-    page.shows("With an even split it is tiny", drawn(c.explorer, width=200)[1][0].y < 0.02)
     pair, filtered, line = drawn(c.explorer)[0]
     page.shows("the difference, on the right", np.allclose(drawn(c.explorer)[1][0].y, pair.y - filtered.y))
     page.shows("At the opening setting both get below the dashed line", pair.y.min() < line.y)

@@ -42,7 +42,9 @@ def hold(page, c):
         larger.argmin() > curve().argmin(),
     )
     page.shows(
-        r"Raise $\alpha$ to 2 or more and the dip is gone",
+        r"Raise $\alpha$ to 2 and the first splits merely tie; above that they lose",
+        abs(curve(alpha=2)[:7] - 1) < 0.01,
+        curve(alpha=2.5)[1:] > 1,
         [curve(alpha=alpha).min() > 0.99 for alpha in (2, 2.5)],
     )
     page.shows("only a shallow one is left", [0.9 < curve(r=r).min() < 1 for r in (0.1, 0.3)])
@@ -50,6 +52,11 @@ def hold(page, c):
     smooth, images = c.table.loc["smooth target"], c.table.loc[["MNIST", "CIFAR-10"]]
     work, time, clock = smooth.loc["4 × 512"]
     page.cites("of eight inputs")
+    times = [run.seconds.sum("stage") for run in c.runs.values()]
+    page.says(
+        "between trials by up to #%",
+        Up(max((each.max("trial") / each.min("trial")).max() for each in times) - 1),
+    )
     page.says("the shortest of # trials", c.runs["MNIST"].trial.size)
     page.says(
         "with # examples for the smooth target and # for the images",
@@ -75,7 +82,9 @@ def hold(page, c):
         1 - two / one,
         four / one - 1,
     )
-    page.says(r"with $\alpha = #$ and $r \ge 1$, you get # times", c.very_easy.alpha, c.more)
+    gain = 1 - c.eight / c.alone
+    page.says(r"$\alpha = #$ and $r = #$, # lower it by #%", c.nearly_easy.alpha, c.nearly_easy.r, 8, gain)
+    page.says(r"with $\alpha = #$ and $r > 1$, you get # times", c.very_easy.alpha, c.more)
     page.says(r"$\ell_* = #$", c.best_growth(c.very_easy.alpha, c.very_easy.r))
     grown = (c.split[size][1] / c.split[size][0] for size in "NK")
     page.says(
