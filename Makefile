@@ -5,7 +5,7 @@ CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test claims lab lab-test download-test lint installed bench mutants variations sync picture clean
+.PHONY: book test browser-test claims lab lab-test download-test lint installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -14,6 +14,9 @@ book: $(READY)
 # `loadfile` keeps the cells of a chapter in one process, in order.
 test: $(READY) | $(filter book,$(MAKECMDGOALS))
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests $(CHAPTERS)
+
+browser-test: $(READY) | $(filter book,$(MAKECMDGOALS))
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
 
 # Each chapter ends with one more test, which holds its page against what it has just computed.
 claims: $(READY)

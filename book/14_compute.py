@@ -285,7 +285,7 @@ draw_clock()
 # **Figure 14.2.** An ensemble wins on the clock only if it lies below the dotted line of the single models,
 # and the best ensembles lie about on it. Each time is the shortest of four trials on one core, with 16,000
 # examples for the smooth target and 8,000 for the images. The machine was shared, and times differ between
-# trials by up to 49%, so read the last column of the table loosely.
+# trials by up to 50%, so read the last column of the table loosely.
 #
 # The count is right about the risk. On the smooth target, four members of 512 features have 0.75 times the
 # risk of one model with the same work. The images have a very small $r$, and there the gain is at most 4%, as

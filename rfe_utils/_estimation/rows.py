@@ -36,8 +36,8 @@ def row_error_rate(
         features: A :class:`FeatureMap` or its name.
 
     Returns:
-        The error rate, as a float or an array of the broadcast shape. With one-hot rows it is found from seeded
-        draws, whose standard error is at most 0.002.
+        The error rate, as a float or an array of the broadcast shape. With one-hot rows it is found from
+        seeded draws, whose standard error is at most 0.002.
 
     Example:
         >>> data = rfe.digits(classes=10)
