@@ -56,6 +56,8 @@ def pair_risk(first: float, second: float) -> float:
     return rfe.mixture_risk(task, P=P, N=M / 2, ridge=[first, second])
 
 
+assert np.isclose(pair_risk(0.5, 0.5), rfe.risk(task, P=P, N=M / 2, K=2, ridge=0.5).total)
+
 # %%
 single = rfe.optimal_risk(task, P=P, N=M)
 pair = minimize(lambda logs: pair_risk(*np.exp(logs)), np.log([0.01, 100]))

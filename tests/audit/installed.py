@@ -22,7 +22,9 @@ def test_wheel_without_the_extra_then_git_with_it(tmp_path):
         return done.stdout if succeeds else done.stderr
 
     def install(requirement, *options):
-        run("pip", "install", "--constraint", ROOT / "requirements.txt", *options, requirement)
+        run(
+            "pip", "install", "--no-compile", "--constraint", ROOT / "requirements.txt", *options, requirement
+        )
 
     X = np.random.default_rng(0).standard_normal((200, 3))
     np.savetxt(tmp_path / "t.csv", np.c_[X, np.sin(X[:, 0])], delimiter=",", header="a,b,c,y", comments="")
@@ -41,9 +43,9 @@ def test_wheel_without_the_extra_then_git_with_it(tmp_path):
     run("rfe", "sweep", "quick")
     run("rfe", *plan, "--report", "report.html")
     run("rfe", "book", "copy", "--no-build")
-    # `make book` runs every chapter, so here two are enough. The others' figures are then missing from links.
+    # `make book` runs every chapter, so here one is enough. The others' figures are then missing from links.
     config = yaml.safe_load((tmp_path / "copy/_config.yml").read_text())
-    config["execute"]["exclude_patterns"] = ["0[2-79]_*", "1?_*"]
+    config["execute"]["exclude_patterns"] = ["0[2-9]_*", "1?_*"]
     config["sphinx"]["config"]["suppress_warnings"] = ["ref.ref"]
     (tmp_path / "copy/_config.yml").write_text(yaml.safe_dump(config))
     run("rfe", "book", "copy")

@@ -7,7 +7,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import pytest
-from browsing import PAGES, PHONE, SITE, in_chromium, unfold, visit
+from browsing import PAGES, PHONE, SITE, chosen, in_chromium, unfold, visit
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -77,6 +77,8 @@ def faults_of(browser, address):
 
 @pytest.mark.parametrize("name", [*PAGES, "genindex", "search"])
 def test_page_is_sound(browser, name):
+    if browser.browser_type.name == "firefox" and Path(name).name not in [*chosen("01 03 10 12"), "notation"]:
+        pytest.skip("Firefox opens a few pages, to keep CI short; RFE_CHAPTERS=all opens every chapter")
     assert faults_of(browser, name) == []
 
 
