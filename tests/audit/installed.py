@@ -50,7 +50,7 @@ def test_wheel_without_the_extra_then_git_with_it(tmp_path):
     (tmp_path / "copy/_config.yml").write_text(yaml.safe_dump(config))
     run("rfe", "book", "copy")
     assert (tmp_path / "results/quick.nc").exists() and "t.csv" in (tmp_path / "report.html").read_text()
-    assert 'class="explorer"' in (tmp_path / "copy/_build/html/book/01_opening.html").read_text()
+    assert 'class="explorer-chart"' in (tmp_path / "copy/_build/html/book/01_opening.html").read_text()
 
     run("pip", "uninstall", "--yes", "rfe-utils")
     local_git = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 needs the host
