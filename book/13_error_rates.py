@@ -98,7 +98,8 @@ m_bar = 1 - U - V
 medians = stats.norm.ppf(stats.beta(3, 3).ppf((np.arange(4000) + 0.5) / 4000))  # of five
 
 average = tail(m_bar / np.sqrt(parts.total - (1 - m_bar) ** 2))
-vote = np.mean(tail((m_bar + medians * np.sqrt(parts.variance)) / np.sqrt(parts.bias - (1 - m_bar) ** 2)))
+by_median = tail((m_bar + medians * np.sqrt(parts.variance)) / np.sqrt(parts.bias - (1 - m_bar) ** 2))
+vote = by_median.mean()
 
 print(f"five members: the average errs on {average:.2%}, the vote on {vote:.2%}")
 assert np.isclose(average, rfe.error_rate(task, **five), rtol=1e-8)

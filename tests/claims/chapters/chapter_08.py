@@ -54,7 +54,9 @@ def derivation(page, c):
     page.formula("8.3", **SYMBOLS | dict(E_K=c.scarce))
     for r in SOURCES:
         task = rfe.power_law(alpha, r)
-        cases = [dict(ell=ell, s=min(c.exponents(alpha, r, ell))) for ell in (0.2, 0.9)]
+        cases = [
+            dict(ell=ell, s=min(c.exponents(alpha, r, ell))) for ell in (0.2, 0.9, 1.5)
+        ]  # the last, for a hard task's variance
         page.formula("8.2", *cases, alpha=alpha, r=r)
 
         def at_mode(T, task=task):

@@ -103,6 +103,7 @@ def formulas(page, c):
     )
     page.formula("13.2", **parts, R=c.average)
     page.formula("13.3", **parts, R_prime=c.vote, nu=Over(c.medians))
+    page.formula("13.3", **parts, R_prime=c.by_median[0], nu=Over(c.medians[:1]))  # the mean hides ν's sign
 
     G = np.linalg.inv(c.H + c.z * np.eye(c.P))
     rows = dict(H=c.H, G=G, Y=c.Y, z=c.z, N=c.M // 2, K=2, ridge=0.1, I=np.eye(c.P), i=upto(c.P))

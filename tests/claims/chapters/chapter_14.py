@@ -9,7 +9,7 @@ def hold(page, c):
     page.formula("14.1", *(c.spent(W, 0.3) | dict(W=W) for W in (1e10, 1e30)), ell=0.3)
     for r in (0.1, 0.8, 1.6):
         page.formula(
-            "14.2", *(dict(ell=ell, s=c.exponent(1.3, r, ell)) for ell in (0.1, 0.49)), alpha=1.3, r=r
+            "14.2", *(dict(ell=ell, s=c.exponent(1.3, r, ell)) for ell in (0.1, 0.49, 0.9)), alpha=1.3, r=r
         )
         best = c.best_growth(1.3, r)
         if r > 1 / 2:
