@@ -464,9 +464,9 @@ draw_bagging()
 # Solution 1, checked in code
 for one_ridge in (0, 100 * P):
     one = rfe.risk(task, P=P, N=2 * P, ridge=one_ridge)
-    scaled = rfe.mixture_risk(task, P=P, N=2 * P, ridge=one.ridge, weights=1 - 1e-7)
-    assert (scaled < one.total) == (one.total > sum(task.sums(one.kappa)[2:]))
-assert scaled > one.total
+    less, more = (rfe.mixture_risk(task, P=P, N=2 * P, ridge=one_ridge, weights=c) for c in (0.5, 1.5))
+    assert np.isclose(more - less, 2 * (one.total - sum(task.sums(one.kappa)[2:])))  # a parabola's slope
+assert more < less
 
 # %% [markdown]
 # **2.** Members of unequal widths have their ridges set to share one $\kappa$. What are the best weights that
