@@ -147,7 +147,7 @@ assert rescaled.fun < pair.fun
 # The lead is small, so we train both on the same draws.
 
 # %%
-duels = [train(task, P, [M // 2] * 2, [low, high], its_ridge) for _ in range(2 * trials)]
+duels = [train(task, P, [M // 2] * 2, [low, high], its_ridge) for _ in range(max(2 * trials, 300))]
 of_rescaled = np.array([risk_of(task, c * one) for _, one in duels])
 lead = np.array([risk_of(task, both.mean(axis=0)) for both, _ in duels]) - of_rescaled
 
