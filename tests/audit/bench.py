@@ -1,37 +1,23 @@
 """Time each job beside its peer in one run, and confirm that their answers agree: `make bench`.
 
 Prints Markdown tables. Name jobs to run only those: `make bench ONLY="theory estimate"`.
+A job is a function that yields rows. Each `bench_*.py` beside this file adds those in its list `JOBS`.
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from growth import growth_table
-from peers import bisection_risk, cross_validated, plain_gaussian_trial, scikit_learn_trial
+from peers import bisection_risk, plain_gaussian_trial, scikit_learn_trial
+from timing import Row, agreement, timed
 
 import rfe_utils as rfe
 from rfe_utils._simulation import draws
-
-Row = tuple[str, str, float, float, str]  # job, peer, our seconds, its seconds, how well the answers agree
-
-
-def timed(job: Callable, repeats: int = 3) -> tuple[float, object]:
-    """The shortest wall time, as everything that disturbs a run makes it longer; and the answer."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        answer = job()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), answer
-
-
-def agreement(ours: np.ndarray, theirs: np.ndarray, bound: float) -> str:
-    gap = np.max(np.abs(np.divide(ours, theirs) - 1))
-    assert gap < bound, f"the answers differ by {gap:.1e}, where {bound:.0e} is allowed"
-    return f"{gap:.0e}" if gap < 1e-3 else f"{gap:.1%}"
 
 
 def theory() -> Iterator[Row]:
@@ -127,20 +113,16 @@ def targets() -> Iterator[Row]:
     yield "`estimate_task` on those images with ten targets", "the same with one target", ours, theirs, gap
 
 
-def plan() -> Iterator[Row]:
-    rng, K = np.random.default_rng(0), 2 ** np.arange(6)
-    X = rng.standard_normal((5000, 20))
-    y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.5 * rng.standard_normal(5000)
-    ours, table = timed(lambda: rfe.plan(X, y, budget=4096, K=K), 2)
-    theirs, errors = timed(lambda: cross_validated(X, y, 4096, K, np.logspace(-3, 3, 25)), 1)
-    # The folds train on four fifths of the rows, which raises their error by a few percent.
-    gap = agreement(table["risk"], errors.min(axis=1), 0.1)
-    peer = "five-fold cross-validation of 6 K × 25 ridges, one SVD a member"
-    yield "`rfe.plan`: 5,000 rows, M = 4096, 6 K", peer, ours, theirs, gap
+JOBS = [theory, figure2, figure3, estimate, targets]
+
+
+def all_jobs() -> dict[str, Callable[[], Iterator[Row]]]:
+    siblings = (import_module(path.stem) for path in sorted(Path(__file__).parent.glob("bench_*.py")))
+    return {job.__name__: job for job in chain(JOBS, *(sibling.JOBS for sibling in siblings))}
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (theory, figure2, figure3, estimate, targets, plan)}
+    jobs = all_jobs()
     chosen = sys.argv[1:] or [*jobs, "growth"]
     if unknown := set(chosen) - {*jobs, "growth"}:
         sys.exit(f"Unknown job {unknown.pop()!r}; choose from {', '.join(jobs)} and growth.")
