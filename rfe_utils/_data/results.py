@@ -1,14 +1,19 @@
-"""Result files: netCDF 3, with the format version and the attributes (as JSON) in two global attributes."""
+"""Result files: netCDF 3, with a format version, a checksum, and the attributes as one JSON text."""
 
+import hashlib
 import io
 import json
 import os
+import re
 import uuid
 from pathlib import Path
 
 import xarray as xr
 
 FORMAT_VERSION = 1
+# The checksum is that of the file's bytes with zeros in its own place, so it covers the header too.
+_BLANK = "rfe-sha256:" + 64 * "0"
+_CHECKSUM = re.compile(rb"rfe-sha256:[0-9a-f]{64}")
 
 
 def load_result(path: str | os.PathLike[str]) -> xr.Dataset:
@@ -19,25 +24,35 @@ def load_result(path: str | os.PathLike[str]) -> xr.Dataset:
 
     Returns:
         An `xarray.Dataset`. Its provenance is in `attrs`, as `parameters` (with the seed),
-        `notebook`, `notebook_sha256`, `data_sha256`, `package_version`, and `jobs`, a list of each job's
-        `trials`, `cpu_seconds`, `wall_seconds` and `peak_bytes`.
+        `notebook`, `notebook_sha256`, `data_sha256`, `files_sha256`, `package_version`, and `jobs`, a list
+        of each job's `trials`, `cpu_seconds`, `wall_seconds`, `peak_bytes` and `versions`.
     """
     try:
         content = Path(path).read_bytes()
     except (FileNotFoundError, IsADirectoryError):
         raise ValueError(f"There is no result file {path}; `rfe sweep` writes one.") from None
+    except OSError as error:
+        raise ValueError(f"Cannot read {path} ({error.strerror}); check the path and its rights.") from None
     return decode(content, str(path))
 
 
 def decode(content: bytes, name: str) -> xr.Dataset:
     refusal = f"{name} is truncated, corrupt or not a sweep's result. Write it again with `rfe sweep`."
+    checked = _CHECKSUM.search(content) is not None  # the first release wrote no checksum
+    if checked and _with_checksum(content) != content:
+        raise ValueError(
+            f"{name} is truncated, corrupt or edited by another tool: it does not match its checksum. "
+            "Restore a copy, or write it again with `rfe sweep`."
+        )
     try:
         result = xr.load_dataset(io.BytesIO(content), engine="scipy", decode_timedelta=False)
         version = int(result.attrs["format_version"])
         if version <= FORMAT_VERSION:
+            if "checksum" in result.attrs and not checked:
+                raise ValueError("The checksum itself is damaged.")
             result.attrs = {**json.loads(result.attrs["attributes"]), "format_version": version}
             return _with_64_bit_integers(result)
-    except (LookupError, MemoryError, OSError, TypeError, ValueError):
+    except Exception:  # the parser can raise nearly anything on a damaged header
         raise ValueError(refusal) from None
     raise ValueError(
         f"{name} has format version {version}, and this rfe-utils reads up to {FORMAT_VERSION}. Upgrade it."
@@ -53,8 +68,13 @@ def _with_64_bit_integers(result: xr.Dataset) -> xr.Dataset:
 def encode(result: xr.Dataset) -> bytes:
     stored = result.drop_encoding()
     attributes = json.dumps(result.attrs, default=lambda array: array.tolist())
-    stored.attrs = {"format_version": FORMAT_VERSION, "attributes": attributes}
-    return bytes(stored.to_netcdf(engine="scipy"))
+    stored.attrs = {"format_version": FORMAT_VERSION, "checksum": _BLANK, "attributes": attributes}
+    return _with_checksum(bytes(stored.to_netcdf(engine="scipy")))
+
+
+def _with_checksum(content: bytes) -> bytes:
+    digest = hashlib.sha256(_CHECKSUM.sub(_BLANK.encode(), content, count=1)).hexdigest()
+    return _CHECKSUM.sub(f"rfe-sha256:{digest}".encode(), content, count=1)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,5 +1,7 @@
-"""The last step of a job, which runs inside the notebook's kernel."""
+"""The first and last steps of a job, which run inside the notebook's kernel."""
 
+import os
+import platform
 import re
 import sys
 import time
@@ -9,7 +11,23 @@ from typing import Any
 import psutil
 import xarray as xr
 
+from .._data.downloads import data_folder
 from .._data.results import encode
+from .._version import __version__
+from . import inputs
+
+FILES_READ: dict[str, str] = {}
+_LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "sklearn")
+
+
+def begin(folder: str, trials: list[int], path: str) -> None:
+    """Move to the notebook's folder, as Jupyter does, and note what is read from now on."""
+    os.environ["RFE_DATA"] = str(data_folder().absolute())
+    if python_path := inputs.python_path():
+        os.environ["PYTHONPATH"] = os.pathsep.join(map(str, python_path))
+    if os.path.isdir(folder):  # a cluster's worker may lack it
+        os.chdir(folder)
+    inputs.watch(Path.cwd(), FILES_READ)
 
 
 def hand_back(result: Any, trials: list[int], path: str) -> None:
@@ -25,8 +43,10 @@ def hand_back(result: Any, trials: list[int], path: str) -> None:
         "cpu_seconds": round(time.process_time(), 2),
         "wall_seconds": round(time.time() - psutil.Process().create_time(), 2),
         "peak_bytes": _peak_bytes(),
+        "versions": {"python": platform.python_version(), "rfe_utils": __version__}
+        | {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules},
     }
-    Path(path).write_bytes(encode(result.assign_attrs(jobs=[job])))
+    Path(path).write_bytes(encode(result.assign_attrs(jobs=[job], files_sha256=FILES_READ)))
 
 
 def _peak_bytes() -> int:

@@ -1,6 +1,8 @@
 """Run one notebook through papermill. A job and its outcome are plain values, so they can cross a network."""
 
+import hashlib
 import logging
+import os
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +26,8 @@ class Job(NamedTuple):
     notebook: str  # the text of the .ipynb file
     parameters: dict[str, Any]
     trials: list[int]
+    folder: str  # the notebook's own
+    data_sha256: str | None  # if the parameter `data` is a file
 
 
 class Outcome(NamedTuple):
@@ -34,20 +38,47 @@ class Outcome(NamedTuple):
 
 
 def run_job(job: Job) -> Outcome:
+    try:
+        before = _state_of_data(job)
+        if before[0] == job.data_sha256:
+            outcome = _run_notebook(job)
+            if _state_of_data(job) == before:
+                return outcome
+    except OSError as error:
+        return Outcome(job, error=str(error))
+    cause = "has changed since the sweep began, or differs on this worker. Leave it alone while a sweep runs."
+    return Outcome(job, error=f"{job.parameters['data']} {cause}")
+
+
+def _state_of_data(job: Job) -> tuple[str | None, tuple[int, ...]]:
+    """The times tell of a file that was changed and changed back."""
+    if job.data_sha256 is None:
+        return None, ()
+    with open(job.parameters["data"], "rb") as file:
+        status = os.fstat(file.fileno())
+        return hashlib.file_digest(file, "sha256").hexdigest(), (status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _run_notebook(job: Job) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="rfe-") as folder:
         source, executed, result = (Path(folder, name) for name in ("in.ipynb", "out.ipynb", "result.nc"))
         notebook = nbformat.reads(job.notebook, as_version=4)
-        last_step = (
-            "from rfe_utils._sweeps.in_kernel import hand_back\n\n"
-            f"hand_back(globals().get('result'), {job.trials}, {str(result)!r})"
+        first_step, last_step = (
+            nbformat.v4.new_code_cell(
+                f"import rfe_utils._sweeps.in_kernel as _in_kernel\n\n_in_kernel.{call}"
+            )
+            for call in (
+                f"begin({job.folder!r}, {job.trials}, {str(result)!r})",
+                f"hand_back(globals().get('result'), {job.trials}, {str(result)!r})",
+            )
         )
         notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # new cells carry ids
-        notebook.cells.append(nbformat.v4.new_code_cell(last_step))
+        notebook.cells = [first_step, *notebook.cells, last_step]
         nbformat.write(nbformat.validator.normalize(notebook)[1], source)
         try:
             execute(source, executed, {**job.parameters, "trials": job.trials}, **_ONE_THREAD)
-            return Outcome(job, result.read_bytes())
         except papermill.PapermillExecutionError as error:
             return Outcome(job, error=f"{error.ename}: {error.evalue}", notebook=executed.read_bytes())
-        except (OSError, RuntimeError) as error:
+        except RuntimeError as error:
             return Outcome(job, error=f"The kernel stopped, perhaps for lack of memory: {error}")
+        return Outcome(job, result.read_bytes())

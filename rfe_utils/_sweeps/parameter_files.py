@@ -25,6 +25,7 @@ class Sweep(NamedTuple):
     parameters: dict[str, Any]  # every one that the notebook declares, except `trials`
     data: str | None  # the `data` parameter, with a file's path made absolute
     jobs: list[list[int]]  # the trial numbers of each
+    folder: Path  # the notebook's own
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -88,7 +89,8 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
         raise ValueError(f"trials must be from 1 to {MAX_TRIALS:,}, and trials_per_job at least 1.")
 
     notebook_name = convert("notebook", settings["notebook"], "str")
-    notebook = read_notebook(_notebook_path(notebook_name, path.parent))
+    notebook_path = _notebook_path(notebook_name, path.parent)
+    notebook = read_notebook(notebook_path)
     given = settings.get("parameters") or {}
     if not isinstance(given, dict):
         raise ValueError("parameters must be followed by indented lines of the form `name: value`.")
@@ -103,7 +105,7 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
         source = str((path.parent / Path(source).expanduser()).resolve())
         sources.require_file(Path(source))
     jobs = [list(range(first, min(first + per_job, trials))) for first in range(0, trials, per_job)]
-    return Sweep(path.stem, notebook_name, notebook, parameters, source, jobs)
+    return Sweep(path.stem, notebook_name, notebook, parameters, source, jobs, notebook_path.parent.resolve())
 
 
 def _notebook_path(name: str, folder: Path) -> Path:

@@ -2,12 +2,12 @@
 
 import sys
 import tempfile
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from tqdm import tqdm
 
+from .._version import __version__
 from .parameter_files import Sweep
 from .store import Store
 from .workers import run_here, run_on_cluster
@@ -21,11 +21,17 @@ def run_sweeps(
     if len(set(names)) < len(names):
         raise ValueError(f"Two sweeps would both write {max(names, key=names.count)}.nc; rename one file.")
     stores = {}
-    for store in [Store(sweep, output) for sweep in sweeps]:
-        if not force and store.is_up_to_date():
+    for store in [Store(sweep, output, force=force) for sweep in sweeps]:
+        if store.is_up_to_date:
             print(f"{store.result} is up to date; --force runs it again.")
         else:
             stores[store.sweep.name] = store
+            if kept := len(store.trials) - len(store.missing):
+                print(f"{store.sweep.name}: {kept:,} of {len(store.trials):,} trials are done already.")
+        if store.sweep.notebook_name.endswith(".ipynb") and any(
+            "files_sha256" not in part.attrs for part in store.parts
+        ):
+            print("  An older release kept no record of your modules, so a change in them goes unseen.")
     if not stores:
         return
     try:
@@ -35,9 +41,8 @@ def run_sweeps(
         raise ValueError(f"Cannot write in {output} ({error.strerror}); choose another --output.") from None
 
     jobs = [job for store in stores.values() for job in store.jobs_left()]
-    left = Counter(job.sweep for job in jobs)
-    finished = {name: _finish(store) for name, store in stores.items() if not left[name]}
-    total = sum(len(store.sweep.jobs) for store in stores.values())
+    finished = {name: _finish(store) for name, store in stores.items() if not store.missing}
+    total = max(len(jobs), sum(len(store.sweep.jobs) for store in stores.values()))
     outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_here(jobs, workers)
     with closing(outcomes), tqdm(total=total, initial=total - len(jobs), unit="job") as progress:
         for outcome in outcomes:
@@ -47,8 +52,7 @@ def run_sweeps(
                 tqdm.write(f"{name}, trials {trials[0]}-{trials[-1]}: {outcome.error}{where}", sys.stderr)
             else:
                 stores[name].keep(outcome)
-                left[name] -= 1
-                if not left[name]:
+                if not stores[name].missing:
                     finished[name] = _finish(stores[name])
             progress.update()
     if unfinished := [name for name in stores if not finished.get(name)]:
@@ -60,10 +64,15 @@ def run_sweeps(
 
 def _finish(store: Store) -> bool:
     try:
-        jobs = store.finish().attrs["jobs"]
+        result = store.finish()
     except ValueError as error:
         tqdm.write(f"{store.sweep.name}: {error}", sys.stderr)
         return False
+    jobs, version = result.attrs["jobs"], result.attrs["package_version"]
     seconds, peak = sum(job["cpu_seconds"] for job in jobs), max(job["peak_bytes"] for job in jobs)
     tqdm.write(f"Wrote {store.result} ({seconds:,.0f} CPU-seconds; at most {peak / 1e9:.1f} GB a job).")
+    others = store.changed_files(result) + [f"rfe-utils {version}"] * (version != __version__)
+    if others:
+        stale = f"{store.result} is not up to date: what its jobs used is not what is here now"
+        tqdm.write(f"{stale} ({', '.join(others)}).", sys.stderr)
     return True

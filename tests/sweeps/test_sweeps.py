@@ -1,13 +1,10 @@
 """`rfe sweep` from end to end. Tests of its bookkeeping alone run the cells without a kernel."""
 
-import json
 import os
 import re
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -15,100 +12,14 @@ import numpy as np
 import psutil
 import pytest
 import xarray as xr
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
+from readers_project import CODE, DECLARATION, command, wait_until
 from sweep_tools import run_cells
 
 import rfe_utils as rfe
 from rfe_utils._commands import main
-from rfe_utils._data import results
-from rfe_utils._sweeps import in_kernel, jobs, parameter_files, workers
+from rfe_utils._sweeps import jobs, parameter_files
 from rfe_utils._sweeps.notebooks import read_notebook
-
-FIXTURE = Path(__file__).parents[1] / "result_version1.nc"
-DECLARATION = 'data: str = "digits"\nnote: str = ""\nseed: int = 0\ntrials: list[int] = [0]'
-# Logs each trial that it starts, and then hangs, raises or dies if a file beside the data tells it to.
-CODE = """
-import os, pathlib, time
-import numpy as np, xarray as xr
-
-folder = pathlib.Path(data).parent
-for trial in trials:
-    with open(folder / "log", "a") as log:
-        print(trial, file=log)
-    while (folder / f"hang{trial}").exists():
-        time.sleep(0.05)
-    if (folder / f"die{trial}").exists():
-        os._exit(1)
-    assert not (folder / f"raise{trial}").exists(), "told to fail"
-draws = [np.random.default_rng([seed, trial]).random() for trial in trials]
-result = xr.Dataset({"draw": ("trial", draws), "name": ("item", ["λ", "b"])}, attrs={"seen": note})
-"""
-
-
-class Project:
-    """A reader's folder, with a notebook, data and a parameter file."""
-
-    def __init__(self, folder):
-        self.folder, self.result = folder, folder / "out" / "mine.nc"
-        self.arguments = ["sweep", str(folder / "mine.yml"), "--output", str(folder / "out")]
-        (folder / "input.txt").write_text("1")
-        self.write()
-
-    def write(self, trials=3, per_job=1, code=CODE, prose="", declaration=DECLARATION, **parameters):
-        cells = [nbformat.v4.new_code_cell(declaration, metadata={"tags": ["parameters"]})]
-        cells += [nbformat.v4.new_markdown_cell(prose), nbformat.v4.new_code_cell(code)]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells), self.folder / "mine.ipynb")
-        settings = {"notebook": "mine.ipynb", "trials": trials, "trials_per_job": per_job}
-        settings["parameters"] = {"data": "input.txt", **parameters}
-        (self.folder / "mine.yml").write_text(json.dumps(settings))
-
-    def run(self, *options):
-        """The exit code, and the trials that were started."""
-        (self.folder / "log").write_text("")
-        return main([*self.arguments, *options]), sorted(self.started())
-
-    def started(self):
-        log = self.folder / "log"
-        return [int(line) for line in log.read_text().split()] if log.exists() else []
-
-    def assert_complete(self, trials=3, seed=0):
-        expected = [np.random.default_rng([seed, trial]).random() for trial in range(trials)]
-        result = rfe.load_result(self.result)
-        assert_array_equal(result["draw"], expected)
-        assert_array_equal(result["trial"], range(trials))
-        assert result["name"].values.tolist() == ["λ", "b"]
-
-
-@pytest.fixture
-def project(tmp_path):
-    (folder := tmp_path / "my {grid}").mkdir()
-    return Project(folder)
-
-
-def run_without_kernel(job, folder):
-    path = folder / f"{job.trials[0]}.nc"
-    try:
-        result = run_cells(job.notebook, {**job.parameters, "trials": job.trials})
-        in_kernel.hand_back(result, job.trials, str(path))
-    except (AssertionError, ValueError) as error:
-        return jobs.Outcome(job, error=repr(error))
-    return jobs.Outcome(job, path.read_bytes())
-
-
-@pytest.fixture
-def no_kernel(monkeypatch, tmp_path):
-    monkeypatch.setattr(workers, "run_job", lambda job: run_without_kernel(job, tmp_path))
-
-
-def command(*arguments):
-    return [sys.executable, "-c", "import sys, rfe_utils._commands as c; sys.exit(c.main())", *arguments]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_quick_runs_anywhere_without_data_or_path_and_equals_a_direct_simulation(tmp_path):
@@ -179,63 +90,14 @@ def test_a_dask_cluster_gives_the_same_numbers(project):
     project.assert_complete()
 
 
-def test_order_and_batching_change_nothing(project, monkeypatch, tmp_path):
-    def backwards(jobs, _):
-        yield from (run_without_kernel(job, tmp_path) for job in reversed(jobs))
+def test_order_and_batching_change_nothing(project, no_kernel, monkeypatch):
+    def backwards(left, _):
+        yield from map(jobs.run_job, reversed(left))
 
     monkeypatch.setattr("rfe_utils._sweeps.run.run_here", backwards)
     project.write(trials=12, per_job=5)
     assert project.run()[0] == 0 and project.started()[0] == 10
     project.assert_complete(trials=12)
-
-
-@pytest.mark.parametrize("finished", [False, True])
-@pytest.mark.parametrize("change", ["parameter", "default", "code", "data", "version"])
-def test_a_change_never_reuses_old_work(project, no_kernel, monkeypatch, change, finished):
-    if not finished:
-        (project.folder / "raise2").touch()
-    assert project.run() == (0 if finished else 1, [0, 1, 2])
-    (project.folder / "raise2").unlink(missing_ok=True)
-    {
-        "parameter": lambda: project.write(seed=1),
-        "default": lambda: project.write(declaration=DECLARATION.replace("int = 0", "int = 1")),
-        "code": lambda: project.write(code=CODE + "pass"),
-        "data": lambda: (project.folder / "input.txt").write_text("2"),
-        "version": lambda: monkeypatch.setattr("rfe_utils._sweeps.store.__version__", "99"),
-    }[change]()
-    assert project.run() == (0, [0, 1, 2])
-    project.assert_complete(seed=int(change in ("parameter", "default")))
-
-
-def test_a_finished_sweep_is_run_again_only_when_forced_or_asked_for_other_trials(project, no_kernel):
-    assert project.run() == (0, [0, 1, 2])
-    project.write(prose="New words.", per_job=2)
-    assert project.run() == (0, [])
-    assert project.run("--force") == (0, [0, 1, 2])
-    project.write(trials=4)
-    assert project.run()[0] == 0
-    project.assert_complete(trials=4)
-    assert str(project.folder) not in json.dumps(rfe.load_result(project.result).attrs)
-
-
-def test_a_failed_rerun_keeps_the_old_result_and_a_damaged_piece_is_redone(project, no_kernel):
-    project.run()
-    project.write(seed=1)
-    (project.folder / "raise2").touch()
-    assert project.run()[0] == 1
-    project.assert_complete(seed=0)
-    (project.folder / "raise2").unlink()
-    next(project.folder.rglob("trials-0-0.nc")).write_bytes(b"CDF")
-    assert project.run() == (0, [0, 2])
-    project.assert_complete(seed=1)
-
-
-def test_someone_elses_file_is_replaced_only_when_forced(project, no_kernel, capsys):
-    project.result.parent.mkdir()
-    project.result.write_text("precious")
-    assert project.run() == (1, []) and "--force" in capsys.readouterr().err
-    assert project.result.read_text() == "precious"
-    assert project.run("--force") == (0, [0, 1, 2])
 
 
 @pytest.mark.parametrize(
@@ -328,36 +190,3 @@ def test_unknown_features_or_classes_are_refused_before_any_job(line, message, t
     (tmp_path / "own.yml").write_text(f"notebook: budget\ntrials: 1\nparameters: {{{line}}}")
     with pytest.raises(ValueError, match=message):
         parameter_files.read_sweep(tmp_path / "own.yml")
-
-
-def test_a_result_of_format_version_1_opens():
-    result = rfe.load_result(FIXTURE)
-    assert result["mse"].dims == ("trial", "ensemble", "ridge") and result["K"].values.tolist() == [1, 2]
-    assert result["N"].dtype == np.int64
-    assert_allclose(result["mse"].sel(ridge=np.inf), 1)
-    assert result.attrs["format_version"] == 1 and result.attrs["parameters"]["seed"] == 7
-
-
-def test_a_newer_truncated_or_missing_result_is_refused(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(results, "FORMAT_VERSION", 2)
-        (tmp_path / "newer.nc").write_bytes(results.encode(rfe.load_result(FIXTURE)))
-    with pytest.raises(ValueError, match="format version 2.*Upgrade"):
-        rfe.load_result(tmp_path / "newer.nc")
-    content = FIXTURE.read_bytes()
-    for length in [*range(0, len(content), 41), len(content) - 1]:
-        with pytest.raises(ValueError, match="cut.nc is truncated"):
-            results.decode(content[:length], "cut.nc")
-    with pytest.raises(ValueError, match="no result file"):
-        rfe.load_result(tmp_path / "absent.nc")
-
-
-def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
-    def disk_full(_):
-        raise OSError("No space left on device")
-
-    (path := tmp_path / "result.nc").write_bytes(b"old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(OSError, match="No space"):
-        results.write_atomically(path, b"new")
-    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
