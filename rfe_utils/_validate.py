@@ -10,6 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
+from ._validate_labels import same_axes as same_axes
+from ._validate_labels import same_axis as same_axis
+from ._validate_labels import trials_first as trials_first
+
 Array = NDArray[np.float64]
 
 
@@ -69,6 +73,7 @@ def as_list(name: str, array: NDArray) -> NDArray:
 
 def examples(X: ArrayLike, y: ArrayLike, names: tuple[str, str] = ("X", "y")) -> tuple[NDArray, Array]:
     """Return a matrix with one row per example, and a target or a row of targets for each."""
+    same_axis(0, **{names[0]: X, names[1]: y})
     inputs, targets = numbers(names[0], X, ndim=2), numbers(names[1], y)
     if targets.ndim not in (1, 2):
         raise ValueError(f"{names[1]} must have shape (n,) or (n, C), but has shape {targets.shape}.")
@@ -117,9 +122,9 @@ def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
     """Refuse a request that would not fit in the memory now available."""
     if needed_bytes < 1e7:  # so that the theory runs on NumPy and SciPy alone
         return
-    import psutil
+    from ._machine import own_memory
 
-    available = psutil.virtual_memory().available
+    available = own_memory()
     if needed_bytes > available:
         raise ValueError(
             f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory, "

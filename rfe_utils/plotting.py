@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from ._validate import Array
+from ._validate import Array, trials_first
 from .verify import at_best_ridge
 
 # Okabe and Ito's colour-blind safe palette, without the yellow and black that vanish in one theme.
@@ -107,7 +107,7 @@ def theory(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
 
 def simulation(ax: Axes, x: ArrayLike, trials: ArrayLike, **style: Any) -> None:
     """Draw the mean over the first axis of `trials` as markers, with bars of one standard deviation."""
-    values = np.asarray(trials)
+    values = np.asarray(trials_first(trials))
     style = {"fmt": "o", "elinewidth": 0.8, **style}
     ax.errorbar(x, values.mean(axis=0), values.std(axis=0, ddof=1), **style)
 

@@ -23,9 +23,10 @@ FALSE_ALARM = 1e-4  # the chance that one statistical check fails although its c
 def margin(trials: ArrayLike) -> Array:
     """How far chance can move the mean over the first axis of `trials`, at all other positions at once.
 
+    In an xarray argument, a dimension named `trial` is taken for the first wherever it lies.
     It is the standard error times a quantile of Student's t, with `FALSE_ALARM` split between the positions.
     """
-    values = np.atleast_1d(_validate.numbers("trials", trials)).astype(float)
+    values = np.atleast_1d(_validate.numbers("trials", _validate.trials_first(trials))).astype(float)
     if len(values) < 2:
         raise ValueError("trials must have at least two entries along its first axis, to show their scatter.")
     quantile = stats.t.isf(FALSE_ALARM / (2 * values[0].size), len(values) - 1)
@@ -41,6 +42,8 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
         allowance: The relative error that the prediction is known to have, added to `margin`.
         label: What is being compared.
     """
+    trials = _validate.trials_first(trials)
+    _validate.same_axes(trials=trials, predicted=predicted, allowance=allowance)
     chance, expected = margin(trials), _validate.numbers("predicted", predicted)
     if expected.shape != chance.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
@@ -57,6 +60,7 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
 
 def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: str = "") -> bool:
     """Print how far `predicted` is from `measured`, and return whether it is within the fraction `bound`."""
+    _validate.same_axes(measured=measured, predicted=predicted)
     observed, expected = _validate.numbers("measured", measured), _validate.numbers("predicted", predicted)
     if expected.shape != observed.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but measured has {observed.shape}.")
@@ -85,6 +89,7 @@ def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> 
 
     This is a rule of thumb, not a theorem. Chapter 3 gives its reason and tests it.
     """
+    _validate.same_axes(P=P, N=N, kappa=kappa)
     b, d, _, _ = task.sums(kappa)
     spare_samples = np.asarray(P) - b
     return 1 / spare_samples + 1 / (np.asarray(N) - b - d**2 / spare_samples)

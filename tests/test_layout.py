@@ -14,7 +14,7 @@ from rfe_utils._moved import MOVED
 
 PACKAGE = Path(rfe.__file__).parent
 CORE = {"_theory", "_models", "_estimation", "_simulation", "_data"}
-SHARED = {"_execute", "_installation", "_version"}
+SHARED = {"_execute", "_installation", "_machine", "_version"}
 TASK_TYPES = {
     *("_theory.task", "_theory.spectrum", "_theory.power_law"),
     *("_estimation.estimate", "_estimation.leave_one_out"),

@@ -25,6 +25,9 @@ class Dataset:
     y_test: NDArray
 
     def __post_init__(self) -> None:
+        _validate.same_axis(-1, X=self.X, X_test=self.X_test)
+        if len(getattr(self.y, "shape", ())) == 2:
+            _validate.same_axis(-1, y=self.y, y_test=self.y_test)
         for names in [("X", "y"), ("X_test", "y_test")]:
             arrays = _validate.examples(getattr(self, names[0]), getattr(self, names[1]), names)
             for name, array in zip(names, arrays, strict=True):

@@ -44,6 +44,7 @@ def row_error_rate(
         >>> rfe.row_error_rate(data.X[:400], data.y[:400], N=[256, 64], K=[1, 4], ridge=0.1).round(2)
         array([0.03, 0.05])
     """
+    _validate.same_axes(N=N, K=K, ridge=ridge)
     widths, members, ridges = _validate.broadcast(
         N=_validate.at_least("N", N, 1, infinite=True),
         K=_validate.at_least("K", K, 1, infinite=True),

@@ -120,6 +120,7 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
 
 def _pair(X: ArrayLike, X_other: ArrayLike | None) -> tuple[Array, Array]:
     """A kernel's two arguments, checked and in double precision. They stay one array if they were."""
+    _validate.same_axis(-1, X=X, X_other=X_other)
     left = _validate.numbers("X", X, ndim=2)
     right = left if X_other is None or X_other is X else _validate.numbers("X_other", X_other, ndim=2)
     if left.shape[1] != right.shape[1]:

@@ -122,6 +122,7 @@ def simulate(
 
 
 def _paired(N: ArrayLike, K: ArrayLike) -> tuple[NDArray[np.int64], ...]:
+    _validate.same_axes(N=N, K=K)
     widths = _validate.as_list("N", _validate.whole("N", N))
     members = _validate.as_list("K", _validate.whole("K", K))
     if widths.size != members.size and 1 not in (widths.size, members.size):

@@ -3,19 +3,22 @@
 from collections.abc import Generator
 from multiprocessing.pool import ThreadPool
 
-import psutil
+from joblib import cpu_count
 
+from .._machine import shared_memory
 from .jobs import Job, Outcome, run_job
 
 _JOB_BYTES = 4e9  # allowed for each job when choosing the number of workers
 
 
+def default_workers() -> int:
+    """joblib counts only the cores that our affinity and control group allow."""
+    return max(1, min(cpu_count(), int(shared_memory() / _JOB_BYTES)))
+
+
 def run_here(jobs: list[Job], workers: int | None) -> Generator[Outcome, None, None]:
     """The threads only wait for kernels. Unlike those of concurrent.futures, they let Ctrl-C end the run."""
-    if workers is None:
-        cores = psutil.cpu_count() or 1
-        workers = max(1, min(cores, int(psutil.virtual_memory().available / _JOB_BYTES)))
-    with ThreadPool(max(1, min(workers, len(jobs)))) as pool:
+    with ThreadPool(max(1, min(workers or default_workers(), len(jobs)))) as pool:
         yield from pool.imap_unordered(run_job, jobs)
 
 

@@ -53,6 +53,7 @@ def mixture_risk(
 
 
 def _members(N: ArrayLike, ridge: ArrayLike, weights: ArrayLike | None) -> tuple[Array, ...]:
+    _validate.same_axes(N=N, ridge=ridge, weights=weights)
     given = {
         "N": _validate.at_least("N", N, 1, infinite=True),
         "ridge": _validate.at_least("ridge", ridge, 0, infinite=True),

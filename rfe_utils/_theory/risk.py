@@ -93,6 +93,7 @@ def checked(
         raise ValueError(
             f"task must be a Task, as from spectrum or estimate_task, but is a {type(task).__name__}."
         )
+    _validate.same_axes(P=P, N=N, K=K, ridge=ridge, bag=bag)
     arguments = _validate.broadcast(
         P=_validate.at_least("P", P, 1),
         N=_validate.at_least("N", N, 1, infinite=True),

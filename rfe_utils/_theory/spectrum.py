@@ -48,6 +48,7 @@ def spectrum(eigenvalues: ArrayLike, weights: ArrayLike, noise_var: float = 0.0)
     Returns:
         A :class:`Task` for :func:`risk` and :func:`simulate`, with the three arguments as attributes.
     """
+    _validate.same_axes(eigenvalues=eigenvalues, weights=weights)
     eta = _validate.numbers("eigenvalues", eigenvalues, ndim=1).astype(float)
     w = _validate.numbers("weights", weights, ndim=1).astype(float)
     if eta.min() < 0:
