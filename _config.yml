@@ -21,6 +21,7 @@ launch_buttons:
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx-mathjax-offline]
   local_extensions:
+    parallel: book/_ext
     numbering: book/_ext
     offline: book/_ext
     solutions: book/_ext
