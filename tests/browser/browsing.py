@@ -1,5 +1,6 @@
 """Open the built book in a real browser, with every outside request blocked."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
@@ -15,9 +17,13 @@ PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
 CHAPTERS = [Path(page).name for page in PAGES if re.match(r"book/\d", page)]
 PHONE, LAPTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
 PROGRAMS = {
-    "chromium": ["google-chrome", "chromium", "chromium-browser"],
+    # The headless shell draws no windows of its own, which are most of the cost of opening a page.
+    "chromium": ["chromium-headless-shell", "google-chrome", "chromium", "chromium-browser"],
     "firefox": ["firefox-esr", "firefox"],
 }
+# macOS puts no browser on PATH.
+APPLICATIONS = [Path("/Applications"), Path.home() / "Applications"]
+BUNDLES = {"chromium": ["Google Chrome", "Chromium"], "firefox": ["Firefox"]}
 OPTIONS = {
     "chromium": {"args": ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]},
     "firefox": {"channel": "moz-firefox"},  # an ordinary Firefox; the default is Playwright's own build
@@ -49,12 +55,21 @@ def require(present, what):
         (pytest.fail if os.environ.get("RFE_REQUIRE_SITE") else pytest.skip)(f"this test needs {what}")
 
 
+def find(name):
+    bundled = [
+        str(folder / f"{bundle}.app/Contents/MacOS" / ("firefox" if name == "firefox" else bundle))
+        for folder in APPLICATIONS
+        for bundle in BUNDLES[name]
+    ]
+    return next(filter(None, map(shutil.which, [*PROGRAMS[name], *bundled])), None)
+
+
 @contextmanager
 def launch(name, **options):
-    program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+    program = find(name)
     if name == "firefox" and (not program or Path("/snap/bin/firefox").exists()):
-        pytest.skip("this test needs Firefox on PATH, and not as a snap, which may not read the book")
-    require(program, "Chromium or Chrome on PATH")
+        pytest.skip("this test needs Firefox, and not as a snap, which may not read the book")
+    require(program, "Chromium or Chrome")
     with sync_playwright() as playwright:
         browser = getattr(playwright, name).launch(executable_path=program, **OPTIONS[name], **options)
         yield browser
@@ -74,10 +89,36 @@ def visit(browser, address, **options):
             "console", lambda message: message.type == "error" and faults.append(f"console: {message.text}")
         )
         page.goto(address if "://" in address else (SITE / f"{address}.html").as_uri())
-        page.evaluate(SETTLED)
+        settle(page)
         yield page, faults
+
+
+def finish(page, what, script, argument=None, patience=PATIENCE):
+    """Await a script, as `page.evaluate` does, but not for ever."""
+    return page.evaluate(
+        f"""([argument, message]) => Promise.race([
+            ({script})(argument),
+            new Promise((_, reject) => setTimeout(() => reject(new Error(message)), {patience})),
+        ])""",
+        [argument, f"timed out waiting for {what}"],
+    )
+
+
+def wait_until(page, conditions, patience=PATIENCE):
+    """Wait until the scripts in `conditions` all hold at once. A timeout names those that do not."""
+    tests = ", ".join(f"[{json.dumps(what)}, () => {script}]" for what, script in conditions.items())
+    unmet = f"""[{tests}].filter(([, holds]) => {{ try {{ return !holds(); }} catch {{ return true; }} }})
+        .map(([what]) => what)"""
+    try:
+        page.wait_for_function(f"() => !{unmet}.length", polling=100, timeout=patience)
+    except PlaywrightTimeout:
+        raise TimeoutError(f"timed out waiting until {' and '.join(page.evaluate(unmet))}") from None
+
+
+def settle(page):
+    finish(page, "MathJax and the fonts", SETTLED)
 
 
 def unfold(page):
     page.eval_on_selector_all("details", "folds => folds.forEach(fold => fold.open = true)")
-    page.evaluate(SETTLED)
+    settle(page)

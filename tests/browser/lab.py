@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import charts
-from browsing import ROOT
+from browsing import PATIENCE, ROOT, finish, wait_until
 from jupyter_client import BlockingKernelClient
 
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
@@ -45,14 +45,16 @@ class Lab:
             stdin=subprocess.DEVNULL,
         )
         record = self.home / "RUNTIME" / f"jpserver-{self.server.pid}.json"
+        deadline = time.monotonic() + PATIENCE / 1000
         while not (record.exists() and record.stat().st_size):
             assert self.server.poll() is None, "JupyterLab did not start"
+            assert time.monotonic() < deadline, "JupyterLab did not record its address"
             time.sleep(0.1)
         self.address = json.loads(record.read_text())
 
     def stop(self):
         self.server.terminate()
-        self.server.wait()
+        self.server.wait(PATIENCE / 1000)
 
     @contextmanager
     def open(self, context, name):
@@ -61,7 +63,7 @@ class Lab:
             page.goto(address)
             wait_for_notebook(page, name)
             yield page
-            page.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
+            finish(page, "the kernels to stop", "() => jupyterapp.serviceManager.sessions.shutdownAll()")
 
     @contextmanager
     def kernel(self, page):
@@ -86,23 +88,29 @@ class Lab:
 
 
 def wait_for_notebook(page, name):
-    page.wait_for_function(
-        f"""name => window.jupyterapp && !document.querySelector('#jupyterlab-splash')
-            && {NOTEBOOK}?.context?.path === name
-            && {NOTEBOOK}.sessionContext.session?.kernel?.status === 'idle'
-            && {NOTEBOOK}.model.getMetadata('language_info')?.version""",
-        arg=name,
-    )
+    # The status "idle" is no sign: JupyterLab shows it only after a request other than kernel_info.
+    kernel = f"{NOTEBOOK}.sessionContext.session.kernel"
+    conditions = {
+        "JupyterLab has started": "window.jupyterapp && !document.querySelector('#jupyterlab-splash')",
+        f"{name} is in front": f"{NOTEBOOK}.context.path === {json.dumps(name)} && {NOTEBOOK}.isRevealed",
+        "its session is ready": f"{NOTEBOOK}.sessionContext.isReady",
+        "its kernel is connected": f"{kernel}.connectionStatus === 'connected'",
+        "its kernel has answered kernel_info": f"{NOTEBOOK}.model.getMetadata('language_info').version",
+    }
+    wait_until(page, conditions)
 
 
 def command(page, name):
     """Do as a menu item does, and wait until it is done."""
-    page.evaluate("async name => { await jupyterapp.commands.execute(name); }", name)
+    script = "async name => { await jupyterapp.commands.execute(name); }"
+    finish(page, name, script, name, patience=5 * PATIENCE)  # it may run a whole chapter
 
 
 def go_to_cell(page, text):
     """Select the last cell that holds `text`, and return it."""
-    index = page.evaluate(
+    index = finish(
+        page,
+        "the notebook to scroll",
         f"""async text => {{
             const notebook = {NOTEBOOK}.content;
             const index = notebook.widgets.findLastIndex(c => c.model.sharedModel.source.includes(text));

@@ -37,7 +37,7 @@ def download(browser, address, folder):
             if len(new) == 1 and new[0].suffix not in (".part", ".crdownload") and new[0].stat().st_size:
                 return new[0].read_text(encoding="utf-8")
             page.wait_for_timeout(100)
-        pytest.fail("no file was saved")
+        pytest.fail(f"no file was saved whole; the new ones are {new}")
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
@@ -58,7 +58,9 @@ def test_download_runs_in_an_empty_folder_with_no_network(chapter, tmp_path, mon
     monkeypatch.setenv("RFE_DATA", str(tmp_path / "data"))
     notebook = offered(chapter)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(NO_NETWORK))
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(
+        notebook, startup_timeout=PATIENCE // 1000, resources={"metadata": {"path": tmp_path}}
+    ).execute()
     assert list(tmp_path.iterdir()) == []
 
 

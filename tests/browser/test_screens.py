@@ -1,7 +1,7 @@
 """What a reader sees and can reach: on a laptop, on a phone and on paper."""
 
 import pytest
-from browsing import CHAPTERS, PHONE, SETTLED, in_chromium, visit
+from browsing import CHAPTERS, PHONE, in_chromium, settle, visit, wait_until
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -39,9 +39,8 @@ def test_a_figure_opens_at_full_size_on_a_phone(browser):
     with visit(browser, "book/05_more_is_better", viewport=PHONE) as (page, _):
         assert page.locator("button.enlarge").count() == page.locator("p.figure-caption").count()
         page.locator("button.enlarge").last.click()
-        page.wait_for_function(
-            "width => document.querySelector('dialog[open] img').width > 2 * width", arg=PHONE["width"]
-        )
+        width = "document.querySelector('dialog[open] img').width"
+        wait_until(page, {"the figure is twice as wide as the phone": f"{width} > {2 * PHONE['width']}"})
         page.locator("dialog[open]").get_by_text("Close").click()
         expect(page.locator("dialog[open]")).to_have_count(0)
 
@@ -54,7 +53,7 @@ def test_formulas_are_fitted_again_when_the_window_narrows_and_lose_no_symbol(br
         expect(page.locator(".formula-group")).to_have_count(0)
         page.set_viewport_size(PHONE)
         page.locator(".formula-group").first.wait_for()
-        page.evaluate(SETTLED)
+        settle(page)
         assert page.evaluate(symbols) == whole
 
 

@@ -91,7 +91,7 @@ def test_page_is_sound(browser, name):
         ("table", f"<table><tr>{'<td>column</td>' * 20}</tr></table>"),
         ("link", '<a href="#nowhere">x</a>'),
         ("script", "<script>missing()</script>"),
-        ("request", '<img src="http://127.0.0.1:9/blocked.png">'),
+        ("request", '<img src="missing.png">'),
         ("slider", "<script>addEventListener('input', event => event.stopPropagation(), true)</script>"),
     ],
 )
