@@ -4,23 +4,26 @@ READY := .venv/.ready
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# .venv is compiled as it is used. With this set, every kernel would compile SciPy and SymPy again.
+unexport PYTHONDONTWRITEBYTECODE
+# `loadfile` keeps the cells of a chapter in one process, in order. tests/conftest.py orders the files.
+ON_TWO_CORES := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: book test browser-test claims lab lab-test download-test lint installed bench mutants variations sync picture clean
+.PHONY: book test browser-test claims lab lab-test download-test lint wheel-test installed bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
 # Asked for together, the tests wait for the book, whose pages they open.
-# `loadfile` keeps the cells of a chapter in one process, in order.
 test: $(READY) | $(filter book,$(MAKECMDGOALS))
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests $(CHAPTERS)
+	$(ON_TWO_CORES) --nbval-lax --nbval-current-env tests $(CHAPTERS)
 
 browser-test: $(READY) | $(filter book,$(MAKECMDGOALS))
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
+	$(ON_TWO_CORES) tests/browser
 
 # Each chapter ends with one more test, which holds its page against what it has just computed.
 claims: $(READY)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env tests/claims \
+	$(ON_TWO_CORES) --nbval-lax --nbval-current-env tests/claims \
 		$(if $(ONLY),$(ONLY:%=book/%_*.ipynb),$(CHAPTERS))
 
 lab: $(READY)
@@ -39,6 +42,9 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel-test: $(READY)
+	$(BIN)/pytest tests/audit/installed.py -k every_file
 
 installed: $(READY)
 	$(BIN)/pytest tests/audit/installed.py
@@ -65,7 +71,7 @@ clean:
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-compile --no-deps --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	$(BIN)/python -c 'import matplotlib.pyplot'
 	touch $@

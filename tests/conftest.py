@@ -1,4 +1,5 @@
 from collections import defaultdict
+from copy import deepcopy
 from pathlib import Path
 
 import nbformat
@@ -9,6 +10,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 TESTS = Path(__file__).resolve().parent
+# A file runs in one process, so a slow one that started last would leave the other core idle.
+SLOW_FILES = {"test_lab.py", "test_site.py", "test_sweeps.py", "test_examples.py"}
 HOLD_THE_PAGE = """
 import sys
 sys.path.insert(0, {tests!r})
@@ -17,12 +20,41 @@ check({chapter!r}, globals())
 """
 
 
+class Claims(IPyNbCell):
+    """One more cell for a chapter that nbval runs, so that its claims need no second run."""
+
+    def runtest(self):
+        super().runtest()
+        if folder := self.config.getoption("--keep-outputs"):
+            folder.mkdir(parents=True, exist_ok=True)
+            nbformat.write(self.executed_chapter(), folder / self.path.name)
+
+    def executed_chapter(self):
+        notebook = deepcopy(self.parent.nb)
+        cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        runs = [item for item in self.session.items if item.parent is self.parent and item is not self]
+        for count, (cell, run) in enumerate(zip(cells, runs, strict=True), 1):
+            cell.update(execution_count=count, outputs=run.test_outputs)
+        kernel = self.parent.kernel.kc.kernel_info(reply=True, timeout=self.output_timeout)
+        notebook.metadata.language_info = kernel["content"]["language_info"]
+        return notebook
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--keep-outputs", type=Path, metavar="DIR", help="save each chapter there as nbval ran it"
+    )
+
+
 def pytest_collection_modifyitems(items):
-    """Give each chapter that nbval runs one more cell, so that its claims need no second run."""
     last_cells = {item.parent: item for item in items if isinstance(item, IPyNbCell)}
     for notebook, last in last_cells.items():
         if notebook.path.resolve().parent == TESTS.parent / "book":
             source = HOLD_THE_PAGE.format(tests=str(TESTS), chapter=notebook.path.name[:2])
             cell = {"cell": nbformat.v4.new_code_cell(source), "cell_num": last.cell_num + 1}
-            claims = IPyNbCell.from_parent(notebook, name="claims", options=defaultdict(bool), **cell)
+            claims = Claims.from_parent(notebook, name="claims", options=defaultdict(bool), **cell)
             items.insert(items.index(last) + 1, claims)
+    for item in items:
+        if isinstance(item, IPyNbCell):
+            item.output_timeout = 120  # on a busy machine, output can trail a cell by more than nbval's 5 s
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)

@@ -1,15 +1,38 @@
 """Install the package outside the checkout, as a reader would, and run its commands: `make installed`."""
 
+import filecmp
 import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import yaml
 
 ROOT = Path(__file__).parents[2]
+
+
+def test_the_wheel_holds_every_file_and_its_command_copies_the_book(tmp_path):
+    """`make wheel-test`. It borrows this environment's libraries, so it takes seconds."""
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site := tmp_path / "site")
+    command = f"""
+import importlib.metadata, rfe_utils
+assert rfe_utils.__file__.startswith({str(site)!r})
+raise SystemExit(importlib.metadata.distribution("rfe-utils").entry_points["rfe"].load()())"""
+    subprocess.run(
+        [sys.executable, "-c", command, "book", "copy", "--no-build"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(site)},
+        check=True,
+    )
+    for folder, *parts in [(site, "rfe_utils"), (tmp_path / "copy", "book", "_config.yml", "_toc.yml")]:
+        names = subprocess.check_output(["git", "ls-files", *parts], cwd=ROOT, text=True).splitlines()
+        assert names and filecmp.cmpfiles(ROOT, folder, names, shallow=False) == (names, [], [])
 
 
 def test_wheel_without_the_extra_then_git_with_it(tmp_path):
