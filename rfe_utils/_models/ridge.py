@@ -14,6 +14,7 @@ Span = tuple[int, int]  # a range of feature columns
 _CHOLESKY_RIDGE = 1e-10  # as a share of the trace; above it, rounding in a null space is harmless
 _SMALLEST_TRIDIAGONAL = 64  # below this size the eigendecomposition is the faster
 _MAX_CONDITION = 1e12
+NARROW = 2048  # up to this width a Gram matrix is cheap to copy
 
 
 def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
@@ -52,7 +53,17 @@ class Moments:
         features = features[:, : max(stop for _, stop in self.grams)].astype(float, copy=False)
         self.cross = self.cross + features.T @ y
         for (start, stop), gram in self.grams.items():
-            blas.dsyrk(1.0, features[:, start:stop], beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
+            own = features[:, start:stop]
+            if stop - start <= NARROW:  # NumPy's product lets other threads run, and SciPy's is in place
+                gram += (own.T @ own).T
+            else:
+                blas.dsyrk(1.0, own, beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        total = Moments(())
+        total.grams = {span: gram + other.grams[span] for span, gram in self.grams.items()}
+        total.cross = self.cross + other.cross
+        return total
 
 
 def solve(gram: Array, right_side: Array, ridges: Array) -> Array:

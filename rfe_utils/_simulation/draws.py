@@ -36,6 +36,7 @@ class Draw(NamedTuple):
     test: Rows
     test_rows: int
     test_weight: float  # the weight of each test row's loss
+    dimension: int = 0  # of the inputs, if features are computed from them
 
 
 def data_draw(data: Dataset, features: FeatureMap, P: NDArray, pool: int, rng: np.random.Generator) -> Draw:
@@ -49,6 +50,7 @@ def data_draw(data: Dataset, features: FeatureMap, P: NDArray, pool: int, rng: n
         test=lambda rows: (features.apply(data.X_test[rows], parameters), data.y_test[rows]),
         test_rows=len(data.X_test),
         test_weight=1 / len(data.X_test),
+        dimension=data.X.shape[1],
     )
 
 

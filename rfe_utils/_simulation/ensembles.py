@@ -4,30 +4,38 @@ Member k of width N owns columns kN to (k + 1)N of the pool, so ensembles of one
 `layout` maps each width to the most members that any ensemble needs of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 from .._models.ridge import Moments, Span, fit, solve
 from .._validate import Array
-from .draws import Draw
+from .draws import Draw, Rows
+from .threads import ONE_THREAD, Threads
 
 BLOCK_ENTRIES = 2**23  # features held at once
 
 Layout = dict[int, int]
 Weights = dict[int, Array]  # for each width, shape (member, feature, ridge × target), for unscaled features
+Fitted = list[Callable[[], Weights]]  # for each training size, a function that waits for its weights
 
 
-def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
+def train(draw: Draw, layout: Layout, ridges: Array, threads: Threads = ONE_THREAD) -> Fitted:
     """Fit every member at every ridge, for each of the draw's training sizes."""
     pool = max(N * K for N, K in layout.items())
     # Members wider than their training set are fitted from its rows; the rest from running Gram matrices.
     kept_rows = int(draw.train_rows[draw.train_rows < max(layout)].max(initial=0))
     kept = draw.train(slice(0, kept_rows))
     hosts = host_spans({N: K for N, K in layout.items() if draw.train_rows[-1] >= N})
-    moments = Moments(hosts.values())
+    shares = [Moments(hosts.values()) for _ in range(threads.shares)]
 
-    def member(N: int, k: int, rows: int) -> Array:
+    def add(share: Moments, blocks: list[slice], source: Rows) -> None:
+        for block in blocks:
+            share.add(*source(block))
+
+    def member(N: int, k: int, rows: int, moments: Moments) -> Array:
         start, stop = k * N, (k + 1) * N
         # Dividing the features by √N is the same as multiplying the ridge by N.
         scaled_ridges = N * ridges
@@ -37,33 +45,35 @@ def train(draw: Draw, layout: Layout, ridges: Array) -> list[Weights]:
         inside = slice(start - host[0], stop - host[0])
         return solve(moments.grams[host][inside, inside], moments.cross[start:stop], scaled_ridges)
 
-    fitted, seen = [], 0
-    for rows in draw.train_rows:
-        for block in row_blocks(seen, rows, pool) if hosts else ():
-            moments.add(*((kept[0][block], kept[1][block]) if rows <= kept_rows else draw.train(block)))
-        fitted.append({N: np.stack([member(N, k, rows) for k in range(K)]) for N, K in layout.items()})
-        seen = rows
+    def members(rows: int, moments: Moments) -> Weights:
+        return {N: np.stack([member(N, k, rows, moments) for k in range(K)]) for N, K in layout.items()}
+
+    fitted = []
+    for seen, rows in pairwise([0, *draw.train_rows]):
+        source = (lambda block: (kept[0][block], kept[1][block])) if rows <= kept_rows else draw.train
+        work = zip(shares, row_blocks(draw, seen, rows, pool, threads.shares) if hosts else (), strict=False)
+        for wait in [threads.start(add, share, blocks, source) for share, blocks in work]:
+            wait()
+        # The sum of several shares is a copy, so the next rows may be added during the fit.
+        fitted.append(threads.start(members, rows, reduce(Moments.__add__, shares)))
     return fitted
 
 
-def train_on_bags(
-    draw: Draw, layout: Layout, ridges: Array, bag: int, rng: np.random.Generator
-) -> list[Weights]:
+def train_on_bags(draw: Draw, layout: Layout, ridges: Array, bag: int, rng: np.random.Generator) -> Fitted:
     """The same, with `bag` of the rows for each member. Member k has the same rows at every width."""
     features, y = draw.train(slice(0, draw.train_rows[-1]))
     streams = rng.spawn(max(layout.values()))
-    fitted = []
-    for rows in draw.train_rows:
+
+    def members(rows: int) -> Weights:
         bags = [stream.choice(rows, bag, replace=False) for stream in streams]
-        fitted.append(
-            {
-                N: np.stack(
-                    [fit(features[bags[k], k * N : (k + 1) * N], y[bags[k]], N * ridges) for k in range(K)]
-                )
-                for N, K in layout.items()
-            }
-        )
-    return fitted
+        return {
+            N: np.stack(
+                [fit(features[bags[k], k * N : (k + 1) * N], y[bags[k]], N * ridges) for k in range(K)]
+            )
+            for N, K in layout.items()
+        }
+
+    return [ONE_THREAD.start(members, rows) for rows in draw.train_rows]
 
 
 def host_spans(layout: Layout) -> dict[Span, Span]:
@@ -78,6 +88,19 @@ def host_spans(layout: Layout) -> dict[Span, Span]:
     return hosts
 
 
-def row_blocks(start: int, stop: int, width: int) -> Iterator[slice]:
-    step = int(np.clip(BLOCK_ENTRIES // width, 256, 4096))
-    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+def fewest_rows(dimension: int) -> int:
+    """Each block reads all the features' parameters, so it is worth a third of their memory."""
+    return int(np.clip(dimension // 3, 256, 1024))
+
+
+def row_blocks(draw: Draw, start: int, stop: int, width: int, shares: int) -> list[list[slice]]:
+    """For each share of the rows, its blocks."""
+    longest = max(min(BLOCK_ENTRIES // width, 8192) // shares, fewest_rows(draw.dimension))
+    parts = slices(start, stop, -((start - stop) // shares))
+    return [slices(part.start, part.stop, longest) for part in parts]
+
+
+def slices(start: int, stop: int, longest: int) -> list[slice]:
+    """The fewest slices that cover a range, all of about one length."""
+    edges = np.linspace(start, stop, 1 - (start - stop) // longest).round().astype(int)
+    return [slice(*pair) for pair in pairwise(edges.tolist())]

@@ -1,7 +1,7 @@
 """Test trained ensembles: their squared error and, for classes, their error rates.
 
-Scores have a row for each ridge and target, and a column for each test row. `classes` is 0 for quantities,
-1 for one column of signs, and otherwise the number of one-hot columns.
+Scores have a row for each P, ridge and target, and a column for each test row. `classes` is 0 for
+quantities, 1 for one column of signs, and otherwise the number of one-hot columns.
 """
 
 from collections.abc import Iterator
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from .._validate import Array
 from .draws import Draw
-from .ensembles import Weights, row_blocks
+from .ensembles import Fitted, Weights, row_blocks, slices
+from .threads import Threads
 
-_VOTE_ENTRIES = 2**17  # members' scores held at once: small enough to stay in cache
+_SCORE_ENTRIES = 2**17  # a member's scores held at once: small enough to stay in cache
 
 
 def count_classes(y: Array) -> int:
@@ -25,57 +26,67 @@ def count_classes(y: Array) -> int:
 
 
 def evaluate(
-    draw: Draw, fitted: list[Weights], sizes: list[tuple[int, int]], ridges: int, classes: int
+    draw: Draw, fitted: Fitted, sizes: list[tuple[int, int]], classes: int, threads: Threads
 ) -> Array:
     """The losses of the ensembles with these (N, K), with shape (loss, P, ensemble, ridge).
 
     The losses are the squared error and, for classes, the 0-1 loss by score average and by vote.
     """
-    outputs, distinct = fitted[0][sizes[0][0]].shape[-1], sorted(set(sizes))
-    losses = {size: np.zeros((3 if classes else 1, len(fitted), ridges)) for size in distinct}
-    for block in row_blocks(0, draw.test_rows, max(outputs, *(N * K for N, K in sizes))):
-        features, y = draw.test(block)
-        for p, weights in enumerate(fitted):
-            for N, K, score, votes in _predictions(features.T, weights, distinct, classes):
-                residual = score.reshape(ridges, -1) - y.T.ravel()
-                losses[N, K][0, p] += np.einsum("rt,rt->r", residual, residual) / (outputs // ridges)
-                if classes:
-                    losses[N, K][1:, p] += _mistakes(score, y, classes), _mistakes(votes, y, classes)
-    return np.stack([losses[size] for size in sizes], axis=2) * draw.test_weight
+    distinct, position = np.unique(sizes, axis=0, return_inverse=True)
+
+    def test(blocks: list[slice]) -> Array:
+        losses, weights = np.zeros(()), {}
+        for block in blocks:
+            features, y = draw.test(block)
+            weights = weights or _side_by_side([wait() for wait in fitted], features.dtype)
+            outputs = weights[sizes[0][0]].shape[-1]
+            for rows in slices(0, len(y), max(256, _SCORE_ENTRIES // outputs)):
+                predictions = _predictions(features[rows].T, weights, distinct.tolist(), classes)
+                losses = losses + np.stack([_losses(*both, y[rows], classes) for both in predictions])
+            del features  # before the next block's are made
+        return losses
+
+    shares = row_blocks(draw, 0, draw.test_rows, max(N * K for N, K in sizes), threads.shares)
+    losses = np.sum([wait() for wait in [threads.start(test, blocks) for blocks in shares]], axis=0)
+    by_size = losses.reshape(*losses.shape[:2], len(fitted), -1)[position.ravel()]
+    return np.moveaxis(by_size, 0, 2) * draw.test_weight
+
+
+def _side_by_side(fitted: list[Weights], precision: np.dtype) -> Weights:
+    """The weights of every P in one array, so that one product scores them all."""
+    return {N: np.concatenate([weights[N] for weights in fitted], axis=2, dtype=precision) for N in fitted[0]}
 
 
 def _predictions(
-    columns: NDArray, weights: Weights, sizes: list[tuple[int, int]], classes: int
-) -> Iterator[tuple[int, int, NDArray, NDArray]]:
-    """N, K, the mean score and the summed votes for sorted `sizes`: each K adds members to the one before."""
+    columns: NDArray, weights: Weights, sizes: list[list[int]], classes: int
+) -> Iterator[tuple[NDArray, NDArray]]:
+    """The mean score and the summed votes for sorted `sizes`: each K adds members to the one before."""
     for N, group in groupby(sizes, key=lambda size: size[0]):
         total = np.zeros((weights[N].shape[-1], columns.shape[1]), columns.dtype)
-        votes, counted = np.zeros_like(total), 0
+        votes, counted = np.zeros(total.shape, np.min_scalar_type(-len(weights[N]) - 1)), 0
         for _, K in group:
-            members, theirs = weights[N][counted:K].astype(columns.dtype), columns[N * counted : N * K]
-            added = members.reshape(len(theirs), -1).T @ theirs
-            total += added
-            if classes > 1:
-                for member, own in zip(members, np.split(theirs, len(members)), strict=True):
-                    votes += _highest(member.T @ own, classes).reshape(votes.shape)
-            elif classes:
-                votes += _votes(members, theirs) if len(members) > 1 else np.sign(added)
+            members, theirs = weights[N][counted:K], columns[N * counted : N * K]
+            if classes:
+                for member, own in zip(members, theirs.reshape(len(members), N, -1), strict=True):
+                    score = member.T @ own
+                    total += score
+                    votes += _highest(score, classes).reshape(votes.shape) if classes > 1 else _signs(score)
+            else:
+                total += members.reshape(len(theirs), -1).T @ theirs
             counted = K
-            yield N, K, total / K, votes
+            yield total / K, votes
 
 
-def _votes(members: NDArray, columns: NDArray) -> NDArray:
-    """Σ sign(member's score), with shape (ridge, row)."""
-    K, N, ridge_count = members.shape
-    votes = np.zeros((ridge_count, columns.shape[1]), dtype=np.min_scalar_type(-K - 1))
-    step = max(1, _VOTE_ENTRIES // columns.shape[1])
-    for first in range(0, ridge_count, step):
-        tally = votes[first : first + step]
-        for k in range(K):
-            score = members[k, :, first : first + step].T @ columns[k * N : (k + 1) * N]
-            tally += (score > 0).view(np.int8)
-            tally -= (score < 0).view(np.int8)
-    return votes
+def _losses(score: NDArray, votes: NDArray, y: Array, classes: int) -> list[Array]:
+    """Each loss at each P and ridge, summed over the rows."""
+    residual = score.reshape(-1, y.size) - y.T.ravel()
+    squared = np.einsum("rt,rt->r", residual, residual) / y[0].size
+    return [squared, _mistakes(score, y, classes), _mistakes(votes, y, classes)] if classes else [squared]
+
+
+def _signs(score: NDArray) -> NDArray[np.int8]:
+    """`np.sign`, in a quarter of its time."""
+    return (score > 0).view(np.int8) - (score < 0).view(np.int8)
 
 
 def _mistakes(score: NDArray, y: Array, classes: int) -> Array:
@@ -83,7 +94,7 @@ def _mistakes(score: NDArray, y: Array, classes: int) -> Array:
     if classes > 1:
         highest = _highest(score, classes)
         return len(y) - ((highest & (y.T > 0)).sum(axis=1) / highest.sum(axis=1)).sum(axis=1)
-    agreement = np.sign(score).astype(np.float32, copy=False) @ y.ravel().astype(np.float32)
+    agreement = _signs(score).astype(np.float32) @ y.ravel().astype(np.float32)
     return (y.size - agreement.astype(float)) / 2
 
 

@@ -6,10 +6,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _validate
 from .._data.dataset import Dataset
-from .._models.features import FeatureMap, ReLU, feature_map
+from .._models.features import FeatureMap, Fourier, ReLU, feature_map
+from .._models.ridge import NARROW
 from . import draws, ensembles
 from .draws import Spectrum
 from .losses import count_classes, evaluate
+from .threads import Threads, borrowed_threads
 
 
 def simulate(
@@ -82,27 +84,33 @@ def simulate(
     sizes = list(zip(widths.tolist(), members.tolist(), strict=True))
     layout = dict(sorted(sizes))  # the largest K of each N is the last
     pool = max(width * count for width, count in sizes)
-    _validate.require_memory(
-        _bytes_needed(data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0)
-        + (0 if bag is None else 16.0 * rising[-1] * (2 * pool + _row_size(data)))
-        + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
-        f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
-        "Lower N, K, P or the number of ridges or trials.",
-    )
+    # Wide members keep BLAS's own threads busy, and a reader's map need not be safe to call from several.
+    many_rows = isinstance(data, Dataset) and rising[-1] + len(data.X_test) >= 4096
+    in_shares = many_rows and pool <= NARROW and isinstance(chosen, ReLU | Fourier) and bag is None
 
-    def run(trial: int) -> NDArray:
+    def run(trial: int, threads: Threads) -> NDArray:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))
         if isinstance(data, Dataset):
             draw = draws.data_draw(data, chosen, rising, pool, rng)
         else:
             draw = draws.gaussian_draw(data, rising, pool, rng, each_row=bag is not None)
         if bag is None:
-            fitted = ensembles.train(draw, layout, ridges)
+            fitted = ensembles.train(draw, layout, ridges, threads)
         else:
             fitted = ensembles.train_on_bags(draw, layout, ridges, bag, rng)
-        return evaluate(draw, fitted, sizes, ridges.size, classes)[:, position]
+        return evaluate(draw, fitted, sizes, classes, threads)[:, position]
 
-    losses = np.stack([run(trial) for trial in trial_numbers], axis=1)
+    with borrowed_threads(bool(in_shares)) as threads:
+        _validate.require_memory(
+            _bytes_needed(
+                data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0, threads.shares
+            )
+            + (0 if bag is None else 16.0 * rising[-1] * (2 * pool + _row_size(data)))
+            + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
+            f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
+            "Lower N, K, P or the number of ridges or trials.",
+        )
+        losses = np.stack([run(trial, threads) for trial in trial_numbers], axis=1)
     names = ["mse", "zero_one_average", "zero_one_vote"]
     result = xr.Dataset(
         {
@@ -144,7 +152,12 @@ def _row_size(data: Dataset | Spectrum) -> int:
 
 
 def _bytes_needed(
-    data: Dataset | Spectrum, P: NDArray[np.int64], layout: dict[int, int], ridges: int, entry_bytes: float
+    data: Dataset | Spectrum,
+    P: NDArray[np.int64],
+    layout: dict[int, int],
+    ridges: int,
+    entry_bytes: float,
+    shares: int,
 ) -> float:
     """An estimate of one trial's peak memory, from its largest arrays. `entry_bytes` is a feature's cost."""
     pool, largest = max(N * K for N, K in layout.items()), int(P[-1])
@@ -159,6 +172,8 @@ def _bytes_needed(
         draw = 16.0 * dimension * (pool + rows) + 8.0 * rows * pool
     grams = 8.0 * sum(K * N**2 for N, K in layout.items() if largest >= N)
     factorisation = 32.0 * min(max(layout), largest) ** 2
-    weights = 8.0 * (P.size + 1) * ridges * sum(N * K for N, K in layout.items())
-    blocks = (12.0 + entry_bytes) * max(ensembles.BLOCK_ENTRIES, 256 * pool, 512 * ridges)
-    return draw + grams + factorisation + weights + blocks
+    weights = 8.0 * P.size * (1 + shares) * ridges * sum(N * K for N, K in layout.items())
+    block_rows = shares * ensembles.fewest_rows(data.X.shape[1] if isinstance(data, Dataset) else 0)
+    blocks = (8.0 + entry_bytes) * max(ensembles.BLOCK_ENTRIES, block_rows * pool)
+    scores = 40.0 * shares * 256 * P.size * ridges
+    return draw + (2 * shares - 1) * (grams + factorisation) + weights + blocks + scores

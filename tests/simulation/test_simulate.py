@@ -35,7 +35,7 @@ def test_members_predict_as_scikit_learn_does(layout, samples):
     train, y = draw.train(slice(0, 70))  # one projection, as single precision rounds by the block
     draw = draw._replace(train=lambda rows: (train[rows], y[rows]))
     test = draw.test(slice(None))[0].astype(float)
-    for rows, weights in zip(P, ensembles.train(draw, layout, ridges), strict=True):
+    for rows, weights in zip(P, [wait() for wait in ensembles.train(draw, layout, ridges)], strict=True):
         for N, K in layout.items():
             ours = np.einsum("tkn,knr->rkt", test[:, : N * K].reshape(-1, K, N), weights[N])
             assert_allclose(ours, [sklearn_scores(draw, rows, N, K, ridge) for ridge in ridges], atol=1e-8)
