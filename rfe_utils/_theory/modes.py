@@ -1,10 +1,11 @@
 """Sums over the modes of a spectrum, at a cost that does not grow with their number.
 
 Every summand is a smooth function of log η. Within a narrow band of eigenvalues it equals its Chebyshev
-interpolant to rounding, so thousands of modes can be replaced by a few weighted stand-ins.
+interpolant to rounding, so thousands of modes can be replaced by a few weighted stand-ins. The same holds
+in log κ, so thousands of values of κ need the sums at only a few in each octave.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ BAND_WIDTH = 2.0
 STAND_INS = 16
 _NODES = chebyshev.chebpts1(STAND_INS)[::-1]
 _MOMENTS_TO_WEIGHTS = np.linalg.inv(chebyshev.chebvander(_NODES, STAND_INS - 1))
+_OCTAVE_NODES = chebyshev.chebpts1(13)  # an octave is narrower than a band: the error is about 18**-13
+_VALUES_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_OCTAVE_NODES, _OCTAVE_NODES.size - 1))
 _BLOCK = 32_768  # array entries worked on at once: small enough to stay in cache
 
 
@@ -32,37 +35,60 @@ class Modes(NamedTuple):
 
     def sums(self, kappa: Array, noise_var: float) -> Sums:
         """The four sums, each added up from positive terms so that none loses digits."""
-        b, d, S, V = np.empty((4, kappa.size))
-        for block in self._blocks(kappa.size):
-            inverse = 1 / (self.eigenvalue + kappa[block, None])
-            learned, unlearned = self.eigenvalue * inverse, kappa[block, None] * inverse
+
+        def four(column: Array, _: Array) -> list[Array]:
+            inverse = 1 / (self.eigenvalue + column)
+            learned, unlearned = self.eigenvalue * inverse, column * inverse
             partial = learned * unlearned
-            b[block], d[block] = learned**2 @ self.count, partial @ self.count
-            S[block], V[block] = unlearned**2 @ self.power, partial @ self.power
+            return [
+                learned**2 @ self.count,
+                partial @ self.count,
+                unlearned**2 @ self.power,
+                partial @ self.power,
+            ]
+
+        b, d, S, V = self._at_each(four, kappa)[0]
         return Sums(b, d, S + noise_var, V)
 
     def slack(self, size: Array, kappa: Array) -> Array:
         """`size` − Df₁(κ), accurate even where κ lies in a wide gap and Df₁ is all but a whole number."""
-        above = np.searchsorted(-self.band_top, -kappa)
-        slack = size - np.append(0, self.whole_count.cumsum())[above]
-        for block in self._blocks(kappa.size):
-            # A mode above κ was just counted as 1, so it gives back 1 − q; one below takes q.
-            column = kappa[block, None]
-            shares = np.where(self.band_top > column, column, -self.eigenvalue)
-            shares /= self.eigenvalue + column
-            slack[block] += shares @ self.count
-        return slack
 
-    def _blocks(self, length: int) -> Iterator[slice]:
-        step = max(1, _BLOCK // self.eigenvalue.size)
-        return (slice(start, start + step) for start in range(0, length, step))
+        def rest(column: Array, cut: Array) -> list[Array]:
+            # A mode above the cut is counted as 1, so it gives back 1 − q; one below takes q.
+            shares = np.where(self.band_top > cut, column, -self.eigenvalue)
+            shares /= self.eigenvalue + column
+            return [shares @ self.count]
+
+        (shares,), cut = self._at_each(rest, kappa)
+        return size - np.append(0, self.whole_count.cumsum())[np.searchsorted(-self.band_top, -cut)] + shares
+
+    def _at_each(self, totals: Callable[[Array, Array], list[Array]], kappa: Array) -> tuple[Array, Array]:
+        """`totals` at each κ, and the cut near κ that it was given. For one cut it must be smooth in κ."""
+
+        def directly(kappa: Array, cut: Array) -> Array:
+            step = max(1, _BLOCK // self.eigenvalue.size)
+            blocks = (slice(start, start + step) for start in range(0, kappa.size or 1, step))
+            return np.hstack([totals(kappa[block, None], cut[block, None]) for block in blocks])
+
+        mantissa, octave = np.frexp(kappa)
+        if kappa.size < 1000 or kappa.size < 2 * _OCTAVE_NODES.size * np.ptp(octave):
+            return directly(kappa, kappa), kappa
+        nodes = np.ldexp(2 ** ((_OCTAVE_NODES[:, None] - 1) / 2), np.arange(octave.min(), octave.max() + 1))
+        cuts, index = nodes[len(nodes) // 2], octave - octave.min().astype(np.intp)
+        values = directly(nodes.ravel(), np.tile(cuts, len(nodes))).reshape(-1, *nodes.shape)
+        series = (_VALUES_TO_SERIES @ values).swapaxes(0, 1)
+        # Clenshaw's recurrence, with each κ's own coefficients.
+        twice, later, latest = 2 + 4 * np.log2(mantissa), 0.0, 0.0
+        for coefficients in series[:0:-1]:
+            later, latest = coefficients.take(index, axis=1, mode="clip") + twice * later - latest, later
+        return series[0].take(index, axis=1) + twice / 2 * later - latest, cuts[index]
 
 
 def compress(eigenvalue: Array, count: Array, power: Array) -> Modes:
     """Replace each crowded band of positive eigenvalues by `STAND_INS` modes with the same sums."""
     negated, position = np.unique(-eigenvalue, return_inverse=True)
     distinct = np.stack([-negated, np.bincount(position, count), np.bincount(position, power)])
-    band = (np.log(distinct[0, 0]) - np.log(distinct[0])) // BAND_WIDTH
+    band = np.floor((np.log(distinct[0, 0]) - np.log(distinct[0])) / BAND_WIDTH)
     bands = np.split(distinct, np.flatnonzero(np.diff(band)) + 1, axis=1)
     return Modes(*np.hstack([_compress_band(members) for members in bands]))
 
@@ -74,7 +100,7 @@ def _compress_band(members: Array) -> Array:
         half_width = np.log1p((top - members[0, -1]) / members[0, -1]) / 2
         moments = sum(
             part[1:] @ chebyshev.chebvander(1 + np.log(part[0] / top) / half_width, STAND_INS - 1)
-            for part in np.array_split(members, 1 + members.shape[1] // _BLOCK, axis=1)
+            for part in np.array_split(members, 1 + members.shape[1] * 4 // _BLOCK, axis=1)
         )
         members = np.vstack([top * np.exp((_NODES - 1) * half_width), moments @ _MOMENTS_TO_WEIGHTS])
     whole_count = np.zeros(members.shape[1])

@@ -72,11 +72,14 @@ def _best_ridge(task: Task, P: Array, N: Array, K: Array, available: Array) -> A
         bracket = tuple(scan[point, step + shift] for shift in range(3))
         tolerances = {"xatol": 1e-7, "xrtol": 0, "fatol": 0, "frtol": 1e-15}
         floor = find_minimum(total, bracket, args=tuple(fixed[:, point]), tolerances=tolerances)
+        # A floor that is flat to rounding may not look like a valley twice; the scan's point then stands.
+        lost = np.isnan(floor.f_x)
+        lowest, place = np.where(lost, (middle[point, step], bracket[1]), (floor.f_x, floor.x))
         best *= 1 - _TIE
-        np.fmin.at(best, point, floor.f_x)
-        wins = floor.f_x == best[point]
+        np.fmin.at(best, point, lowest)
+        wins = lowest == best[point]
         won = point[wins]
-        kappa = ridgeless[won] + np.exp(floor.x[wins])
+        kappa = ridgeless[won] + np.exp(place[wins])
         ridge[won] = fixed_point.ridge_from_slack(P[won], N[won], _slack(task, P[won], N[won], kappa), kappa)
     return ridge
 

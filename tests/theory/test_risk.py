@@ -120,6 +120,41 @@ def test_arguments_broadcast_to_the_same_values_as_single_calls():
         assert_allclose(grid.total[i, j, k], single.total, rtol=1e-10)
 
 
+LARGE_GRID_TASKS = {
+    "power law": lambda: rfe.power_law(1.5, 0.8, 30_000),
+    "infinite rank": lambda: rfe.power_law(1.1, 0.3, noise_var=0.1),
+    "a wide gap": lambda: block_task([(20, 1.0, 1.0), (30, 1e-20, 1.0)], 0.1),
+    "low rank": lambda: block_task([(12, 1e100, 0.3), (8, 1e99, 0.5)]),
+}
+
+
+@pytest.mark.parametrize("name", LARGE_GRID_TASKS)
+def test_a_large_grid_which_is_read_from_tables_has_the_values_of_its_rows(name):
+    task, sizes = LARGE_GRID_TASKS[name](), np.array([1, 20, 21, 50, 3000])
+    ridges = task._trace * np.array([0, *np.logspace(-30, 8, 198), np.inf])
+    grid = rfe.risk(task, P=sizes[:, None, None], N=[[20], [50], [np.inf]], K=3, ridge=ridges)
+    for row, P in enumerate(sizes):
+        # In parts too small for either table. Each root is good to 1e-13, and the fields are low powers of it.
+        parts = [
+            rfe.risk(task, P=P, N=[[20], [50], [np.inf]], K=3, ridge=part) for part in np.split(ridges, 2)
+        ]
+        assert_allclose(np.array(fields(grid))[:, row], np.dstack([fields(part) for part in parts]), 1e-11)
+
+
+def test_a_large_grid_needs_no_search_point_by_point(monkeypatch):
+    monkeypatch.delattr("rfe_utils._theory.fixed_point.find_root")
+    P, ridges = np.geomspace(10, 1e4, 40), np.logspace(-4, 1, 50)
+    kappa = rfe.risk(task := rfe.power_law(1.5, 0.8, 300), P=P[:, None], N=256, ridge=ridges).kappa
+    df1 = (task.eigenvalues / (task.eigenvalues + kappa[..., None])).sum(axis=2)
+    assert_allclose(kappa * (P[:, None] - df1) * (256 - df1) / 256 / ridges, 1, rtol=1e-9)
+
+
+def test_a_flat_floor_is_found_when_many_optima_are_sought_at_once():
+    task, P = block_task([(1, 1.0, 2.0), (1, 1e-40, 1e16)], 1.0), np.arange(3, 43)
+    on_floor = rfe.risk(task, P=P, N=2, ridge=1e-20).total
+    assert (rfe.optimal_risk(task, P=P, N=2).total <= on_floor * (1 + 1e-12)).all()
+
+
 @given(blocks, noises, sizes, sizes, st.sampled_from([1, 2, 16, 1e6]))
 @example([(1, 1.0, 2.0), (1, 1e-14, 1.0)], 1e-6, 111, 2, 1)  # a valley with a flat floor
 def test_optimum_is_no_worse_than_any_ridge(blocks, noise_var, P, N, K):
