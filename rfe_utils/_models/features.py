@@ -112,9 +112,14 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
     left_norm, right_norm = (np.sqrt(np.einsum("ij,ij->i", rows, rows)) for rows in (left, right))
     kernel = left @ right.T
     for start in range(0, len(kernel), 32):  # a few rows at a time, so that the temporaries stay small
-        dot, norms = kernel[start : start + 32], np.outer(left_norm[start : start + 32], right_norm)
+        rows, first = slice(start, start + 32), start if right is left else 0  # half of a symmetric one
+        dot, norms = kernel[rows, first:], np.outer(left_norm[rows], right_norm[first:])
         cosine = np.divide(dot, norms, out=np.zeros_like(dot), where=norms > 0).clip(-1, 1)
-        dot[:] = norms * (np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine) / (np.pi * left.shape[1])
+        dot[:] = strip = (
+            norms * (np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine) / (np.pi * left.shape[1])
+        )
+        if right is left:
+            kernel[first:, rows] = strip.T
     return kernel
 
 

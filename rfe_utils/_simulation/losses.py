@@ -35,7 +35,8 @@ def evaluate(
     distinct, position = np.unique(sizes, axis=0, return_inverse=True)
 
     def test(blocks: list[slice]) -> Array:
-        losses, weights = np.zeros(()), {}
+        losses = np.zeros(())
+        weights: Weights = {}
         for block in blocks:
             features, y = draw.test(block)
             weights = weights or _side_by_side([wait() for wait in fitted], features.dtype)

@@ -1,3 +1,4 @@
+import threading
 import tracemalloc
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import solve_triangular
 from scipy.stats import ks_2samp
 from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import rfe_utils as rfe
 from rfe_utils._simulation import draws, ensembles
@@ -87,6 +89,47 @@ def test_gaussian_shortcuts_keep_the_distribution_of_the_risk(P, modes):
 def test_gaussian_cost_does_not_grow_with_P_and_survives_a_singular_covariance():
     task = rfe.spectrum([1.0] * 5 + [0.0] * 95, np.ones(100), noise_var=0.5)
     assert_allclose(rfe.simulate(task, P=10**12, N=20, ridge=1, trials=2).mse, 0.5, rtol=1e-6)
+
+
+def many_rows(classes=2):
+    """Enough rows for a trial to share them among threads."""
+    data = rfe.digits(classes=classes)
+    return rfe.Dataset(np.vstack([data.X] * 3), np.concatenate([data.y] * 3), data.X_test, data.y_test)
+
+
+def blas_threads():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+
+@pytest.fixture
+def three_threads():
+    with threadpool_limits(3, "blas"):
+        if blas_threads() != {3}:
+            pytest.skip("this BLAS has no threads to lend")
+        yield
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_threads_that_share_the_rows_give_the_losses_of_one(classes, three_threads, monkeypatch):
+    request = {"P": [2, 30, 31, 3600], "N": [40, 8], "K": [1, 5], "ridge": [0.1, 10], "trials": 1}
+    callers, apply = set(), rfe.ReLU.apply
+    monkeypatch.setattr(rfe.ReLU, "apply", lambda *both: callers.add(threading.get_ident()) or apply(*both))
+    shared = rfe.simulate(many_rows(classes), **request)
+    assert callers - {threading.get_ident()} and blas_threads() == {3}
+    callers.clear()
+    with threadpool_limits(1, "blas"):
+        alone = rfe.simulate(many_rows(classes), **request)
+    assert callers == {threading.get_ident()}
+    # Single-precision features, in blocks of another shape; a score next to 0 may change its sign.
+    assert_allclose(shared["mse"], alone["mse"], rtol=1e-5)
+    assert_allclose(shared.to_dataarray(), alone.to_dataarray(), atol=1.5 / len(DIGITS.y_test))
+
+
+def test_an_error_in_a_thread_reaches_the_caller_and_blas_gets_its_threads_back(three_threads, monkeypatch):
+    monkeypatch.setattr(ensembles, "solve", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        rfe.simulate(many_rows(), P=3600, N=4, ridge=1, trials=1)
+    assert blas_threads() == {3}
 
 
 def test_features_are_streamed():

@@ -134,7 +134,7 @@ def test_a_large_grid_which_is_read_from_tables_has_the_values_of_its_rows(name)
     ridges = task._trace * np.array([0, *np.logspace(-30, 8, 198), np.inf])
     grid = rfe.risk(task, P=sizes[:, None, None], N=[[20], [50], [np.inf]], K=3, ridge=ridges)
     for row, P in enumerate(sizes):
-        # In parts too small for either table. Each root is good to 1e-13, and the fields are low powers of it.
+        # In parts too small for either table. A root is good to 1e-13, and the fields go as its low powers.
         parts = [
             rfe.risk(task, P=P, N=[[20], [50], [np.inf]], K=3, ridge=part) for part in np.split(ridges, 2)
         ]
