@@ -1,7 +1,12 @@
 """Run a notebook through papermill, in a kernel of this interpreter. Needs the `book` extra."""
 
+import errno
+import os
+import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +14,28 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config
+
+_SOCKET_FOLDER = 70  # bytes; a socket's whole path may have 103 on macOS, and 107 on Linux
+_NEXT_TO_NOTHING = 2**20  # bytes of disk
+
+
+@contextmanager
+def scratch_folder(parent: str | None = None) -> Iterator[Path]:
+    """A temporary folder. If its disk fills up, that is the error, since a kernel then just dies."""
+    parent = parent or tempfile.gettempdir()
+    where = f"{parent} (TMPDIR names another folder)"
+    try:
+        with tempfile.TemporaryDirectory(prefix="rfe-", dir=parent) as folder:
+            try:
+                yield Path(folder)
+            except RuntimeError:
+                if shutil.disk_usage(folder).free < _NEXT_TO_NOTHING:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
+                raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise OSError(error.errno, error.strerror, where) from None
+        raise
 
 
 def execute(notebook: Any, output: Path | None, parameters: dict[str, Any], **environment: str) -> Any:
@@ -23,9 +50,11 @@ def execute(notebook: Any, output: Path | None, parameters: dict[str, Any], **en
             command.append("--log-level=CRITICAL")  # a shutdown can log its own interrupt as an error
             return KernelSpec(argv=command, env=environment, language="python")
 
-    with tempfile.TemporaryDirectory(prefix="rfe-") as folder:
-        # Socket files, where they exist, since kernels that start together can pick the same TCP port.
-        sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(Path(folder, "kernel"))}
+    # Socket files, where they can be had, since kernels that start together can pick the same TCP port.
+    places = [] if sys.platform == "win32" else [tempfile.gettempdir(), "/tmp"]
+    short = [path for path in places if len(os.fsencode(path)) <= _SOCKET_FOLDER and os.access(path, os.W_OK)]
+    with scratch_folder(*short[:1]) as folder:
+        sockets = {"transport": "ipc", "ip": str(folder / "kernel")} if short else {}
         return papermill.execute_notebook(
             notebook,
             output,

@@ -132,6 +132,14 @@ def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
         )
 
 
+def explained(error: OSError) -> str:
+    """The system's complaint with its file, and for a full disk the remedy."""
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return str(error)
+    where = f": {error.filename}" if error.filename else ""
+    return f"{error.strerror}{where}. Free some space there, and run the same command again."
+
+
 class MissingFileError(FileNotFoundError, ValueError):
     """Bad input like any other, which `except FileNotFoundError` catches as well."""
 

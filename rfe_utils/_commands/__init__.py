@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from .._validate import explained
 from .._version import __version__
 from . import book, plan, sweep
 
@@ -24,9 +25,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     try:
         return COMMANDS[arguments.command].run(arguments)
-    except (ValueError, OSError, ImportError) as error:
-        print(f"rfe {arguments.command}: {error}", file=sys.stderr)
-        return 1
+    except OSError as error:
+        message = explained(error)
+    except (ValueError, ImportError) as error:
+        message = str(error)
+    except MemoryError as error:
+        message = f"Out of memory. Ask for smaller sizes, or allow the command more. {error}".rstrip()
     except KeyboardInterrupt:
         print(f"rfe {arguments.command}: interrupted.", file=sys.stderr)
         return 130
+    print(f"rfe {arguments.command}: {message}", file=sys.stderr)
+    return 1

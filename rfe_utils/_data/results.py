@@ -7,8 +7,11 @@ import os
 import re
 import uuid
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
+
+from . import netcdf
 
 FORMAT_VERSION = 1
 # The checksum is that of the file's bytes with zeros in its own place, so it covers the header too.
@@ -45,13 +48,16 @@ def decode(content: bytes, name: str) -> xr.Dataset:
             "Restore a copy, or write it again with `rfe sweep`."
         )
     try:
-        result = xr.load_dataset(io.BytesIO(content), engine="scipy", decode_timedelta=False)
-        version = int(result.attrs["format_version"])
+        stored = xr.load_dataset(io.BytesIO(content), engine="scipy", decode_cf=False)
+        version = int(stored.attrs["format_version"])
         if version <= FORMAT_VERSION:
-            if "checksum" in result.attrs and not checked:
+            if "checksum" in stored.attrs and not checked:
                 raise ValueError("The checksum itself is damaged.")
-            result.attrs = {**json.loads(result.attrs["attributes"]), "format_version": version}
-            return _with_64_bit_integers(result)
+            layout = json.loads(stored.attrs.get("layout", "{}"))
+            flat = xr.decode_cf(stored, decode_times=not layout, decode_timedelta=False)
+            result = netcdf.restore(flat, layout)
+            result.attrs = {**json.loads(stored.attrs["attributes"]), "format_version": version}
+            return result
     except Exception:  # the parser can raise nearly anything on a damaged header
         raise ValueError(refusal) from None
     raise ValueError(
@@ -59,17 +65,26 @@ def decode(content: bytes, name: str) -> xr.Dataset:
     )
 
 
-def _with_64_bit_integers(result: xr.Dataset) -> xr.Dataset:
-    """netCDF 3 stores 32 bits, in which a product such as P * N * K would silently overflow."""
-    narrow = {name: array for name, array in result.variables.items() if array.dtype == "int32"}
-    return result.assign({name: array.astype("int64") for name, array in narrow.items()})
-
-
 def encode(result: xr.Dataset) -> bytes:
-    stored = result.drop_encoding()
-    attributes = json.dumps(result.attrs, default=lambda array: array.tolist())
+    stored, layout = netcdf.flatten(result)
+    attributes = json.dumps(_plain(result.attrs))
     stored.attrs = {"format_version": FORMAT_VERSION, "checksum": _BLANK, "attributes": attributes}
+    if layout:
+        for note in layout["variables"].values():
+            note["attrs"] = _plain(note.get("attrs", {}))
+        stored.attrs["layout"] = json.dumps(layout)
     return _with_checksum(bytes(stored.to_netcdf(engine="scipy")))
+
+
+def _plain(attrs: dict[Any, Any]) -> dict[str, Any]:
+    """Arrays become lists, and whatever else JSON cannot hold becomes text."""
+    plain = {}
+    for name, value in attrs.items():
+        try:
+            plain[str(name)] = json.loads(json.dumps(value, default=lambda array: array.tolist()))
+        except (AttributeError, TypeError, ValueError):
+            plain[str(name)] = str(value)
+    return plain
 
 
 def _with_checksum(content: bytes) -> bytes:
@@ -87,5 +102,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:  # which names the draft, or no file at all
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

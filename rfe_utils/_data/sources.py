@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import zipfile
-import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -36,12 +34,14 @@ def load_dataset(source: str | os.PathLike[str], *, classes: int = 2) -> Dataset
             if missing := [name for name in _ARRAYS if name not in arrays]:
                 raise ValueError(f"It has no {', '.join(missing)}.")
             return Dataset(*(arrays[name] for name in _ARRAYS))
-    except (EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except (MemoryError, PermissionError) as error:
+        raise ValueError(f"Cannot read {source}: {error}. Check its size and its rights.") from None
+    except Exception as error:  # zipfile and NumPy can raise nearly anything on a damaged header
         raise ValueError(f"Cannot use {source}: {str(error).rstrip('.')}. {remedy}") from None
 
 
 def require_file(path: Path) -> None:
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise ValueError(f"data must be {', '.join(BUILT_IN)} or a file, and there is no file {path}.")
 
 

@@ -64,11 +64,18 @@ def load_task(path: str | os.PathLike[str]) -> Task:
         raise ValueError(f"{error} (`save_task` writes task files in the same format.)") from None
     if (kind := str(stored.attrs.get("task"))) not in _FIELDS:
         raise ValueError(f"{path} holds no task; `load_result` opens the results of other sweeps.")
-    arrays = [stored[name].values for name in _FIELDS[kind] if name in stored]
+    try:
+        return _task(kind, stored)
+    except (LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"Cannot use {path}: {str(error).rstrip('.')}. Write it again.") from None
+
+
+def _task(kind: str, stored: xr.Dataset) -> Task:
+    arrays = [stored[name].transpose("trial", ...).values for name in _FIELDS[kind] if name in stored]
     if len(arrays) < len(_FIELDS[kind]) or not np.array_equal(stored.get("checksum", []), _checksums(arrays)):
-        raise ValueError(f"{path} is corrupt: its numbers do not match their checksum. Write it again.")
+        raise ValueError("It is corrupt, since its numbers do not match their checksum.")
     if kind != "estimate" and stored.sizes["trial"] > 1:
-        raise ValueError(f"{path} holds {stored.sizes['trial']} tasks, and only estimates can be averaged.")
+        raise ValueError(f"It holds {stored.sizes['trial']} tasks, and only estimates can be averaged.")
     first, second, noise_var, *_ = (array[0] for array in arrays)
     if kind == "power_law":
         return power_law(first, second, None, noise_var)

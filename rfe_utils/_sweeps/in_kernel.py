@@ -10,9 +10,10 @@ from typing import Any
 
 import psutil
 import xarray as xr
+from IPython.core.getipython import get_ipython
 
 from .._data.downloads import data_folder
-from .._data.results import encode
+from .._data.results import encode, write_atomically
 from .._version import __version__
 from . import inputs
 
@@ -28,6 +29,17 @@ def begin(folder: str, trials: list[int], path: str) -> None:
     if os.path.isdir(folder):  # a cluster's worker may lack it
         os.chdir(folder)
     inputs.watch(Path.cwd(), FILES_READ)
+    shell: Any = get_ipython()
+
+    def after_cell(cell: Any) -> None:
+        """sys.exit(0) ends a notebook early, so that the last step never comes."""
+        if isinstance(cell.error_in_exec, SystemExit) and not cell.error_in_exec.code:
+            try:
+                hand_back(shell.user_ns.get("result"), trials, path)
+            except (OSError, ValueError) as error:
+                Path(path).with_suffix(".txt").write_text(str(error), "utf-8")
+
+    shell.events.register("post_run_cell", after_cell)
 
 
 def hand_back(result: Any, trials: list[int], path: str) -> None:
@@ -46,7 +58,7 @@ def hand_back(result: Any, trials: list[int], path: str) -> None:
         "versions": {"python": platform.python_version(), "rfe_utils": __version__}
         | {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules},
     }
-    Path(path).write_bytes(encode(result.assign_attrs(jobs=[job], files_sha256=FILES_READ)))
+    write_atomically(Path(path), encode(result.assign_attrs(jobs=[job], files_sha256=FILES_READ)))
 
 
 def _peak_bytes() -> int:

@@ -3,14 +3,13 @@
 import hashlib
 import logging
 import os
-import tempfile
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
 import papermill
 
-from .._execute import execute
+from .._execute import execute, scratch_folder
+from .._validate import explained
 
 # One thread a job: rounding then cannot depend on how many workers share the cores.
 _ONE_THREAD = dict.fromkeys(
@@ -45,7 +44,11 @@ def run_job(job: Job) -> Outcome:
             if _state_of_data(job) == before:
                 return outcome
     except OSError as error:
-        return Outcome(job, error=str(error))
+        return Outcome(job, error=explained(error))
+    except RuntimeError as error:
+        return Outcome(
+            job, error=f"The kernel stopped, by the notebook's doing or for lack of memory: {error}"
+        )
     cause = "has changed since the sweep began, or differs on this worker. Leave it alone while a sweep runs."
     return Outcome(job, error=f"{job.parameters['data']} {cause}")
 
@@ -60,8 +63,8 @@ def _state_of_data(job: Job) -> tuple[str | None, tuple[int, ...]]:
 
 
 def _run_notebook(job: Job) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="rfe-") as folder:
-        source, executed, result = (Path(folder, name) for name in ("in.ipynb", "out.ipynb", "result.nc"))
+    with scratch_folder() as folder:
+        source, executed, result = (folder / name for name in ("in.ipynb", "out.ipynb", "result.nc"))
         notebook = nbformat.reads(job.notebook, as_version=4)
         first_step, last_step = (
             nbformat.v4.new_code_cell(
@@ -79,6 +82,8 @@ def _run_notebook(job: Job) -> Outcome:
             execute(source, executed, {**job.parameters, "trials": job.trials}, **_ONE_THREAD)
         except papermill.PapermillExecutionError as error:
             return Outcome(job, error=f"{error.ename}: {error.evalue}", notebook=executed.read_bytes())
-        except RuntimeError as error:
-            return Outcome(job, error=f"The kernel stopped, perhaps for lack of memory: {error}")
+        if not result.exists():  # papermill takes sys.exit(0) for success, and skips the last step
+            cause = note.read_text("utf-8") if (note := result.with_suffix(".txt")).exists() else ""
+            stopped = f"The notebook called sys.exit before its result was ready. {cause}"
+            return Outcome(job, error=stopped, notebook=executed.read_bytes())
         return Outcome(job, result.read_bytes())

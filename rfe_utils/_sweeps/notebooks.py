@@ -19,18 +19,23 @@ class Notebook(NamedTuple):
 
 
 def read_notebook(path: Path) -> Notebook:
+    content = path.read_bytes()
     try:
-        notebook = nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+        notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
         notebook.cells = [cell for cell in notebook.cells if SKIPPED not in cell.metadata.get("tags", [])]
         text, cells = nbformat.writes(notebook), [cell for cell in notebook.cells if cell.cell_type == "code"]
-    except (AttributeError, ValueError, nbformat.ValidationError):
+    except Exception:  # nbformat can raise nearly anything on a damaged file
         raise ValueError(f"{path} is not a Jupyter notebook.") from None
     declaration = next((cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])), "")
     try:
         declared = dict(_declared(statement) for statement in ast.parse(declaration).body)
-    except (SyntaxError, ValueError):
+        defaults = json.loads(
+            json.dumps({name: value for name, (_, value) in declared.items() if name != "trials"})
+        )
+    except (SyntaxError, TypeError, ValueError):
         raise ValueError(
-            f"Each line of the parameters cell of {path} must read `name: type = literal`."
+            f"Each line of the parameters cell of {path} must read `name: type = literal`, "
+            "where the literal is a number, text, a truth value, None or a list."
         ) from None
     if declared.pop("trials", None) is None:
         raise ValueError(f"{path} needs a cell tagged `parameters` that declares `trials: list[int]`.")
@@ -38,7 +43,7 @@ def read_notebook(path: Path) -> Notebook:
         text,
         hashlib.sha256(json.dumps([cell.source for cell in cells]).encode()).hexdigest(),
         types={name: annotation for name, (annotation, _) in declared.items()},
-        defaults=json.loads(json.dumps({name: default for name, (_, default) in declared.items()})),
+        defaults=defaults,
     )
 
 

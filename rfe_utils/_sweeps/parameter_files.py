@@ -1,5 +1,7 @@
 """Find parameter files by name, and check one completely before anything runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +50,8 @@ def find(name: str) -> list[Path]:
     files = sorted(FOLDER.glob("*.yml"))
     groups = {"paper": [path for path in files if path.stem != "quick"]}
     for path in files:
-        figures = convert("figures", _settings(path).get("figures", ""), "list[str] | None") or []
+        with _naming(path):
+            figures = convert("figures", _settings(path).get("figures", ""), "list[str] | None") or []
         for group in dict.fromkeys([path.stem, *(f"figure{figure}" for figure in figures)]):
             groups.setdefault(group, []).append(path)
     known = next((group for group in groups if group.lower() == name.lower()), name)
@@ -57,8 +60,14 @@ def find(name: str) -> list[Path]:
 
 
 def read_sweep(path: Path) -> Sweep:
-    try:
+    with _naming(path):
         return _sweep(path, _settings(path))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -69,7 +78,7 @@ def _settings(path: Path) -> dict[str, Any]:
             settings = yaml.load(file, _TextLoader)
     except yaml.reader.ReaderError as error:
         raise ValueError(f"This is not UTF-8 text; save it as that. {error}") from None
-    except yaml.YAMLError as error:
+    except (RecursionError, yaml.YAMLError) as error:
         raise ValueError(f"This is not valid YAML: {error}") from None
     if not isinstance(settings, dict):
         raise ValueError("A parameter file holds lines such as `notebook: grid` and `trials: 10`.")

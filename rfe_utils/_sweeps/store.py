@@ -39,7 +39,7 @@ class Store:
         self.parts: list[xr.Dataset] = []
         self.missing = set(self.trials)
         for path in sorted(self.pieces.glob("trials-*.nc")):
-            with suppress(ValueError):  # a damaged piece is run again
+            with suppress(LookupError, ValueError):  # a damaged piece is run again
                 if not self.changed_files(piece := load_result(path)):
                     self._add(piece)
         if self.earlier is not None:

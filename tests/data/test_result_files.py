@@ -58,7 +58,7 @@ def test_other_tools_open_a_result(tmp_path):
 def test_a_result_of_format_version_1_opens():
     result = rfe.load_result(FIXTURE)
     assert result["mse"].dims == ("trial", "ensemble", "ridge") and result["K"].values.tolist() == [1, 2]
-    assert result["N"].dtype == np.int64
+    assert result["N"].dtype == np.int64 and tuple(result.sizes) == result["mse"].dims
     assert_allclose(result["mse"].sel(ridge=np.inf), 1)
     assert result.attrs["format_version"] == 1 and result.attrs["parameters"]["seed"] == 7
 

@@ -69,7 +69,7 @@ def test_the_trials_of_a_sweep_are_averaged(tmp_path):
 def test_what_cannot_be_averaged_is_refused(tmp_path):
     with pytest.raises(ValueError, match="only estimates"):
         rfe.load_task(joined(tmp_path, [TASKS["power law"]] * 2))
-    with pytest.raises(ValueError, match="equal numbers of rows"):
+    with pytest.raises(ValueError, match="task.nc.*equal numbers of rows"):
         rfe.load_task(joined(tmp_path, [TASKS["estimate"], rfe.estimate_task(DIGITS.X[:9], DIGITS.y[:9])]))
 
 

@@ -1,0 +1,93 @@
+"""Fit any xarray Dataset into netCDF 3, with a `layout` that says how to get back what that cannot hold."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+_FOR_OTHER_TOOLS = (
+    "long_name",
+    "standard_name",
+    "units",
+)  # other attributes can collide with the format's own
+# Not plain ASCII, or what xarray calls the length of a string, or what could be taken for an escape.
+_UNSAFE = re.compile(r"^[^A-Za-z]|[^A-Za-z0-9_.+@-]|^s(?=tring\d)|_(?=u[0-9a-f]{4})")
+
+
+def flatten(result: xr.Dataset) -> tuple[xr.Dataset, dict[str, Any]]:
+    """A Dataset that netCDF 3 holds, and its layout, which is empty if nothing had to change."""
+    stacked = {
+        _safe(dim): [_safe(level) for level in result.indexes[dim].names]
+        for dim in result.dims
+        if isinstance(result.indexes.get(dim), pd.MultiIndex)
+    }
+    result = result.reset_index([dim for dim in result.dims if _safe(dim) in stacked])
+    stored, notes = {}, {}
+    for name, variable in result.variables.items():
+        key, dims = _safe(name), [_safe(dim) for dim in variable.dims]
+        note: dict[str, Any] = {"attrs": variable.attrs} if variable.attrs else {}
+        if variable.size:
+            values = _storable(name, variable.values)
+            texts = {label: text for label, text in variable.attrs.items() if isinstance(text, str) and text}
+            stored[key] = dims, values, {label: texts[label] for label in _FOR_OTHER_TOOLS if label in texts}
+        else:  # netCDF 3 takes a length of 0 to mean unlimited
+            note |= {"dims": dims, "shape": variable.shape, "coordinate": name in result.coords}
+        if not variable.size or values.dtype != variable.values.dtype:
+            note["dtype"] = variable.values.dtype.str
+        if note:
+            notes[key] = note
+    flat = xr.Dataset(stored).set_coords([key for key in map(_safe, result.coords) if key in stored])
+    names = {_safe(name): name for name in [*result.variables, *result.dims] if _safe(name) != name}
+    layout = {"variables": notes, "stacked": stacked, "names": names}
+    return flat, layout if any(layout.values()) else {}
+
+
+def restore(flat: xr.Dataset, layout: dict[str, Any]) -> xr.Dataset:
+    """Undo `flatten`. Integers get back their 64 bits: in 32, a product such as P * N * K would overflow."""
+    notes, names = layout.get("variables", {}), layout.get("names", {})
+    variables, coordinates = {}, set(flat.coords)
+    for key in dict.fromkeys([*flat.data_vars, *flat.coords, *notes]):
+        note = notes.get(key, {})
+        if "shape" in note:
+            dims, values = note["dims"], np.empty(note["shape"], note["dtype"])
+            coordinates |= {key} if note["coordinate"] else set()
+        else:
+            dims, values = flat[key].dims, flat[key].values
+            values = _typed(values, note.get("dtype", "int64" if values.dtype == "int32" else None))
+        attrs = note.get("attrs", {}) if layout else flat[key].attrs
+        variables[names.get(key, key)] = [names.get(dim, dim) for dim in dims], values, attrs
+    result = xr.Dataset(variables).set_coords([names.get(key, key) for key in coordinates])
+    for dim, levels in layout.get("stacked", {}).items():
+        indexes: Any = {names.get(dim, dim): [names.get(level, level) for level in levels]}
+        result = result.set_index(indexes)
+    return result
+
+
+def _safe(name: Any) -> str:
+    if isinstance(name, int):
+        return f"_{name}"
+    if not isinstance(name, str):
+        raise ValueError(f"The name {name!r} cannot be stored; use text.")
+    return _UNSAFE.sub(lambda match: f"_u{ord(match[0]):04x}_", name) or "_"
+
+
+def _storable(name: Any, values: np.ndarray) -> np.ndarray:
+    kind, size = values.dtype.kind, values.dtype.itemsize
+    if kind == "V" or (kind == "O" and not all(isinstance(entry, str) for entry in values.flat)):
+        raise ValueError(f"{name!r} holds objects, which cannot be stored; use numbers, times or text.")
+    if kind in "iu" and int(values.min()) >= -(2**31) and int(values.max()) < 2**31:
+        return values if kind == "i" else values.astype("int32")
+    if kind == "f" and size <= 8:
+        return values if size > 2 else values.astype("float32")
+    if kind in "bOSU":
+        return values
+    return (values.astype("int64") if kind == "m" else values).astype(str)  # text loses no digit
+
+
+def _typed(values: np.ndarray, dtype: str | None) -> np.ndarray:
+    if dtype is None:
+        return values
+    values = values.astype(str) if values.dtype == object else values
+    return (values.astype("int64") if np.dtype(dtype).kind == "m" else values).astype(dtype)
