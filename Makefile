@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+LOWEST := _build/lowest
 CHAPTERS := $(wildcard book/[0-9]*.ipynb)
 SCRIPTS := $(wildcard book/[0-9]*.py book/sweeps/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -9,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # `loadfile` keeps the cells of a chapter in one process, in order. tests/conftest.py orders the files.
 ON_TWO_CORES := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: book test browser-test claims lab lab-test download-test lint wheel-test installed bench mutants variations sync picture clean
+.PHONY: book test browser-test claims lab lab-test download-test lint wheel-test installed lowest bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -48,6 +49,14 @@ wheel-test: $(READY)
 
 installed: $(READY)
 	$(BIN)/pytest tests/audit/installed.py
+
+# pip cannot choose the oldest versions that pyproject.toml allows, and uv can.
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[book,cluster,test]"
+	$(LOWEST)/bin/python -c 'import matplotlib.pyplot'
+	$(MAKE) --old-file=$(READY) BIN=$(LOWEST)/bin test
 
 bench mutants variations: $(READY)
 	@$(BIN)/python tests/audit/$@.py $(ONLY)

@@ -41,6 +41,9 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.5,
     "lines.markersize": 3.5,
+    "pdf.fonttype": 42,  # TrueType; many conferences refuse the default, Type 3
+    "ps.fonttype": 42,
+    "svg.fonttype": "path",
 }
 
 

@@ -44,3 +44,12 @@ def test_panels_have_the_style_throughout_and_leave_the_readers_settings_alone()
 
 def test_a_figure_can_have_any_size():
     assert np.array_equal(plotting.panels(figsize=(3, 2)).figure.get_size_inches(), [3, 2])
+
+
+def test_a_saved_figure_needs_no_font_of_the_readers_and_has_none_of_type_3(tmp_path):
+    figure = plotting.panels(xlabel="ridge λ", ylabel=r"$\kappa_2$", yscale="log").figure
+    with mpl.rc_context({"pdf.fonttype": 3, "svg.fonttype": "none"}):
+        figure.savefig(pdf := tmp_path / "a.pdf")
+        figure.savefig(svg := tmp_path / "a.svg")
+    assert b"/FontFile2" in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
+    assert b'<path id="DejaVuSans-' in svg.read_bytes() and b"<text" not in svg.read_bytes()

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from .._validate import explained
 from .._version import __version__
-from . import book, plan, sweep
+from . import book, figure, plan, sweep
 
 COMMANDS = {
     "book": book,
+    "figure": figure,
     "plan": plan,
     "sweep": sweep,
 }

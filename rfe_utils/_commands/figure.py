@@ -1,0 +1,50 @@
+"""Save one of the book's figures as PDF or SVG, by running its chapter up to it."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from .._installation import SOURCE, require_extra
+
+# Ends the cell that draws, since a notebook closes its figures after each cell.
+SAVE = "\nimport matplotlib.pyplot\nmatplotlib.pyplot.gcf().savefig({path!r}, bbox_inches='tight')"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("number", metavar="NUMBER", help="as in its caption, such as 6.1")
+    parser.add_argument("file", metavar="FILE", type=Path, help="ends in .pdf or .svg")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require_extra("book", "papermill", "ipywidgets", "matplotlib", "sympy")
+    from .._execute import execute
+
+    path = arguments.file.resolve()
+    if path.suffix.lower() not in (".pdf", ".svg"):
+        raise ValueError(f"{arguments.file} must end in .pdf or .svg.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}. Name a file in a folder that exists.")
+    notebook = chapter_up_to(arguments.number)
+    notebook.cells[-1].source += SAVE.format(path=str(path))
+    try:
+        execute(notebook, None, {})
+    except Exception as error:
+        raise ValueError(f"Figure {arguments.number} was not saved. {error}") from error
+    print(f"Figure {arguments.number} is in {path}")
+    return 0
+
+
+def chapter_up_to(number: str) -> Any:
+    """The chapter that holds this figure, cut off before its caption."""
+    import nbformat
+
+    known = []
+    for path in sorted(SOURCE.glob("book/[0-9]*.ipynb")):
+        notebook = nbformat.read(path, as_version=4)
+        for index, cell in enumerate(notebook.cells):
+            if cell.cell_type == "markdown" and cell.source.startswith("**Figure "):
+                known.append(cell.source.split()[1].rstrip(".*"))
+                if known[-1] == number:
+                    del notebook.cells[index:]
+                    return notebook
+    raise ValueError(f"The book has no Figure {number}. Its figures are {', '.join(known)}.")

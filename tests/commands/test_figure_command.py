@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from rfe_utils._commands import main
+from rfe_utils._commands.figure import chapter_up_to
+from rfe_utils._installation import SOURCE
+
+
+def test_a_figure_is_saved_with_truetype_fonts_and_nothing_else_is_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["figure", "1.1", "it's.pdf"]) == 0
+    (saved,) = tmp_path.iterdir()
+    assert saved.name == "it's.pdf"
+    assert b"/FontFile2" in saved.read_bytes() and b"/Type3" not in saved.read_bytes()
+
+
+def test_the_last_figure_of_each_chapter_is_found_after_a_cell_that_draws():
+    for script in SOURCE.glob("book/[0-9]*.py"):
+        *earlier, last = re.findall(r"^# \*\*Figure (\d+\.\d+)", script.read_text(encoding="utf-8"), re.M)
+        cells = chapter_up_to(last).cells
+        assert cells[-1].cell_type == "code"
+        assert sum(cell.source.startswith("**Figure") for cell in cells) == len(earlier)
+
+
+@pytest.mark.parametrize(
+    ("number", "file", "message"),
+    [
+        ("1.9", "a.pdf", "no Figure 1.9. Its figures are 1.1, 2.1, "),
+        ("1.1", "a.doc", "must end in .pdf or .svg"),
+        ("1.1", "absent/a.svg", "a folder that exists"),
+    ],
+)
+def test_a_wrong_request_is_refused(number, file, message, tmp_path, capsys):
+    assert main(["figure", number, str(tmp_path / file)]) == 1
+    assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
