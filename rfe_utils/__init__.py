@@ -30,10 +30,11 @@ _LAZY = {
     "load_dataset": "._data.sources",
     "load_task": "._data.task_files",
     "save_task": "._data.task_files",
+    "RandomFeatureClassifier": "._planning._classifier",
     "encode_table": "._planning._encoding",
     "RandomFeatureEnsemble": "._planning._estimator",
     "read_table": "._planning._files",
-    "plan": "._planning._forecast",
+    "plan": "._planning._planner",
     "Plan": "._planning._plan",
     "simulate": "._simulation.simulate",
 }
@@ -45,11 +46,12 @@ if TYPE_CHECKING:  # what editors and mypy see
     from ._data.sample_tables import sample_table
     from ._data.sources import load_dataset
     from ._data.task_files import load_task, save_task
+    from ._planning._classifier import RandomFeatureClassifier
     from ._planning._encoding import encode_table
     from ._planning._estimator import RandomFeatureEnsemble
     from ._planning._files import read_table
-    from ._planning._forecast import plan
     from ._planning._plan import Plan
+    from ._planning._planner import plan
     from ._simulation.simulate import simulate
 else:
 
@@ -71,6 +73,7 @@ __all__ = [
     "FeatureMap",
     "Fourier",
     "Plan",
+    "RandomFeatureClassifier",
     "RandomFeatureEnsemble",
     "ReLU",
     "Risk",

@@ -26,7 +26,7 @@ MAY_IMPORT = {
     "_simulation": {"_models", "_data.dataset"},
     "_data": TASK_TYPES,
     "_explorer": {"explorer", "plotting"},
-    "_planning": CORE | SHARED,
+    "_planning": CORE | SHARED | {"plotting"},
     "_sweeps": CORE | SHARED,
     "_commands": CORE | SHARED | {"_planning", "_sweeps"},
 }

@@ -4,13 +4,18 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
+from .._planning._cells import ORDERS
 from .._planning._files import read_table
-from .._planning._forecast import plan
-from .._planning._report import check_destination, write_report
+from .._planning._planner import plan
+from .._planning._reading import Obstacles
+from .._planning._report import check_destination, training_code, write_report
+from .._planning._wording import flags, in_terminal, quoted
 
-_READING = ("header", "decimal", "categories", "drop", "drop_missing")
-_PLANNING = ("K", "tolerance", "sample_size", "seed")
+_READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
+_PLANNING = ("budget", "K", "tolerance", "check", "sample_size", "seed", "classes", "features")
+_SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", type=Path, help="a CSV, TSV or .npz file")
     add("--target", metavar="COLUMN", required=True, help="the column to predict")
     add("--budget", metavar="M", type=int, required=True, help="the features of all members together")
-    add("--json", action="store_true", help="print a list of rows; notes go to standard error")
-    add("--report", metavar="OUT.html", type=Path, help="also write a page with the plan and its check")
-    add("--check", action="store_true", help="train the ensembles and compare their leave-one-out error")
+    add("--classes", action=argparse.BooleanOptionalAction, help="the target's numbers are classes")
+    add("--json", **_SWITCH, help="print a list of rows; notes go to standard error")
+    add("--report", metavar="OUT.html", type=Path, help="check the plan, and write it as a page")
+    add("--check", **_SWITCH, help="train the ensembles and some rivals, and compare their errors")
 
     add = parser.add_argument_group("the forecast").add_argument
     add(
@@ -31,39 +37,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="compare this K with 1; repeatable",
     )
-    add("--tolerance", metavar="FRACTION", type=float, help="the extra risk that splitting may cost (0.01)")
+    add("--features", metavar="NAME", help="relu, fourier, fourier(GAMMA), or best to compare (relu)")
+    add("--tolerance", metavar="FRACTION", type=float, help="the extra error that splitting may cost (0.01)")
     add("--sample-size", metavar="ROWS", type=int, help="the most rows to estimate from (5,000 to 10,000)")
     add("--seed", type=int, help="seeds the sample and the features (0)")
 
     add = parser.add_argument_group("reading the file").add_argument
     add("--header", action=argparse.BooleanOptionalAction, help="with --no-header, columns are 1, 2, ...")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, where it is unclear")
+    add("--dates", choices=ORDERS, help="the order of day and month, where it is unclear")
+    add("--missing", metavar="TEXT", action="append", help="this cell marks a gap too; repeatable")
+    add("--skip-line", dest="skip_lines", metavar="N", type=int, action="append", help="repeatable")
     add("--categories", metavar="COLUMN", action="append", help="read this column as categories; repeatable")
     add("--drop", metavar="COLUMN", action="append", help="leave this column out; repeatable")
-    add("--drop-missing", action="store_true", help="leave out rows that have a missing cell")
+    add("--drop-missing", **_SWITCH, help="leave out rows with a gap, instead of filling it")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
-    reading, planning = (
-        {name: given[name] for name in names if name in given} for names in (_READING, _PLANNING)
-    )
-    if arguments.report:
-        check_destination(arguments.report)
+    with in_terminal():
+        return _run(arguments)
 
-    X, y, notes = read_table(arguments.file, arguments.target, **reading)
-    result = plan(X, y, budget=arguments.budget, check=arguments.check, **planning)
+
+def _run(arguments: argparse.Namespace) -> int:
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    reading, planning = ({x: given[x] for x in names if x in given} for names in (_READING, _PLANNING))
+    file, target, report = arguments.file, arguments.target, arguments.report
+    if report:
+        check_destination(report)
+        planning["check"] = True
+    try:
+        X, y, notes = read_table(file, target, **reading)
+    except Obstacles as obstacles:
+        options = {name: value for name, value in given.items() if name not in ("command", "file")}
+        command = f"rfe plan {quoted(str(file))} {flags(**options | (obstacles.remedy or {}))}"
+        raise ValueError(obstacles.message(f"run: {command}" if obstacles.remedy else "")) from None
+
+    result = plan(X, y, **planning)
     result.notes[:0] = notes
+    code = training_code(result, file, target, reading)
     if arguments.json:
         print(json.dumps(result.astype(object).where(result.notna(), None).to_dict("records"), indent=1))
         for note in result.notes:
             print(f"Note: {note}", file=sys.stderr)
     else:
-        print(result, flush=True)
-
-    if arguments.report:
-        source = {"path": str(arguments.file.resolve()), "target": arguments.target, "read_options": reading}
-        seed = planning.pop("seed", 0)
-        write_report(arguments.report, **source, budget=arguments.budget, seed=seed, plan_options=planning)
-        print(f"The report is in {arguments.report}", file=sys.stderr)
+        print(f"{result}\n\nTo train it, in Python:\n\n{code}", flush=True)
+    if report:
+        source = f"The plan is for predicting {target!r} in {file.name} with {arguments.budget:,} features."
+        write_report(report, result, source, code)
+        print(f"The report is in {report}", file=sys.stderr)
     return 0

@@ -137,8 +137,12 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
         array([0.019, 0.013])
     """
     kernel, factor, targets = sample_kernel(X, y, features)
+    return task_of_kernel(*diagonalise(kernel, factor), targets)
+
+
+def task_of_kernel(eigenvalues: Array, vectors: Array, targets: Array) -> EstimatedTask:
     power = float(np.mean(targets**2))
-    means = row_means(*diagonalise(kernel, factor), targets / np.sqrt(power or 1))
+    means = row_means(eigenvalues, vectors, targets / np.sqrt(power or 1))
     task = EstimatedTask(len(targets), power, means)
     task._signs = are_signs(targets)
     return task

@@ -1,5 +1,7 @@
 """The error rate forecast row by row, for any number of classes: eqs. (13.4) to (13.6)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
@@ -12,6 +14,7 @@ from .._validate import Array
 from .sample_kernel import are_signs, diagonalise, sample_kernel
 
 _DRAWS = 50_000  # over all rows, so that the draws move a rate by at most 0.002
+_BATCH_ENTRIES = 2**22
 _RIDGES = 1e-12, 1e12  # as shares of the largest eigenvalue; beyond them the rate no longer changes
 
 
@@ -56,32 +59,47 @@ def row_error_rate(
         raise ValueError("y must hold labels ±1, or one-hot rows that each have one positive entry.")
     eigenvalues, vectors = diagonalise(kernel, factor)
 
-    # Eq. (13.4) is the fixed point of kernel regression, with the N features in the place of its examples.
     finite = np.minimum(widths, 1e15).ravel()
-    scaled = finite * np.minimum(ridges.ravel(), _RIDGES[1] * eigenvalues[-1])
-    raised = risk(spectrum(eigenvalues, 0 * eigenvalues), P=finite, N=np.inf, ridge=scaled).kappa
-    rows, squares, amplitudes = len(labels), vectors**2, vectors.T @ labels
-    draws = np.random.default_rng(0).standard_normal((-(-_DRAWS // rows), *labels.shape))
+    draws = np.random.default_rng(0).standard_normal((-(-_DRAWS // len(labels)), *labels.shape))
 
-    def rate(z: float, width: float, count: float) -> float:
-        kept, lost = eigenvalues / (eigenvalues + z), z / (eigenvalues + z)
-        row_kept, row_lost = (squares @ kept)[:, None], (squares @ lost)[:, None]
-        # yᵢ − (Gy)ᵢ/Gᵢᵢ, by whichever of two forms subtracts the smaller numbers.
-        if row_kept.mean() < 0.5:
-            mean = (vectors @ (kept[:, None] * amplitudes) - row_kept * labels) / row_lost
-        else:
-            mean = labels - vectors @ (lost[:, None] * amplitudes) / row_lost
-        remainder = (squares @ (kept * lost))[:, None] / row_lost**2
-        spread = np.sqrt(remainder / (count * max(float(width - kept @ kept), 1e-16)))
-        # A square root of the classes' covariance: z YᵀGHGY = RᵀR.
-        root = np.linalg.qr(np.sqrt(kept * lost)[:, None] * amplitudes).R
+    def rate(width: float, count: float, kept: Array, mean: Array, remainder: Array, root: Array) -> float:
+        spread = np.sqrt(remainder[:, None] / (count * max(float(width - kept @ kept), 1e-16)))
         if labels.shape[1] == 1:
             return float(np.mean(ndtr(-labels * mean / np.maximum(spread * abs(root), 1e-300))))
         scores = mean + spread * (draws[..., : len(root)] @ root)
         return float(np.mean(scores.argmax(axis=2) != labels.argmax(axis=1)))
 
-    points = zip(np.maximum(raised, _RIDGES[0] * eigenvalues[-1]), finite, members.flat, strict=True)
-    rates = np.reshape([rate(*point) for point in points], ridges.shape)
+    parts = left_out_scores(eigenvalues, vectors, labels, raised_ridge(eigenvalues, finite, ridges.ravel()))
+    points = zip(finite, members.flat, parts, strict=True)
+    rates = np.reshape([rate(width, count, *part) for width, count, part in points], ridges.shape)
     return np.where(np.isinf(ridges), 1 - 1 / max(labels.shape[1], 2), rates)[
         ()
     ]  # a guess, if all scores are 0
+
+
+def left_out_scores(
+    eigenvalues: Array, vectors: Array, labels: Array, z: Array
+) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """For each z, the eigenvalues of HG; eq. (13.5); (GHG)ᵢᵢ/Gᵢᵢ²; and a square root R of z YᵀGHGY."""
+    squares, amplitudes = vectors**2, vectors.T @ labels
+    for batch in np.array_split(z, 1 + z.size * labels.size // _BATCH_ENTRIES):
+        kept, lost = (
+            eigenvalues / (eigenvalues + batch[:, None]),
+            batch[:, None] / (eigenvalues + batch[:, None]),
+        )
+        row_kept, row_lost, row_both = np.split(np.vstack([kept, lost, kept * lost]) @ squares.T, 3)
+        # yᵢ − (Gy)ᵢ/Gᵢᵢ, by whichever of two forms subtracts the smaller numbers.
+        faint = row_kept.mean(axis=1) < 0.5
+        shares = np.where(faint[:, None], kept, lost)
+        filtered = np.tensordot(vectors, shares.T[..., None] * amplitudes[:, None], 1)
+        for i, total in enumerate(filtered.swapaxes(0, 1)):
+            mean = (total - row_kept[i, :, None] * labels if faint[i] else total) / row_lost[i, :, None]
+            root = np.linalg.qr(np.sqrt(kept[i] * lost[i])[:, None] * amplitudes).R
+            yield kept[i], mean if faint[i] else labels - mean, row_both[i] / row_lost[i] ** 2, root
+
+
+def raised_ridge(eigenvalues: Array, N: Array, ridge: Array) -> Array:
+    """The z of eq. (13.4): the fixed point of kernel regression, with N features in the place of examples."""
+    scaled = N * np.minimum(ridge, _RIDGES[1] * eigenvalues[-1])
+    raised = risk(spectrum(eigenvalues, 0 * eigenvalues), P=N, N=np.inf, ridge=scaled).kappa
+    return np.maximum(raised, _RIDGES[0] * eigenvalues[-1])

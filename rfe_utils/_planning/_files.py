@@ -1,24 +1,25 @@
 """Read a CSV, TSV or .npz file into inputs and a target. Whatever is left out is named in a note."""
 
-import csv
-import difflib
-import zipfile
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _validate
 from . import _cells
-from ._wording import counted, listing
+from ._arrays import read_arrays
+from ._columns import is_text, typed
+from ._lines import read_text
+from ._reading import Reading, merged, require_names
+from ._wording import counted, first_cell, joined, listing, spelled
 
-_DELIMITERS = "\t;|,"  # the comma is last because it may be a decimal mark
-_HEAD = 50  # lines in which to look for the delimiter and the header
-_BYTES_PER_CELL = 120
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(
@@ -27,204 +28,190 @@ def read_table(
     *,
     header: bool | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     categories: Sequence[str] = (),
+    missing: Sequence[str] = (),
     drop: Sequence[str] = (),
     drop_missing: bool = False,
+    skip_lines: Sequence[int] = (),
 ) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    """Read a table as `rfe plan` does. A flag named in a message is the argument of the same name.
+    """Read a table as `rfe plan` does.
 
     Args:
-        path: UTF-8 text separated by commas, semicolons, tabs or bars, or a `.npz` file of arrays.
-        target: The name of the column, or of the array, to predict.
+        path: UTF-8 text separated by commas, semicolons, tabs, bars or spaces, or a `.npz` file of arrays.
+        target: The name of the column, or of the array, to predict. Rows that lack it are left out.
         header: `False` if no line names the columns: they are then called "1", "2" and so on.
             `True` if the names are themselves numbers.
         decimal: "." or ",". Needed only if a value such as 1,234 could mean either.
+        dates: "day-first" or "month-first". Needed only if every date is like 01/02/2024.
         categories: Columns to read as categories although they hold numbers.
+        missing: More cells that mark a gap, such as "unknown" or "-999".
         drop: Columns to leave out.
-        drop_missing: Leave out rows that have a missing cell, instead of refusing the file.
+        drop_missing: Leave out rows that lack an input, instead of filling it in.
+        skip_lines: Lines to leave out, counted from 1.
 
     Returns:
-        The inputs as a DataFrame and the target as a Series, both ready for :func:`plan`, and a list with a
-        sentence for each thing that was left out or interpreted.
+        The inputs as a DataFrame, with NaN for a gap, and the target as a Series, both ready for
+        :func:`plan`; and a list with a sentence for each thing that was left out or interpreted.
 
     Raises:
-        ValueError: If the file is missing, malformed or ambiguous. The message names the cause and the
-            remedy. For a missing file the error is also a `FileNotFoundError`.
+        ValueError: If the file is missing, malformed or ambiguous. The message names every obstacle, and the
+            arguments that get past them all. For a missing file the error is also a `FileNotFoundError`.
 
     Example:
-        >>> pd.DataFrame({"rooms": [2, 3], "price": [1.5, 2.25]}).to_csv("flats.csv")
+        >>> pd.DataFrame({"rooms": [2, 3, 4], "price": [1.5, None, 2.25]}).to_csv("flats.csv", index=False)
         >>> X, y, notes = rfe.read_table("flats.csv", "price")
         >>> notes
-        ['Left out column 1, an unnamed index. Give it a name to use it as an input.']
+        ['Read 3 rows and used 2.', 'Left out 1 row with no target: line 3.']
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', but got {decimal!r}.")
+    if dates not in (None, *_cells.ORDERS):
+        raise ValueError(f"dates must be 'day-first' or 'month-first', but got {dates!r}.")
     path, target = Path(path), str(target)
-    categories, drop = ([x] if isinstance(x, str) else list(map(str, x)) for x in (categories, drop))
+    categories, missing, drop = (
+        [x] if isinstance(x, str) else list(map(str, x)) for x in (categories, missing, drop)
+    )
+    skip = np.unique(_validate.whole("skip_lines", skip_lines)).tolist() if np.size(skip_lines) else []
     _validate.require_file(path)
-    notes: list[str] = []
-    is_npz = path.suffix.lower() == ".npz"
-    table = _read_arrays(path, target, drop) if is_npz else _read_text(path, target, header, notes)
-    _require_names([target, *categories, *([] if is_npz else drop)], list(table.columns))
+
+    reading = Reading(decimal, dates, missing=missing, from_file=True)
+    if path.suffix.lower() == ".npz":
+        table = read_arrays(path, target, drop)
+    else:
+        table = _named(read_text(path, target, header, categories + drop, skip, reading), target, reading)
+        target = (reading.remedy or {}).get("target", target)
+        table = _spelled_as(table, [target, *categories, *drop])
+        _require_columns(table, [target, *categories, *drop], reading)
+    require_names([target, *categories], list(table.columns))
     if target in drop:
         raise ValueError(f"{target!r} is the target, so it cannot be dropped.")
     if drop:
-        notes.append(f"Left out as asked: {listing(drop)}.")
-    table = table.drop(columns=drop, errors="ignore")
-    table = _cells.convert(table, decimal, categories, drop_missing, notes).reset_index(drop=True)
+        reading.notes.append(f"Left out as asked: {listing(drop)}.")
+
+    table = _with_gaps(table.drop(columns=drop, errors="ignore"), categories, reading)
+    rows_read = len(table)
+    table = _without_odd_rows(table, categories, reading)
+    table = _without_rows(table, table[target].isna(), "no target", reading)
+    if drop_missing:
+        table = _without_rows(table, table.isna().any(axis=1), "missing cells", reading)
+    table = typed(table.astype(dict.fromkeys(categories, "category")) if categories else table, reading)
+    _refuse_sums(table, reading)
+    _finish(reading, target, {"missing": missing, "drop": drop, "skip_lines": skip})
+    table = _without_rows(table, table[target].isna(), "no target", reading).reset_index(drop=True)
+
+    kinds = {name: "category" if kind == "O" else float for name, kind in _kinds(table).items()}
+    table = table.astype(kinds) if kinds else table
+    notes = [f"Read {counted(rows_read, 'row')} and used {len(table):,}.", *reading.notes]
     return table.drop(columns=target), table[target], notes
 
 
-def _require_names(wanted: list[str], names: list[str]) -> None:
-    for name in wanted:
-        if name not in names:
-            close = difflib.get_close_matches(name, names, 1) or [
-                x for x in names if x.lower() == name.lower()
-            ]
-            guess = f" Did you mean {close[0]!r}?" if close else ""
-            raise ValueError(f"There is no column {name!r}.{guess} The columns are {listing(names, 20)}.")
+def _kinds(table: pd.DataFrame) -> dict[str, str]:
+    """The columns of text and of whole numbers."""
+    return {name: dtype.kind for name, dtype in table.dtypes.items() if dtype.kind in "Oiu"}
 
 
-def _read_arrays(path: Path, target: str, drop: list[str]) -> pd.DataFrame:
-    """Each vector is a column, and a matrix X gives the columns X[0], X[1] and so on."""
+def _named(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:
+    """Leave out empty columns and the index that pandas and R write, and tell the others apart."""
+    names, seen = {}, Counter[str]()
+    for j, (name, column) in enumerate(table.items()):
+        if name not in ("", f"Unnamed: {j}"):
+            seen[name] += 1
+            names[j] = name if seen[name] == 1 else f"{name} (column {j + 1})"
+        elif (column.isna() | (column == "")).all():
+            reading.notes.append(f"Left out column {j + 1}, which is empty and has no name.")
+        elif j == 0 and column.is_unique:
+            reading.notes.append("Left out column 1, an unnamed index. Give it a name to use it as an input.")
+        else:
+            names[j] = f"(column {j + 1})"
+    if seen[target] > 1:
+        raise ValueError(f"More than one column is called {target!r}; give each its own name.")
+    if renamed := [name for j, name in names.items() if name != table.columns[j]]:
+        reading.notes.append(f"Columns with no name of their own are called {listing(renamed)}.")
+    kept = table if len(names) == table.shape[1] else table.iloc[:, list(names)]
+    return kept.set_axis(list(names.values()), axis="columns")
+
+
+def _spelled_as(table: pd.DataFrame, asked: list[str]) -> pd.DataFrame:
+    """A name may be typed in one of Unicode's normal forms and saved in the other."""
+    typed_as = {unicodedata.normalize("NFC", name): name for name in asked if name not in table}
+    return table.rename(columns=lambda name: typed_as.get(unicodedata.normalize("NFC", name), name))
+
+
+def _require_columns(table: pd.DataFrame, asked: list[str], reading: Reading) -> None:
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        _validate.require_memory(4 * size, f"Reading {path.name}", "Save fewer rows or columns.")
-        with np.load(path, allow_pickle=False) as stored:
-            names = list(stored)
-            arrays = {name: np.asarray(stored[name]) for name in names if name not in drop or name == target}
-    except (zipfile.BadZipFile, EOFError) as error:
-        raise ValueError(f"{path.name} is not a .npz archive ({error}). Save it with numpy.savez.") from None
+        require_names(asked, list(table.columns))
     except ValueError as error:
-        if "pickle" not in str(error):
-            raise
-        raise ValueError(
-            f"{path.name} holds Python objects, and unpickling them is not safe. "
-            "Save each array with astype(float) or astype(str)."
-        ) from None
+        reading.refuse(str(error))
+        reading.finish()
 
-    _require_names([target], names)
-    rows, columns = arrays[target].shape[:1], {}
-    if arrays[target].shape[1:] not in [(), (1,)] or not rows:
-        raise ValueError(f"The target {target!r} has shape {arrays[target].shape}; it must be a vector.")
-    for name, array in arrays.items():
-        if array.ndim > 2 or array.shape[:1] != rows or array.dtype.kind not in "biufUS":
-            raise ValueError(
-                f"The array {name!r} ({array.dtype}, shape {array.shape}) is not a vector or matrix of "
-                f"numbers or text with the target's {rows[0]:,} rows. Reshape it, or pass it to --drop."
+
+def _with_gaps(table: pd.DataFrame, categories: list[str], reading: Reading) -> pd.DataFrame:
+    """Strip the text, and put NaN for each gap."""
+    marks = [_cells.number(mark, reading.decimal or ".") for mark in reading.missing]
+    marks += [float(mark) for mark in reading.missing if mark in ("inf", "-inf")]
+    for name, column in table.items():
+        if is_text(column):
+            codes, values = pd.factorize(column)
+            cells = [str(value).strip() for value in values]
+            gaps = {"", *reading.missing} | (set() if name in categories else _cells.gaps_among(cells))
+            cleaned = np.array([*(None if cell in gaps else cell for cell in cells), None], object)
+            table[name] = pd.Series(cleaned[codes], table.index, object)
+            continue
+        if marks:
+            table[name] = column = column.mask(column.isin(marks))
+        if (infinite := np.isinf(column.to_numpy())).any():
+            words = list(map(str, column[infinite].unique()))
+            reading.refuse(f"Not finite: {first_cell(column, pd.Series(infinite))}.", missing=words)
+    return table
+
+
+def _without_odd_rows(table: pd.DataFrame, categories: list[str], reading: Reading) -> pd.DataFrame:
+    """Refuse a header that comes again, and a last row of totals."""
+    text = table[[name for name, kind in _kinds(table).items() if kind == "O"]]
+    again = 2 * (text == text.columns).sum(axis=1) > max(table.shape[1], 2)
+    odd = {line: f"Line {line} repeats the header." for line in table.index[again]}
+    for name, column in text.items():
+        last = column.iloc[-1:]
+        if name not in categories and _SUMMARY.fullmatch(str(last.item())) and column.isin(last).sum() == 1:
+            odd[last.index[0]] = (
+                f"The last row looks like a summary: {first_cell(last, last.notna())}. If it is an example, "
+                f"say {spelled(categories=[name])}."
             )
-        array = array.astype(str) if array.dtype.kind == "S" else array
-        if array.ndim == 1 or name == target:
-            columns[name] = array.ravel()
-        else:
-            columns.update({f"{name}[{j}]": column for j, column in enumerate(array.T)})
-    _require_names(drop, names + list(columns))
-    return pd.DataFrame(columns).rename_axis("row")
+    for line, obstacle in odd.items():
+        reading.refuse(obstacle, **{"skip_lines": [line]} if reading.delimiter else {})
+    return table.drop(index=list(odd)) if odd else table
 
 
-def _read_text(path: Path, target: str, header: bool | None, notes: list[str]) -> pd.DataFrame:
-    """The cells as text under their columns' names, indexed by line number."""
-    rows = _read_rows(path, notes)
-    width = _usual_width(list(rows.values()))
-    names = [str(j + 1) for j in range(width)]
-    if header is not False:
-        start = _header_line(rows, width, target, sure=bool(header))
-        if title := [line for line in rows if line < start]:
-            notes.append(f"Skipped {counted(len(title), 'line')} above the header, which is on line {start}.")
-        names = rows[start]
-        rows = {line: cells for line, cells in rows.items() if line > start}
-    if not rows:
-        raise ValueError(f"{path.name} has a header but no rows of data.")
-    for line, cells in rows.items():
-        if len(cells) < len(names) and not any(names[len(cells) :]):
-            cells += [""] * (len(names) - len(cells))  # only the header ends in a delimiter
-        if len(cells) < len(names) or any(cells[len(names) :]):
-            raise ValueError(
-                f"Line {line} has {counted(len(cells), 'cell')} for {len(names)} columns, and begins "
-                f"{cells[0][:40]!r}. Give each column a name and a cell on every line, remove titles and "
-                "footnotes, and quote any cell that holds the delimiter, such as a decimal comma."
-            )
-        del cells[len(names) :]
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise ValueError(f"More than one column is called {listing(repeated)}; give each its own name.")
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), names, dtype=object)
-    return _without_unnamed(table, notes)
+def _refuse_sums(table: pd.DataFrame, reading: Reading) -> None:
+    """A row of totals need not have a label."""
+    if len(table) < 10 or not reading.delimiter:
+        return
+    numbers = (column for _, column in table.items() if column.dtype.kind in "fiu")
+    sums = [(column.iloc[-1], column.iloc[:-1]) for column in numbers if abs(column.iloc[-1]) > 0]
+    adds_up = (np.isclose(last, rest.sum(), 1e-4, 0) and abs(last) > rest.abs().max() for last, rest in sums)
+    if sums and all(adds_up):
+        line = int(table.index[-1])
+        reading.refuse(f"Line {line} looks like a summary: it is the sum of the rest.", skip_lines=[line])
 
 
-def _read_rows(path: Path, notes: list[str]) -> dict[int, list[str]]:
-    """The cells of each line that has any, by line number."""
-    _validate.require_memory(3 * path.stat().st_size, f"Reading {path.name}", "Save fewer rows or columns.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8', or as .npz.")
-    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-    rows, ended = {}, 0
-    try:
-        delimiter = _delimiter(lines, path.name)
-        needed = _BYTES_PER_CELL * (text.count(delimiter) + len(lines))
-        _validate.require_memory(needed, f"Reading {path.name}", "Save it as .npz, which needs far less.")
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            rows[ended + 1], ended = [cell.strip() for cell in cells], reader.line_num
-    except csv.Error as error:
-        raise ValueError(f"Cannot read on from line {ended + 1}: {error}. Is a quote left open?") from None
-    filled = {line: cells for line, cells in rows.items() if any(cells)}
-    if len(filled) < len(rows):
-        notes.append(f"Skipped {counted(len(rows) - len(filled), 'empty row')}.")
-    return filled
+def _without_rows(table: pd.DataFrame, marked: pd.Series, fault: str, reading: Reading) -> pd.DataFrame:
+    if marked.all():
+        reading.finish()
+        raise ValueError(f"Every row has {fault}, so none is left.")
+    if not marked.any():
+        return table
+    where = f"{table.index.name} {joined(table.index[marked], 3)}"
+    reading.notes.append(f"Left out {counted(marked.sum(), 'row')} with {fault}: {where}.")
+    return table[~marked]
 
 
-def _delimiter(lines: list[str], name: str) -> str:
-    """The first delimiter that splits all the opening lines alike or, failing that, most of them."""
-    head = list(islice(filter(str.strip, lines), _HEAD))
-    if not head:
-        raise ValueError(f"{name} is empty.")
-    split = {mark: list(csv.reader(head, delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS}
-    usable = [mark for mark, rows in split.items() if _usual_width(rows) > 1]
-    if not usable:
-        raise ValueError(
-            f"{name} seems to have a single column. It needs inputs and a target, separated by commas, "
-            "semicolons or tabs, in UTF-8 text."
+def _finish(reading: Reading, target: str, given: dict[str, Any]) -> None:
+    """Refuse the file if need be. The remedy includes what was given, so that it can replace that."""
+    if reading.remedy and target in reading.remedy.get("drop", []):
+        reading.remedy = None
+    if reading.remedy:
+        reading.remedy = merged(
+            {name: given[name] for name in reading.remedy if name in given}, reading.remedy
         )
-    return next((mark for mark in usable if len(set(map(len, split[mark]))) == 1), usable[0])
-
-
-def _usual_width(rows: list[list[str]]) -> int:
-    return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
-
-
-def _header_line(rows: dict[int, list[str]], width: int, target: str, *, sure: bool) -> int:
-    """The first line of the table proper, unless it holds data or a later line names the target."""
-    head = dict(islice(rows.items(), _HEAD))
-    full = [line for line, cells in head.items() if 2 * sum(map(bool, cells)) > width] or list(head)
-    if not full:
-        raise ValueError("The file has only empty cells.")
-    first = head[full[0]]
-    naming = [line for line in full if target in head[line]]
-    data = [line for line in full if 2 * sum(map(_cells.looks_numeric, head[line])) >= len(head[line])]
-    if naming == full[:1] and not _cells.looks_numeric(target):
-        return naming[0]  # the other names may be numbers, such as wavelengths
-    if not sure and full[0] in data:
-        raise ValueError(
-            f"Line {full[0]} looks like data ({listing(first, 4)}), so the file seems to have no header. "
-            f"Pass --no-header and count columns from 1: --target {width} is the last. "
-            "If that line does name the columns, pass --header."
-        )
-    return naming[0] if naming and data and naming[0] < data[0] else full[0]
-
-
-def _without_unnamed(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Leave out empty columns and the index that pandas and R write; refuse any other without a name."""
-    unnamed = [j for j, name in enumerate(table.columns) if name in ("", f"Unnamed: {j}")]
-    for j in unnamed:
-        if (table.iloc[:, j] == "").all():
-            notes.append(f"Left out column {j + 1}, which is empty and has no name.")
-        elif j == 0 and table.iloc[:, j].is_unique:
-            notes.append("Left out column 1, an unnamed index. Give it a name to use it as an input.")
-        else:
-            raise ValueError(f"Column {j + 1} has values but no name in the header. Name it or remove it.")
-    return table.iloc[:, [j for j in range(table.shape[1]) if j not in unnamed]]
+    reading.finish()

@@ -13,14 +13,20 @@ from .._models.ridge import Moments, factor, fit, solve
 from .._validate import Array
 from ._encoding import row_blocks
 
-Inputs = Callable[[slice], Array]  # the encoded inputs of some rows
+Inputs = Callable[[slice | NDArray], Array]  # the encoded inputs of some rows
 
 SMALLEST_RIDGE = 1e-9  # times P; encoded rows have a kernel near 1 or below, so Cholesky is safe above this
+LARGEST_RIDGE = 1e9  # times P; the model then predicts the mean
 
 
 def member_bytes(P: int, N: NDArray | int, D: int) -> Array:
     """What one member holds while it trains: its directions, its Gram matrix and, if P < N, its features."""
     return 4.0 * N * D + 8.0 * np.minimum(P, N) ** 2.0 + 8.0 * P * N * (P < N)
+
+
+def member_operations(P: int, N: int, D: int) -> float:
+    """The arithmetic in training one member: its features, its Gram matrix, and the Cholesky factor."""
+    return 2.0 * P * N * D + P * N * min(P, N) + min(P, N) ** 3 / 3
 
 
 def require_memory(P: int, N: int, K: int, D: int, targets: int = 1, *, relu: bool = True) -> None:
@@ -60,23 +66,24 @@ class Members(NamedTuple):
             weights = [solve(gram, cross, shift) for gram, cross in self._moments(y)]
         return np.reshape(weights, (K, N, *y.shape[1:]))
 
-    def leave_one_out(self, y: Array, ridge: float) -> Array:
-        """Each row's residual under the ensemble trained on all other rows: the mean of its members'."""
+    def train_and_leave_out(self, y: Array, ridge: float) -> tuple[Array, Array]:
+        """The weights, and each row's residual under the ensemble trained on all other rows."""
         K, N = self.parameters.shape[:2]
-        residuals = np.zeros(self.P)
+        residuals, weights = np.zeros_like(y), []
         if self.P < N:
             for F in self._whole_features():
                 inverse = cho_solve((factor(F @ F.T, N * ridge), True), np.eye(self.P))
-                residuals += inverse @ y / inverse.diagonal()
-            return residuals / K
+                weights.append(F.T @ (dual := inverse @ y))
+                residuals += (dual.T / inverse.diagonal()).T
+            return np.array(weights), residuals / K
 
         roots = [(factor(gram, N * ridge), cross) for gram, cross in self._moments(y)]
-        members = [(root, cho_solve((root, True), cross)) for root, cross in roots]
+        weights = [cho_solve((root, True), cross) for root, cross in roots]
         for rows, block in self.blocks():
-            for F, (root, w) in zip(np.split(block, K, axis=1), members, strict=True):
+            for F, (root, _), w in zip(np.split(block, K, axis=1), roots, weights, strict=True):
                 whitened = solve_triangular(root, F.T, lower=True, check_finite=False)
-                residuals[rows] += (y[rows] - F @ w) / (1 - np.einsum("nr,nr->r", whitened, whitened))
-        return residuals / K
+                residuals[rows] += ((y[rows] - F @ w).T / (1 - np.einsum("nr,nr->r", whitened, whitened))).T
+        return np.array(weights), residuals / K
 
     def _scaled(self, array: NDArray, rows: slice) -> Array:
         """A weighted fit is a plain one to rows that are scaled by the roots of their weights."""

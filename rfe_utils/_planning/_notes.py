@@ -4,47 +4,89 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._models.features import FeatureMap
 from .._validate import Array
-from ._encoding import CLIP, Encoding, Table
-from ._wording import counted, listing
+from . import _cells
+from ._encoding import CLIP, RARE, Encoding, Table
+from ._error_rates import COUNTED_ROWS
+from ._forecast import Columns
+from ._target import Target
+from ._wording import counted, listing, rounded, spelled
 
-_FEW_INPUTS = 2
 _FEW_VALUES = 20
-_MANY_REPEATS = 0.05
 _MANY_CLIPPED = 0.01
 
 
-def on_data(
-    X: Table, encoding: Encoding, sample: Array, target: Array, labels: list[str] | None
-) -> list[str]:
-    frame, notes = pd.DataFrame(X, copy=False), []
-    if labels:
+def on_rows(read: int, used: int) -> str:
+    return f"Read {counted(read, 'row')} and used {used:,}. Left out {read - used:,} with no target."
+
+
+def on_target(target: Target, codes: NDArray | None, names: list[str]) -> list[str]:
+    notes = []
+    if target.labels and len(labels := target.labels) == 2:
         notes.append(f"The target counts {listing(labels[:1])} as 0 and {listing(labels[1:])} as 1.")
-    elif 2 < len(values := np.unique(target)) <= _FEW_VALUES and (values == values.round()).all():
-        notes.append(f"The target's {len(values)} whole values are taken as quantities, not as classes.")
-    for j, levels in encoding.levels.items():
-        notes.append(f"Column {listing([frame.columns[j]])} holds categories: {listing(levels)}.")
-    if len(constant := frame.columns[np.unique(encoding.source[~encoding.varies])]):
-        notes.append(f"Left out {counted(len(constant), 'constant column')}: {listing(constant)}.")
-    for j in encoding.numeric:
-        column = frame.iloc[:, j].to_numpy(float)
-        if (np.diff(column) == 1).all():
-            notes.append(f"Column {listing([frame.columns[j]])} counts the rows; drop it if it is an index.")
-        elif (column == target).all():
-            notes.append(f"Column {listing([frame.columns[j]])} equals the target; drop it if it is a copy.")
-    if encoding.dimension <= _FEW_INPUTS + 1:
-        notes.append("With so few inputs the theory is often too hopeful; rely on the check (--check).")
+    if codes is not None:
+        if len(names) > 2:
+            notes.append(f"The target has {len(names)} classes: {listing(names)}.")
+        if rare := [name for name, count in zip(names, np.bincount(codes), strict=True) if count < RARE]:
+            notes.append(f"Some classes have under {RARE} rows, too few to learn: {listing(rare)}.")
+    elif not target.labels and len(values := np.unique(target.values)) <= _FEW_VALUES:
+        notes += [
+            f"The target's {len(values)} whole values are taken as quantities. If they are classes, say "
+            f"{spelled(classes=True)}."
+        ] * bool((values == values.round()).all())
+    return notes
+
+
+def on_columns(X: Table, encoding: Encoding, sample: Array) -> list[str]:
+    frame, levels = pd.DataFrame(X, copy=False), encoding.levels
+    left_out = [j for j in levels if not len(levels[j])]
+    used = set(encoding.source[encoding.varies])
+    constant = [j for j in range(frame.shape[1]) if j not in used and j not in left_out]
+    categories = [j for j in levels if j in used]
+    few_dates = [j for j in categories if all(map(_cells.looks_like_date, filter(None, levels[j])))]
+    lacking = frame.isna().sum().to_numpy()
+    gaps = [j for j in sorted(used) if lacking[j]]
+    marked = [encoding.numeric[j] for j in encoding.gaps] + [j for j in gaps if j in levels]
+
+    def note(columns: list[int], text: str) -> list[str]:
+        return [text.format(listing(frame.columns[columns]))] if columns else []
+
+    notes = (
+        note(left_out, "Left out as identifiers or free text, since few rows share a value: {}.")
+        + note(constant, f"Left out {counted(len(constant), 'constant column')}: {{}}.")
+        + note(categories, "Column {} holds categories." if len(categories) == 1 else "Categories: {}.")
+        + note([j for j in encoding.pooled if j in used], "Pooled the rare categories of {}.")
+        + note(few_dates, "Took the few dates in {} as categories. Numbers would extend to new dates.")
+        + note(gaps, f"Filled {counted(int(lacking[gaps].sum()), 'gap')} in {{}}; a number takes the mean.")
+        + note([j for j in gaps if j in marked], "The gap itself is an input for {}.")
+        + note([j for j in encoding.numeric if _counts_rows(frame.iloc[:, j])], _IDENTIFIER)
+    )
     if (clipped := abs(sample[:, :-1]) == CLIP).any(axis=1).mean() > _MANY_CLIPPED:
         names = frame.columns[encoding.source[encoding.varies][clipped.any(axis=0)]]
         notes.append(
             f"{clipped.any(axis=1).mean():.0%} of the rows have a value beyond {CLIP:g} standard deviations, "
             f"which is clipped there (in {listing(names, 3)})."
         )
-    if (repeats := pd.DataFrame(sample).duplicated().mean()) > _MANY_REPEATS:
-        notes.append(
-            f"{repeats:.0%} of the rows used repeat another's inputs. The forecast assumes new rows will."
-        )
     return notes
+
+
+_IDENTIFIER = "Column {} counts the rows, or names them. Numbers stay in, so drop it if it is an index."
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    if column.dtype.kind not in "iuf" or not (column.iloc[:100] % 1 == 0).all() or not column.is_unique:
+        return False
+    return (column.diff() == 1).mean() > 0.9 or str(column.name).lower().split("_")[-1] == "id"
+
+
+def on_choice(chosen: FeatureMap, forecasts: dict[FeatureMap, Columns], baseline: float) -> str:
+    def lowest(columns: Columns) -> str:
+        rates = columns.get("error_rate")
+        return rounded(baseline * columns["risk"].min()) if rates is None else f"{rates.min():.1%}"
+
+    errors = " and ".join(f"{lowest(columns)} with {features}" for features, columns in forecasts.items())
+    return f"Chose the features {chosen}. The lowest forecast is {errors}, the best of four scales."
 
 
 def on_reach(table: pd.DataFrame, P: int, n: int, omitted: NDArray) -> list[str]:
@@ -53,9 +95,15 @@ def on_reach(table: pd.DataFrame, P: int, n: int, omitted: NDArray) -> list[str]
         notes.append(
             f"Estimated from a seeded subsample of {n:,} rows; the forecast is for training on all {P:,}."
         )
+    if n < P and "error_rate" in table:
+        notes.append(
+            "The table is larger than the sample, so the error rates are not from the theory. They count the "
+            f"mistakes of solved members on {min(P, COUNTED_ROWS):,} rows, each left out in turn."
+        )
     if len(omitted):
         notes.append(
             f"No forecast for K = {', '.join(map(str, omitted))}: a member may have no more features than "
-            f"the sample has rows (--sample-size). Costs are measured from K = {table['K'].iloc[0]}."
+            f"the sample has rows (see {spelled(sample_size=n)}). "
+            f"Costs are measured from K = {table['K'].iloc[0]}."
         )
     return notes

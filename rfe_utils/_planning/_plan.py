@@ -5,11 +5,19 @@ import textwrap
 from collections.abc import Callable
 from copy import copy
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .._models.features import FeatureMap
+from ._advice import advice
+from ._classifier import RandomFeatureClassifier
+from ._error_rates import COUNTED_ROWS
 from ._estimator import RandomFeatureEnsemble
-from ._wording import counted, rounded
+from ._wording import WARNING, rounded, spelled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FORMATS: dict[str, Callable[[float], str]] = {
     "ridge": "{:.3g}".format,
@@ -19,8 +27,14 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     "member_mb": "{:.3g}".format,
     "gain_2x_features": "{:z.1%}".format,
     "gain_2x_data": "{:z.1%}".format,
-    "loo_risk": rounded,
 }
+_OPTIONAL_FORMATS: dict[str, Callable[[float], str]] = {
+    "loo_risk": rounded,
+    "error_rate": "{:.2%}".format,
+    "class_ridge": "{:.3g}".format,
+    "loo_error_rate": "{:.2%}".format,
+}
+_SAME_RATE = 1e-4  # error rates this close count as equal, which matters next to 0
 
 
 class Plan(pd.DataFrame):
@@ -30,29 +44,64 @@ class Plan(pd.DataFrame):
     mean squared error in the target's squared units, and its `std_error`; `split_cost`, the fraction by which
     the risk exceeds the lowest; `member_mb`, the megabytes of one member's matrices; and `gain_2x_features`
     and `gain_2x_data`, the fractions by which the risk falls when N or P doubles, or NaN where the sample
-    cannot tell. A check adds `loo_risk`, the trained ensemble's leave-one-out error, and whether it `agrees`
-    with the forecast to two standard errors. A copy is a plan too, and a slice is a plain DataFrame.
+    cannot tell. Classes add `error_rate`, and `class_ridge`, the ridge at which it is lowest. A check adds
+    `loo_risk`, the trained ensemble's leave-one-out error, and whether it `agrees` with the forecast to two
+    standard errors; for classes also `loo_error_rate`. A copy is a plan too, and a slice is a plain
+    DataFrame.
 
     Attributes:
         baseline: The mean squared error of predicting the target's mean.
-        notes: Sentences on how the data was read and on what limits the forecast.
+        baseline_error_rate: The error rate of always guessing the commonest class, or `None` for a quantity.
+        features: The feature map that the plan is for, or its name.
+        rivals: After a check, each rival's cross-validated squared error or, for classes, error rate.
+        notes: Sentences on how the data was read and on what limits the forecast. Those that cast doubt on
+            it start with "Warning".
     """
 
-    _metadata = ["baseline", "notes", "_tolerance", "_seed"]
+    _metadata = [
+        *("baseline", "baseline_error_rate", "features", "rivals", "notes"),
+        *("_tolerance", "_seed", "_sizes"),
+    ]
     baseline: float
     notes: list[str]
     _tolerance: float
     _seed: int
+    # The defaults serve pickles of release 0.1.0.
+    baseline_error_rate: float | None = None
+    features: FeatureMap | str = "relu"
+    rivals: dict[str, float] = {}
+    _sizes = 0, 0, 0, 0  # rows, sampled rows, encoded inputs, classes
 
     @property
     def recommended_K(self) -> int:
-        """The largest K whose risk is within the tolerance of the lowest."""
-        return int(self["K"][self["split_cost"] <= self._tolerance].max())
+        """The largest K whose risk, or for classes error rate, is within the tolerance of the lowest."""
+        if "error_rate" not in self:
+            return self._K_by_risk()
+        allowed = (1 + self._tolerance) * self["error_rate"].min() + _SAME_RATE
+        return int(self["K"][self["error_rate"] <= allowed].max())
 
     def estimator(self, K: int | None = None) -> RandomFeatureEnsemble:
-        """Return the recommended :class:`RandomFeatureEnsemble`, or that with `K` members, not yet fitted."""
-        row = self._row(self.recommended_K if K is None else K)
-        return RandomFeatureEnsemble(int(row["K"]), int(row["N"]), float(row["ridge"]), self._seed)
+        """Return a :class:`RandomFeatureEnsemble` of `K` members, not yet fitted.
+
+        The default is the largest K whose risk is within the tolerance of the lowest.
+        """
+        if self._sizes[3] > 2:
+            raise ValueError(f"The target has {self._sizes[3]} classes, so ask for the plan's classifier().")
+        return RandomFeatureEnsemble(**self._settings(self._K_by_risk() if K is None else K, "ridge"))
+
+    def classifier(self, K: int | None = None) -> RandomFeatureClassifier:
+        """Return the recommended :class:`RandomFeatureClassifier`, or that of `K` members, not yet fitted."""
+        if "class_ridge" not in self:
+            raise ValueError(f"This plan is for a quantity. For classes, plan with {spelled(classes=True)}.")
+        return RandomFeatureClassifier(
+            **self._settings(self.recommended_K if K is None else K, "class_ridge")
+        )
+
+    def chart(self) -> "Figure":
+        """Draw the forecast against K, beside the check and its rivals if there are any. Needs matplotlib."""
+        from ._chart import chart
+
+        return chart(self)
 
     def copy(self, deep: bool = True) -> "Plan":
         twin = Plan(super().copy(deep)).__finalize__(self)
@@ -60,71 +109,61 @@ class Plan(pd.DataFrame):
         return twin
 
     def __repr__(self) -> str:
-        advice = [textwrap.fill(sentences, 100) for sentences in self._advice()]
-        notes = [textwrap.fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes]
-        return "\n".join([self._render(pd.DataFrame.to_string), "", *advice, *notes])
+        notes = [note if note.startswith(WARNING) else f"Note: {note}" for note in self._notes()]
+        wrap = partial(textwrap.fill, width=100, break_on_hyphens=False, break_long_words=False)
+        paragraphs = [*map(wrap, self._advice()), *(wrap(note, subsequent_indent="  ") for note in notes)]
+        return "\n".join([self._render(pd.DataFrame.to_string), "", *paragraphs])
 
     def _repr_html_(self) -> str:
-        advice = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in self._advice())
-        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
-        # On each cell, since JupyterLab's own rule for cells would override an inherited one.
-        cells = self._render(pd.DataFrame.to_html).replace("<td>", '<td style="white-space: nowrap">')
-        table = f'<div style="overflow-x: auto" tabindex="0">{cells}</div>'
+        paragraphs = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in self._advice())
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self._notes())
         # The classes and the spans keep MathJax, and JupyterLab's search for it, off a reader's dollar signs.
         notes = notes.replace("$", "<span>$</span>")
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{advice}<ul>{notes}</ul></div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self._html()}{paragraphs}<ul>{notes}</ul></div>'
+
+    def _html(self) -> str:
+        # On each cell, since JupyterLab's own rule for cells would override an inherited one.
+        cells = self._render(pd.DataFrame.to_html).replace("<td>", '<td style="white-space: nowrap">')
+        return f'<div style="overflow-x: auto" tabindex="0">{cells}</div>'
 
     def _render(self, method: Callable[..., str]) -> str:
-        formats = {name: _FORMATS[name] for name in self.select_dtypes("number") if name in _FORMATS}
-        return method(pd.DataFrame(self), index=any(self.index.names), formatters=formats, na_rep="-")
+        numeric, formats = self.select_dtypes("number"), _FORMATS | _OPTIONAL_FORMATS
+        formats = {name: formats[name] for name in numeric if name in formats}
+        # What the recommendation rests on comes first.
+        first = [name for name in ("K", "N", "error_rate", "class_ridge", "loo_error_rate") if name in self]
+        shown = pd.DataFrame(self)[first + [name for name in self if name not in first]]
+        return method(shown, index=any(self.index.names), formatters=formats, na_rep="-")
+
+    def _notes(self) -> list[str]:
+        return sorted(self.notes, key=lambda note: not note.startswith(WARNING))
+
+    def _advice(self) -> list[str]:
+        needed = {"K", "N", *_FORMATS}
+        needed |= set() if self.baseline_error_rate is None else {"error_rate", "class_ridge"}
+        needed |= {"loo_risk"} if "agrees" in self else set()
+        intact = needed <= set(self.select_dtypes("number")) and (self["split_cost"] == 0).any()
+        return advice(self) if intact else []
+
+    def _K_by_risk(self) -> int:
+        return int(self["K"][self["split_cost"] <= self._tolerance].max())
 
     def _row(self, K: int) -> pd.Series:
         if K not in self["K"].tolist():
             raise ValueError(f"K must be one of the plan's, {self['K'].tolist()}, but got {K!r}.")
         return self[self["K"] == K].iloc[0]
 
-    def _advice(self) -> list[str]:
-        numeric = set(self.select_dtypes("number"))
-        if not {"K", "N", *_FORMATS} - {"loo_risk"} <= numeric or not (self["split_cost"] == 0).any():
-            return []  # the table was edited
-        row = self._row(self.recommended_K)
-        advice = [
-            f"Recommended: K = {counted(int(row['K']), 'member')} of N = {int(row['N']):,} features at ridge "
-            f"{row['ridge']:.3g}, the largest K within {100 * self._tolerance:g}% of the lowest risk.",
-            f"Expect a mean squared error of {rounded(row['risk'])} ± {rounded(row['std_error'], 2)}; "
-            f"predicting the mean gives {rounded(self.baseline)}.",
-        ]
-        if row["risk"] > self.baseline - row["std_error"]:
-            advice.append("That is no clear gain: these features find little in the inputs.")
-        advice.append(self._doubling(row))
-        if "agrees" in self:
-            advice.append(self._verdict())
-        return advice
+    def _settings(self, K: int, ridge: str) -> dict[str, Any]:
+        row = self._row(K)
+        sizes = {"K": int(row["K"]), "N": int(row["N"]), "ridge": float(row[ridge])}
+        return sizes | {"random_state": self._seed, "features": self.features}
 
-    def _doubling(self, row: pd.Series) -> str:
-        """The two gains at the recommended K or, if the sample cannot tell there, at the next K."""
-        known = self[self["K"] >= row["K"]].dropna(subset=["gain_2x_features", "gain_2x_data"])
-        limit = (
-            ""
-            if row["K"] in known["K"].values
-            else "The sample cannot compare more features with more data at this K."
-        )
-        if known.empty:
-            return limit
-        K, features, data = known.iloc[0][["K", "gain_2x_features", "gain_2x_data"]]
-        opening = f"{limit} At K = {K:.0f}, twice" if limit else "Twice"
-        return (
-            f"{opening} the features would lower the risk by {features:z.1%}, "
-            f"and twice the data by {data:z.1%}."
-        )
+    def _errors(self) -> tuple[pd.Series, pd.Series]:
+        """The error on which the plan recommends, and its standard error."""
+        if self.baseline_error_rate is None:
+            return self["risk"], self["std_error"]
+        n, rate = min(self._sizes[0], max(self._sizes[1], COUNTED_ROWS)), self["error_rate"]
+        return rate, ((rate * (1 - rate) + 1 / n) / n) ** 0.5  # with one more mistake, so that it is never 0
 
-    def _verdict(self) -> str:
-        if self["agrees"].all():
-            return "Check: each trained ensemble is within two standard errors of its forecast."
-        misses = self[~self["agrees"]]
-        gaps = misses["loo_risk"] / misses["risk"] - 1
-        where = ", ".join(f"{gap:+.0%} at K = {K}" for K, gap in zip(misses["K"], gaps, strict=True))
-        return (
-            f"Check: the trained ensembles disagree with the forecast ({where}). Trust loo_risk "
-            "there. The usual causes are very few inputs, heavy tails, and the luck of narrow members."
-        )
+    def _expected(self) -> tuple[float, float]:
+        error, standard_error = (float(x[self["K"] == self.recommended_K].iloc[0]) for x in self._errors())
+        return error, standard_error

@@ -1,12 +1,18 @@
-"""Run chapter 10 on a reader's file, and keep the part about that file as one page that needs no network."""
+"""A plan as one page that needs no network, and as lines of Python that train what it recommends."""
 
+import base64
+import io
 import os
+import tempfile
+from html import escape
 from pathlib import Path
+from typing import Any
 
-from .._installation import SOURCE, require_extra
+from .._installation import require_extra
+from ._plan import Plan
+from ._wording import WARNING, arguments
 
-_CHAPTER = SOURCE / "book" / "10_your_data.ipynb"
-_PAGE = """<!DOCTYPE html>
+_HEAD = """<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -15,43 +21,101 @@ _PAGE = """<!DOCTYPE html>
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>Ensemble plan</title>
 <style>
-body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif; }
-img { max-width: 100%; height: auto; }
-pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6rem; }
+:root { color-scheme: light dark; }
+body { max-width: 60rem; margin: 1.5rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif;
+  overflow-wrap: break-word; color: #1a1a1a; background: #fff; }
+.lead { font-size: 1.15rem; }
+.warning { border-left: 4px solid #e69f00; padding-left: 0.7rem; }
+figure { margin: 1rem 0; }
+img { width: 36rem; max-width: 100%; }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #8882; padding: 0.6rem; }
 table { border: 0; border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
-td, th { border: 0; border-bottom: 1px solid #ccc; padding: 0.2rem 0.5rem; text-align: right; }
-.anchor-link, .prompt { display: none; }
+td, th { border: 0; border-bottom: 1px solid #8886; padding: 0.2rem 0.4rem; text-align: right; }
+dt { float: left; margin-right: 0.5rem; font-family: monospace; font-weight: bold; }
+dd { margin: 0 0 0.3rem; }
+@media screen and (prefers-color-scheme: dark) {
+  body { color: #e6e6e6; background: #121212; }
+  img { filter: invert(0.93) hue-rotate(180deg); }
+}
 </style>
-</head>
-<body><main><h1>Ensemble plan</h1>"""
+</head>"""
+_MEANINGS = {
+    "K": "members, each of N random features, whose predictions are averaged",
+    "error_rate": "the forecast share of new rows that get the wrong class, at the penalty class_ridge",
+    "loo_error_rate": "the same for a classifier that was trained, with each row left out in turn",
+    "risk": "the forecast mean squared error on new rows, at the penalty ridge",
+    "std_error": "how much the risk would change with another sample of rows",
+    "split_cost": "how far the risk lies above the lowest",
+    "member_mb": "the megabytes that one member needs in training",
+    "gain_2x_features": "the fall in risk with twice the features; a dash if this sample cannot tell",
+    "gain_2x_data": "the fall in risk with twice the rows",
+    "loo_risk": "the risk of an ensemble that was trained, with each row left out in turn",
+    "agrees": "whether loo_risk is within two standard errors of the risk",
+}
+
+
+def training_code(plan: Plan, path: Path, target: str, reading: dict[str, Any]) -> str:
+    model = plan.classifier() if "class_ridge" in plan else plan.estimator()
+    settings = arguments(K=model.K, N=model.N, ridge=float(f"{model.ridge:.6g}"), random_state=plan._seed)
+    if model.features != "relu":
+        named = isinstance(model.features, str)
+        settings += f", features={'' if named else 'rfe.'}{model.features!r}"
+    source = ", ".join(filter(None, [repr(str(path.absolute())), repr(target), arguments(**reading)]))
+    return (
+        f"import rfe_utils as rfe\nX, y, notes = rfe.read_table({source})\n"
+        f"model = rfe.{type(model).__name__}({settings}).fit(X, y)"
+    )
 
 
 def check_destination(destination: Path) -> None:
     """Refuse before any work is done. The suffix keeps a slip of the hand from replacing the data."""
-    require_extra("book", "papermill", "nbconvert", "ipykernel", "matplotlib")
+    require_extra("book", "matplotlib")
     if destination.suffix.lower() not in (".html", ".htm") or destination.is_dir():
         raise ValueError(f"--report must name a file that ends in .html, but got {destination}.")
     if not destination.parent.is_dir() or not os.access(destination.parent, os.W_OK):
         raise ValueError(f"Cannot write the report: {destination.parent} is not a writable folder.")
 
 
-def write_report(destination: Path, **parameters: object) -> None:
-    """Execute the chapter's cells tagged `report` with these parameters, and write their text and output."""
-    import nbformat
-    import papermill
-    from nbconvert import HTMLExporter
-
-    from .._execute import execute
-
-    chapter = nbformat.read(_CHAPTER, as_version=4)
-    chapter.cells = [cell for cell in chapter.cells if "report" in cell.metadata.get("tags", [])]
+def write_report(destination: Path, plan: Plan, source: str, code: str) -> None:
+    """An earlier report stays as it is until the new one is whole."""
+    page = _page(plan, source, code)
     try:
-        executed = execute(chapter, None, parameters)
-    except papermill.PapermillExecutionError as error:
-        raise ValueError(f"The report was not written: {error.ename}: {error.evalue}") from None
-    except RuntimeError as error:
-        raise ValueError(f"The report's kernel stopped, perhaps for lack of memory: {error}") from None
-    for cell in executed.cells:
-        cell.metadata["alt"] = "The plan's table as a chart; the caption below describes it."
-    body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(executed)
-    destination.write_text(f"{_PAGE}{body}</main></body></html>\n", encoding="utf-8")
+        with tempfile.TemporaryDirectory(dir=destination.resolve().parent) as folder:
+            (draft := Path(folder, "report")).write_text(page, "utf-8", "backslashreplace")
+            draft.replace(destination.resolve())
+    except OSError as error:
+        raise OSError(f"Cannot write the report {destination}: {error.strerror}. It is unchanged.") from None
+
+
+def _page(plan: Plan, source: str, code: str) -> str:
+    def each(tag: str, texts: list[str], style: str = "") -> str:
+        return "\n".join(f"<{tag}{f' class={style}' * bool(style)}>{escape(text)}</{tag}>" for text in texts)
+
+    advice, warnings = plan._advice(), [note for note in plan.notes if note.startswith(WARNING)]
+    meanings = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in _MEANINGS.items() if name in plan)
+    return f"""{_HEAD}
+<body><main>
+<h1>Ensemble plan</h1>
+{each("p", advice[:2], "lead")}
+{each("p", warnings, "warning")}
+{each("p", [source, *advice[2:]])}
+<figure><img alt="The forecast error against the number of members" src="data:image/png;base64,{_png(plan)}">
+<figcaption>The error of each split. The band reaches two standard errors either way.</figcaption></figure>
+<h2>Train it</h2>
+{each("pre", [code])}
+<h2>Every split</h2>
+{plan._html()}
+<dl>{meanings}</dl>
+<h2>How the table was read</h2>
+<ul>{each("li", [note for note in plan.notes if note not in warnings])}</ul>
+</main></body></html>
+"""
+
+
+def _png(plan: Plan) -> str:
+    import matplotlib.pyplot as plt
+
+    figure, content = plan.chart(), io.BytesIO()
+    figure.savefig(content, format="png", dpi=220, metadata={"Software": None})
+    plt.close(figure)
+    return base64.b64encode(content.getvalue()).decode()

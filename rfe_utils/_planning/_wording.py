@@ -1,8 +1,16 @@
 """Pieces of messages. A reader's text goes through `repr`, so that it cannot break a line or a terminal."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import pandas as pd
+
+WARNING = "Warning: "  # how a note starts if it casts doubt on the forecast
+
+_FLAGS = {"K": "--members", "skip_lines": "--skip-line"}
+_in_terminal = ContextVar("in_terminal", default=False)
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,9 +23,13 @@ def rounded(value: float, digits: int = 4) -> str:
     return f"{float(text):,.0f}" if 10 ** (digits - 1) <= float(text) < 1e9 else text
 
 
+def joined(items: Iterable[object], most: int = 6) -> str:
+    texts = list(map(str, items))
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
 def listing(items: Iterable[object], most: int = 6) -> str:
-    quoted = [repr(str(item)[:60]) for item in items]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+    return joined((repr(str(item)[:60]) for item in items), most)
 
 
 def first_cell(column: pd.Series, marked: pd.Series) -> str:
@@ -25,3 +37,41 @@ def first_cell(column: pd.Series, marked: pd.Series) -> str:
     row = marked.to_numpy().argmax()
     place = f"{column.index.name or 'row'} {column.index[row]}"
     return f"column {listing([column.name])}, {place}, holds {listing([column.iloc[row]])}"
+
+
+@contextmanager
+def in_terminal() -> Iterator[None]:
+    """Within this, :func:`spelled` gives flags."""
+    token = _in_terminal.set(True)
+    try:
+        yield
+    finally:
+        _in_terminal.reset(token)
+
+
+def spelled(**options: object) -> str:
+    """The options as the reader would type them: as arguments in Python, and as flags in a terminal."""
+    return flags(**options) if _in_terminal.get() else arguments(**options)
+
+
+def arguments(**options: object) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+
+def flags(**options: object) -> str:
+    words = []
+    for name, value in options.items():
+        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+        if isinstance(value, bool):
+            words.append(flag if value else f"--no-{flag[2:]}")
+        else:
+            texts = map(str, value if isinstance(value, list) else [value])
+            words += [f"{flag}{'=' if text.startswith('-') else ' '}{quoted(text)}" for text in texts]
+    return " ".join(words)
+
+
+def quoted(text: str) -> str:
+    """One word of a shell command."""
+    if text.isprintable():
+        return shlex.quote(text)
+    return "$'" + text.encode("unicode_escape").decode().replace("'", r"\'") + "'"

@@ -1,0 +1,94 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sweep: plans for whole files, against held-out folds
+#
+# Each trial splits a table into folds at random. For each fold, `rfe.plan` sees the other rows, and what it
+# recommends is trained on them and tested on the fold. The error is the error rate for classes, and otherwise
+# the mean squared error. Chapter 10 shows the result.
+
+# %%
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from sklearn.datasets import load_iris
+
+import rfe_utils as rfe
+
+# %% tags=["parameters"]
+# Each is a file in RFE_DATA/tables and its target, then "classes" and "no-header" if they apply.
+tables: list[str] = ["iris"]  # but this one is scikit-learn's
+budget: int = 64
+sample_size: int = 100
+folds: int = 5
+seed: int = 0
+trials: list[int] = [0, 1]
+
+
+# %%
+def load(table: str) -> tuple[pd.DataFrame, pd.Series, bool]:
+    if table == "iris":
+        return *load_iris(return_X_y=True, as_frame=True), True
+    file, target, *words = table.split()
+    path = Path(os.environ.get("RFE_DATA", ""), "tables", file)
+    X, y, _ = rfe.read_table(path, target, header=False if "no-header" in words else None)
+    return X, y, "classes" in words
+
+
+def one_fold(X: pd.DataFrame, y: pd.Series, classes: bool, test: np.ndarray, plan_seed: int) -> dict:
+    plan = rfe.plan(
+        X[~test], y[~test], budget=budget, sample_size=sample_size, classes=classes, seed=plan_seed
+    )
+    model = plan.classifier() if classes else plan.estimator()
+    guess, truth = model.fit(X[~test], y[~test]).predict(X[test]), y[test].to_numpy()
+    return {
+        "forecast": plan.set_index("K").loc[model.K, "error_rate" if classes else "risk"],
+        "held_out": np.mean(guess != truth if classes else (guess - truth) ** 2),
+        "baseline": plan.baseline_error_rate if classes else plan.baseline,
+        "recommended_K": model.K,
+        "warned": any(note.startswith("Warning") for note in plan.notes),
+    }
+
+
+def measure(X: pd.DataFrame, y: pd.Series, classes: bool, trial: int) -> xr.Dataset:
+    rng = np.random.default_rng([seed, trial])
+    fold, seeds = rng.permutation(len(y)) % folds, rng.integers(2**31, size=folds)
+    rows = [one_fold(X, y, classes, fold == i, seeds[i]) for i in range(folds)]
+    return pd.DataFrame(rows).rename_axis("fold").to_xarray()
+
+
+# %%
+loaded = [load(table) for table in tables]
+by_table = [xr.concat([measure(*table, trial) for trial in trials], "trial") for table in loaded]
+result = xr.concat(by_table, "table").transpose("trial", ...)
+result = result.assign_coords(
+    table=[Path(table.split()[0]).stem for table in tables],
+    trial=trials,
+    rows=("table", [len(y) for _, y, _ in loaded]),
+    classes=("table", [y.nunique() * classes for _, y, classes in loaded]),
+)
+
+# %% [markdown]
+# Each table's mean forecast beside its held-out error, as shares of the baseline. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+mean = result.mean(["trial", "fold"])
+ax = plotting.panels(xlabel="error, as a share of that of a constant guess")
+ax.plot(mean["forecast"] / mean["baseline"], mean["table"], "|", markersize=12, label="forecast")
+ax.plot(mean["held_out"] / mean["baseline"], mean["table"], "o", label="held out")
+ax.set_xlim(left=0)
+legend = ax.legend()
