@@ -1,9 +1,11 @@
+import errno
+import io
 import json
-import os
 import re
-import subprocess
+import shlex
 import sys
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -49,7 +51,8 @@ def test_text_and_flags(run):
 @pytest.mark.parametrize(
     ("flags", "options", "message"),
     [
-        ([], {"target": "kind"}, "3 classes"),
+        (["--no-classes"], {"target": "kind"}, "3 classes"),
+        (["--classes"], {}, "Leave out --classes"),
         ([], {"target": "z"}, "no column 'z'"),
         ([], {"table": TABLE.assign(y=2)}, "constant"),
         ([], {"header": False}, "--no-header"),
@@ -70,30 +73,78 @@ def test_only_the_report_needs_the_book_extra(run, monkeypatch, tmp_path):
     assert status == 1 and "rfe-utils[book]" in err
 
 
-def test_report_is_one_offline_page_in_which_names_stay_text(tmp_path):
+def test_one_run_gives_the_one_command_that_gets_past_every_obstacle(tmp_path, capsys):
+    table = TABLE.astype(object)
+    table.loc[3, "a"], table.loc[5, "b"], table.loc[9, "y"] = "it's $HOME", "-x", "unknown"
+    (file := tmp_path / "my table.csv").write_text(table.to_csv(header=False, index=False) + "1,2\n")
+    assert main(["plan", str(file), "--target", "y", "--budget", "32", "--members", "2", "--json"]) == 1
+    *obstacles, last = capsys.readouterr().err.splitlines()
+    assert sorted(map(int, re.findall(r"(?i)line (\d+)", " ".join(obstacles)))) == [1, 4, 6, 10, 81]
+    assert main(shlex.split(last.partition("run: rfe ")[2])) == 0
+    out, err = capsys.readouterr()
+    assert [row["K"] for row in json.loads(out)] == [1, 2] and "Read 80 rows and used 79." in err
+
+
+@pytest.mark.parametrize("flags", [["--features", "best"], ["--classes"]], ids=str)
+def test_the_printed_code_trains_what_was_planned(run, flags, tmp_path, monkeypatch):
+    table = TABLE.assign(kind=TABLE["kind"].map({"p": 1, "q": 9, "r": 5}), y=TABLE["y"].clip(0, 2).round())
+    reading = ["--categories", "kind", "--drop", "c", "--decimal", ",", "--seed", "4"]
+    _, out, _ = run(*flags, *reading, "--report", str(tmp_path / "r.html"), table=table, sep=";", decimal=",")
+    code = out.partition("in Python:\n\n")[2].strip()
+    assert code in unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
+    monkeypatch.chdir("/")
+    exec(code, made := {})
+
+    X, y = table.drop(columns=["c", "y"]).astype({"kind": "category"}), table["y"]
+    plan = rfe.plan(X, y, budget=128, seed=4, **{"features": "best"} if len(flags) > 1 else {"classes": True})
+    model = (plan.estimator() if len(flags) > 1 else plan.classifier()).fit(X, y)
+    np.testing.assert_allclose(made["model"]._scores(table[list(X)]), model._scores(X), atol=1e-4)
+
+
+def test_a_full_disk_leaves_the_old_report(run, tmp_path, monkeypatch):
+    def write_some(path, text, *_):
+        path.write_bytes(b"<!DOC")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (report := tmp_path / "r.html").write_text("old")
+    monkeypatch.setattr(Path, "write_text", write_some)
+    status, out, err = run("--report", str(report), "--members", "1")
+    assert status == 1 and "Recommended" in out and f"{report}: No space left" in err
+    assert report.read_text() == "old" and {path.name for path in tmp_path.iterdir()} == {"r.html", "t.csv"}
+
+
+def test_a_console_that_lacks_a_character_still_gets_the_plan_and_code_that_runs(run, monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(sys, "stdout", console)
+    assert run(table=TABLE.rename(columns={"kind": "λ", "y": "常"}), target="常")[0] == 0
+    out = console.buffer.getvalue().decode("cp1252")
+    exec(out.partition("in Python:")[2], made := {})
+    assert r"'\u03bb' holds categories" in out and made["y"].name == "常"
+
+
+def test_report_is_one_offline_page_in_which_names_stay_text(tmp_path, capsys, monkeypatch):
     name = "<script>alert(1)</script> $\\bad$ **b** {x} \"'''\\"
     x = np.random.default_rng(0).standard_normal(400)  # one input, on which the theory misses
-    table = pd.DataFrame({"x": x, "<img src=x> $a$": 1, name: np.sin(6 * x)})
-    file = tmp_path / "<b>{é} $x$ 'q\".csv"
-    table.to_csv(file, index=False)
-    # Another kernel called python3 must not be the one that runs.
-    (tmp_path / "kernels/python3").mkdir(parents=True)
-    (tmp_path / "kernels/python3/kernel.json").write_text('{"argv": ["absent"], "display_name": "other"}')
-
-    arguments = ["plan", file.name, "--target", name, "--budget", "128", "--json", "--report", "{out}.html"]
-    done = subprocess.run(
-        [sys.executable, "-c", "from rfe_utils._commands import main; exit(main())", *arguments],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": os.defpath, "JUPYTER_PATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
+    table = pd.DataFrame({"x": x, "<img src=x> $a$ {}": 1, name: np.sin(6 * x)})
+    table.to_csv(file := tmp_path / "<b>{é} $x$ 'q\".csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    assert (
+        main(["plan", file.name, "--target", name, "--budget", "128", "--json", "--report", "{out}.html"])
+        == 0
     )
-    assert done.returncode == 0, done.stderr
-    assert all(line.startswith(("Note:", "The report")) for line in done.stderr.splitlines()), done.stderr
+    out, err = capsys.readouterr()
+    assert all(line.startswith(("Note:", "The report")) for line in err.splitlines()), err
     page = (tmp_path / "{out}.html").read_text(encoding="utf-8")
     assert "<script" not in page and "<b>" not in page and page.count("<img") == 1
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    text = unescape(re.sub("<[^>]*>", "", page))
-    for part in [repr(name), file.name, "<img src=x> $a$", "disagree"]:
+    text = unescape(re.sub("<[^>]*>", "", page.partition("<body>")[2]))
+    for part in [repr(name), file.name, "<img src=x> $a$ {}", "disagree", "gradient boosting"]:
         assert part in text
-    assert f"{json.loads(done.stdout)[0]['risk']:#.4g}" in text
+    assert f"{json.loads(out)[0]['risk']:#.4g}" in text
+    assert text.split()[:3] == ["Ensemble", "plan", "Recommended:"] and "Figure" not in text
+
+
+def test_the_chart_of_a_single_split_has_a_single_tick():
+    (ax,) = rfe.plan(TABLE[["a", "b"]], TABLE["y"], budget=16).chart().axes
+    assert [tick.get_text() for tick in ax.get_xticklabels(which="both")] == ["1"]
+    assert 0.5 < ax.get_xlim()[0] < 1 < ax.get_xlim()[1] < 2

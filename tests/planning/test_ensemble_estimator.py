@@ -89,7 +89,7 @@ def test_categories_are_indicators():
         model.predict(frame.iloc[:, ::-1])
     with pytest.raises(ValueError, match="'kind' held categories in training"):
         model.predict(frame.assign(kind=1.0))
-    with pytest.raises(ValueError, match="'x' held numbers in training"):
+    with pytest.raises(ValueError, match="numbers: column 'x', row 0, holds 'a'"):
         model.predict(frame.assign(x="a"))
 
 
@@ -147,6 +147,24 @@ def test_a_weight_counts_as_copies_of_its_row_in_the_encoding_too(model):
 def test_bad_weights(weights):
     with pytest.raises(ValueError, match="sample_weight"):
         rfe.RandomFeatureEnsemble().fit(X, y, weights)
+
+
+@pytest.mark.parametrize("kind", [rfe.RandomFeatureEnsemble, rfe.RandomFeatureClassifier])
+@pytest.mark.parametrize(
+    ("inputs", "target", "settings"),
+    [
+        (X[:, :2], y[1:] > 5, {}),
+        (pd.DataFrame({"a": [np.inf] * 60}), y > 5, {}),
+        (9 * X, y > 4, {"N": 10**12}),
+    ],
+    ids=["short y", "infinite X", "too large"],
+)
+def test_a_refused_fit_changes_nothing(kind, inputs, target, settings):
+    model = kind(N=8, random_state=0).fit(X, y > 5).set_params(**settings)
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError):
+        model.fit(inputs, target)
+    assert pickle.dumps(model) == before
 
 
 def test_sparse_inputs_are_their_dense_form_and_never_dense_whole(monkeypatch):

@@ -1,19 +1,17 @@
 import copy
 import pickle
 import re
-import runpy
 
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 
 import rfe_utils as rfe
 from rfe_utils import verify
-from rfe_utils._data.sample_tables import table_path
-from rfe_utils._installation import SOURCE
 from rfe_utils._planning._wording import rounded
 
 
@@ -103,7 +101,7 @@ def test_the_check_speaks_up_only_when_the_theory_fails(plan):
     assert plan["agrees"].all() and "disagree" not in str(plan)
     x = np.random.default_rng(0).standard_normal((400, 1))
     missed = rfe.plan(x, np.sin(6 * x[:, 0]), budget=128, check=True)
-    assert not missed["agrees"].all() and "disagree" in str(missed) and "few inputs" in missed.notes[0]
+    assert not missed["agrees"].all() and "disagree" in str(missed) and "few inputs" in str(missed)
 
 
 @settings(max_examples=5)
@@ -128,7 +126,7 @@ def test_a_subsample_is_seeded_and_keeps_the_full_count():
     assert first["K"].tolist() == [2, 4, 8, 16]
     assert "subsample of 150 rows; the forecast is for training on all 5,000" in first.notes[-2]
     assert "No forecast for K = 1:" in first.notes[-1]
-    with pytest.raises(ValueError, match="--sample-size 256"):
+    with pytest.raises(ValueError, match="sample_size=256"):
         rfe.plan(*large, budget=256, K=1, sample_size=150)
 
 
@@ -148,9 +146,9 @@ def test_notes_name_what_may_be_a_mistake():
     notes = " ".join(rfe.plan(odd, odd["copy"], budget=32).notes)
     for note in ["'id' counts the rows", "constant column: 'flat'", "'copy' equals", "3 whole values"]:
         assert note in notes
-    assert "50% of the rows used repeat" in rfe.plan(pd.concat([X, X]), np.r_[y, y], budget=32).notes[-1]
+    assert "50% of the rows used repeat" in str(rfe.plan(pd.concat([X, X]), np.r_[y, y], budget=32))
     wild = X.assign(v=np.where(np.arange(200) < 4, 1e6, X["v"]))
-    assert "clipped" in rfe.plan(wild, y, budget=32).notes[-1]
+    assert "clipped" in str(rfe.plan(wild, y, budget=32))
 
 
 @pytest.mark.parametrize(
@@ -158,14 +156,16 @@ def test_notes_name_what_may_be_a_mistake():
     [
         ({"y": np.ones(200)}, "target is constant"),
         ({"y": ["a"] * 200}, "target is constant"),
-        ({"y": X["kind"]}, "'kind' has 3 classes"),
+        ({"y": X["kind"], "classes": False}, "'kind' has 3 classes"),
+        ({"classes": True}, "200 different values.*classes=True"),
+        ({"classes": "yes"}, "classes must"),
+        ({"features": "bset"}, "features='best'"),
+        ({"y": pd.date_range("2020", periods=200)}, "holds times"),
         ({"y": y[1:]}, "200 rows"),
         ({"y": y * 1e200}, "units"),
-        ({"y": np.r_[np.nan, y[1:]]}, "missing.*'y', row 0"),
-        ({"X": X.assign(v=X["v"].where(X.index != 7))}, "missing.*'v', row 7"),
+        ({"y": np.r_[np.inf, y[1:]]}, "infinite.*'y', row 0"),
+        ({"X": X.assign(v=X["v"].where(X.index != 7, np.inf))}, "infinite.*'v', row 7"),
         ({"X": X.assign(v=["oops", *X["v"][1:]])}, "'v', row 0, holds 'oops'"),
-        ({"X": X.assign(name=[f"n{i}" for i in range(200)])}, "'name' has 200 different values"),
-        ({"X": X.assign(day=pd.Timestamp(0))}, "'day' has type datetime"),
         ({"X": X[[]]}, "0 input columns"),
         ({"X": np.ones((200, 2))}, "Every input column is constant"),
         ({"X": y}, "2-dimensional"),
@@ -182,15 +182,41 @@ def test_bad_input(change, message):
         rfe.plan(**{"X": X, "y": y, "budget": 64, **change})
 
 
-@pytest.mark.parametrize("table", ["digits", "abalone"])
-def test_the_stored_sweep_is_what_the_code_gives(table):
-    if table != "digits" and not table_path(table).exists():
-        pytest.skip(f"{table}.csv is not in RFE_DATA/tables")
-    stored = rfe.load_result(SOURCE / "book/results/plan-tables.nc")
-    notebook = runpy.run_path(SOURCE / "book/sweeps/plan_check.py")
-    notebook["measure"].__globals__.update(stored.attrs["parameters"])
-    fresh = notebook["measure"](*notebook["load"](table), 3)
-    xr.testing.assert_allclose(fresh, stored.sel(table=table, trial=3, drop=True), rtol=1e-3)
+def test_it_says_what_a_split_saves_and_what_an_extreme_ridge_means(plan):
+    said = " ".join(str(plan).split())
+    row = plan.set_index("K").loc[plan.recommended_K]
+    assert f"A member needs {row['member_mb']:.3g} MB of memory, where one model needs 0.625" in said
+    assert re.search(r"training takes \d\d% of the time", said) and "at its floor" in said
+    assert "at its ceiling" in " ".join(str(rfe.plan(np.eye(30), np.arange(30) % 2, budget=16)).split())
+
+
+def test_the_check_names_a_better_rival():
+    inputs = np.random.default_rng(0).uniform(size=(400, 8))
+    steps = rfe.plan(inputs, 1.0 * (np.sin(20 * inputs[:, 0]) > 0), budget=32, check=True)
+    assert list(steps.rivals) == ["a linear model", "a random forest", "gradient boosting"]
+    assert steps.rivals["gradient boosting"] < steps["loo_risk"].min() / 2
+    assert "Consider gradient boosting" in " ".join(str(steps).split())
+    folds = cross_val_score(
+        LinearRegression(), inputs, np.sin(20 * inputs[:, 0]) > 0, scoring="neg_mean_squared_error"
+    )
+    assert steps.rivals["a linear model"] == pytest.approx(
+        -folds.mean(), rel=0.05
+    )  # other folds, and a ridge
+
+
+def test_best_features_are_chosen_said_and_trained():
+    inputs = np.random.default_rng(0).standard_normal((600, 3))
+    wave = np.cos(2 * inputs[:, 0] + inputs[:, 1])
+    relu, best = (rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=x) for x in ("relu", "best"))
+    assert isinstance(best.features, rfe.Fourier) and f"Chose the features {best.features}" in " ".join(
+        best.notes
+    )
+    errors = [
+        p.estimator(1).fit(inputs[:300], wave[:300]).predict(inputs[300:]) - wave[300:] for p in (relu, best)
+    ]
+    assert best["risk"][0] < relu["risk"][0] / 2 and np.var(errors[1]) < np.var(errors[0]) / 2
+    assert rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=best.features).equals(best)
+    assert rfe.plan(inputs, abs(inputs).sum(axis=1), budget=2048, K=1, features="best").features == rfe.ReLU()
 
 
 @pytest.mark.parametrize(

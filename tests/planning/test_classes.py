@@ -1,0 +1,138 @@
+"""Plans for classes, and the classifier that they describe."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+from sklearn.linear_model import RidgeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rfe_utils as rfe
+from rfe_utils import verify
+
+WEIGHTS = 1.5 * np.random.default_rng(0).standard_normal((5, 4))
+
+
+def sample(rows, seed, classes=4, offset=0):
+    """Inputs, noisy labels, and the chances with which those were drawn."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, 5))
+    logits = X @ WEIGHTS[:, :classes] + (abs(X[:, :1]) + offset) * np.eye(classes)[0]
+    return (
+        X,
+        np.array(list("abcd"))[(logits + rng.gumbel(size=logits.shape)).argmax(axis=1)],
+        softmax(logits, 1),
+    )
+
+
+X, y, _ = sample(200, 1)
+
+
+@parametrize_with_checks([rfe.RandomFeatureClassifier(K=2, N=32)])
+def test_scikit_learn_protocol(estimator, check):
+    check(estimator)
+
+
+def test_the_plan_recommends_on_the_error_rate():
+    plan = rfe.plan(X, y, budget=128, tolerance=0.05, check=True)
+    assert plan.recommended_K == plan["K"][plan["error_rate"] <= 1.05 * plan["error_rate"].min()].max()
+    assert plan.baseline_error_rate == pytest.approx(1 - pd.Series(y).value_counts().max() / 200)
+    assert f"commonest class gives {plan.baseline_error_rate:.1%}" in " ".join(str(plan).split())
+    assert (abs(plan["loo_error_rate"] - plan["error_rate"]) < 2 * plan._errors()[1]).all()
+    assert all(0 < rate < plan.baseline_error_rate for rate in plan.rivals.values())
+    model = pickle.loads(pickle.dumps(plan)).copy().classifier(2)
+    assert (type(model), model.K, model.N, model.ridge) == (
+        rfe.RandomFeatureClassifier,
+        2,
+        64,
+        plan["class_ridge"][1],
+    )
+    with pytest.raises(ValueError, match=r"4 classes.*classifier\(\)"):
+        plan.estimator()
+
+
+def test_numbers_are_classes_only_when_asked():
+    codes = 10 * pd.factorize(y, sort=True)[0]
+    quantity = rfe.plan(X, codes, budget=32)
+    assert "error_rate" not in quantity and "classes=True" in " ".join(quantity.notes)
+    assert rfe.plan(X, codes, budget=32, classes=True).equals(rfe.plan(X, y, budget=32))
+    with pytest.raises(ValueError, match="classes=True"):
+        quantity.classifier()
+
+
+@pytest.mark.parametrize("labels", [np.where(y == "a", "yes", "no"), y == "a"], ids=["text", "bool"])
+def test_two_labels_keep_the_columns_and_the_estimator_of_their_numbers(labels):
+    plan, numbers = rfe.plan(X, labels, budget=128), rfe.plan(X, 1.0 * (y == "a"), budget=128)
+    assert list(plan) == [*numbers, "error_rate", "class_ridge"] and plan[list(numbers)].equals(
+        pd.DataFrame(numbers)
+    )
+    assert plan.estimator().get_params() == numbers.estimator().get_params()
+    assert rfe.plan(X, labels, budget=128, classes=False).equals(numbers)
+
+
+def test_the_rate_is_the_lowest_of_the_row_by_row_form():
+    labels = np.repeat(list("abcd"), 75)  # balanced, so that centring shifts every class's score alike
+    inputs = np.random.default_rng(0).standard_normal((300, 5)) + np.repeat(WEIGHTS.T / 2, 75, axis=0)
+    plan, one_hot = rfe.plan(inputs, labels, budget=64), pd.get_dummies(labels).to_numpy(float) - 1 / 4
+    sizes = {"N": plan["N"].to_numpy(), "K": plan["K"].to_numpy()}
+    ridges = np.vstack([plan["class_ridge"], np.outer([0.01, 0.1, 1, 10], np.ones(3))])
+    rates = rfe.row_error_rate(rfe.encode_table(inputs), one_hot, **sizes, ridge=ridges)
+    draws_allow = 3 * np.hypot(0.002, 0.5 / np.sqrt(20_000))
+    np.testing.assert_allclose(plan["error_rate"], rates[0], atol=draws_allow)
+    assert (plan["error_rate"] < rates.min(axis=0) + draws_allow).all()
+
+
+def test_a_table_larger_than_the_sample_gets_its_classifiers_leave_one_out_rate():
+    plan = rfe.plan(X, y, budget=50, K=[3, 4], sample_size=60, check=True, seed=3)
+    np.testing.assert_allclose(plan["error_rate"], plan["loo_error_rate"])
+    assert "not from the theory" in " ".join(plan.notes)
+
+
+@pytest.mark.parametrize(("classes", "sample_size"), [(2, 500), (4, 500), (4, 100)])
+def test_held_out_error_is_what_was_forecast(classes, sample_size):
+    X_test, y_test, _ = sample(5000, 99, classes)
+    misses = []
+    for seed in range(12):
+        train = sample(500, seed, classes)[:2]
+        plan = rfe.plan(*train, budget=64, K=1, sample_size=sample_size, seed=seed)
+        misses.append(plan["error_rate"][0] - 1 + plan.classifier().fit(*train).score(X_test, y_test))
+    assert abs(np.mean(misses)) < 0.01 + verify.margin(misses)  # a point, beyond chance
+
+
+@pytest.mark.parametrize("N", [20, 300])
+def test_members_are_ridge_classifiers(N):
+    model = rfe.RandomFeatureClassifier(K=2, N=N, ridge=0.5, random_state=0).fit(X, y)
+    regressor = rfe.RandomFeatureEnsemble(**model.get_params()).fit(X, pd.get_dummies(y).to_numpy(float))
+    np.testing.assert_allclose(model.decision_function(X), regressor.predict(X), atol=1e-6)
+    assert model.score(X, y) > RidgeClassifier().fit(X, y).score(X, y)
+
+
+@pytest.mark.parametrize(("classes", "offset", "ridge"), [(2, 0, 0.1), (2, 4, 1), (4, 0, 0.01), (4, 2, 30)])
+def test_probabilities_are_calibrated(classes, offset, ridge):
+    rows = 4000
+    model = rfe.RandomFeatureClassifier(K=2, N=64, ridge=ridge, random_state=0)
+    model.fit(*sample(rows, 0, classes, offset)[:2])
+    X_test, _, chances = sample(10_000, 1, classes, offset)
+    found = model.predict_proba(X_test)
+    said, true = found.max(axis=1), chances[range(10_000), found.argmax(axis=1)]
+    for fifth in np.array_split(np.argsort(said), 5):
+        chance = said[fifth].mean()  # within a point, beyond what a fifth of the training rows can tell
+        assert abs(true[fifth].mean() - chance) < 0.01 + 3 * np.sqrt(chance * (1 - chance) / (rows / 5))
+    np.testing.assert_array_equal(model.classes_[found.argmax(axis=1)], model.predict(X_test))
+
+
+def test_probabilities_come_from_rows_that_were_left_out():
+    noise = np.random.default_rng(0).choice(["a", "b"], 200)
+    model = rfe.RandomFeatureClassifier(N=1000, ridge=1e-4, random_state=0).fit(X, noise)
+    assert model.score(X, noise) == 1 and model.predict_proba(sample(500, 2)[0]).max(axis=1).mean() < 0.6
+
+
+def test_labels_come_back_as_they_were_given():
+    for labels in [pd.Categorical(y), pd.Series(y).map({"a": 2.5, "b": 3.0, "c": 4.0, "d": 7.0}), y == "a"]:
+        model = rfe.RandomFeatureClassifier(N=16, ridge=0, random_state=0).fit(X, labels)
+        assert set(model.predict(X)) <= set(labels) and np.mean(model.predict(X) == np.asarray(labels)) > 0.6
+    with pytest.warns(UserWarning, match="Left out 1 row"):
+        assert model.fit(X, [None, *y[1:]]).classes_.tolist() == list("abcd")
+    assert model.fit(X, ["é", "e\u0301", "f", "f"] * 50).classes_.tolist() == ["f", "é"]
