@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -23,6 +24,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _HEAD = 50  # lines in which to look for the delimiter and the header
 _MOST_SKIPPED = 50
 _BYTES_PER_CELL = 30
+_TOO_LONG = " Give each column a name, and quote any cell that holds the delimiter, such as a decimal comma."
 
 
 def read_text(
@@ -43,7 +45,8 @@ def read_text(
     _validate.require_memory(needed, f"Reading {path.name}", "Save fewer rows or columns.")
 
     rows = dict(_rows(lines, end + 1, names, reading))
-    if empty := sum(not line.strip(f' "{delimiter}') for line in lines) - len(skip):
+    others = (lines[line - 1] for line in range(1, len(lines) + 1) if line not in rows)
+    if empty := sum(not text.strip(f' \t"{delimiter}') for text in others) - len(skip):
         reading.notes.append(f"Skipped {counted(empty, 'empty row')}.")
     if not rows:
         reading.finish()
@@ -157,10 +160,11 @@ def _header_line(head: Rows, width: int, target: str, sure: bool, reading: Readi
     full = [line for line, cells in head.items() if 2 * sum(map(bool, cells)) > width] or list(head)
     if not full:
         raise ValueError("The file has only empty cells.")
-    naming = [line for line in full if _cells.category(target) in map(_cells.category, head[line])]
-    data = [line for line in full if 2 * sum(map(_cells.looks_numeric, head[line])) >= len(head[line])]
+    spellings = {unicodedata.normalize(form, target) for form in ("NFC", "NFD")} | {target}
+    naming = [line for line in full if spellings.intersection(head[line])]
     if naming == full[:1] and not _cells.looks_numeric(target):
         return naming[0]  # the other names may be numbers, such as wavelengths
+    data = [line for line in full if 2 * sum(map(_cells.looks_numeric, head[line])) >= len(head[line])]
     if not sure and full[0] in data:
         position = target if target.isdecimal() and 0 < int(target) <= width else str(width)
         reading.refuse(
@@ -194,6 +198,7 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
             elif not fits:
                 found = f"{counted(len(cells), 'cell')} for {width} columns"
                 faults[line] = f"Line {line} has {found}, and begins {cells[0][:40]!r}."
+                faults[line] += _TOO_LONG * (len(cells) > width)
             else:
                 long_rows += [line] * (taken > 1)
                 padded = (cells + [""] * width)[:width]
@@ -203,14 +208,13 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
     if long_rows:
         reading.notes.append(f"A quoted cell runs over several lines from line {joined(long_rows)}.")
     if len(faults) > _MOST_SKIPPED:
+        first = next(iter(faults.values()))
         reading.refuse(
-            f"{next(iter(faults.values()))} {len(faults) - 1:,} more lines do not fit. Give each column a "
-            "name, and quote any cell that holds the delimiter, such as a decimal comma."
+            f"{first} Nor do {len(faults) - 1:,} more lines fit. Give each a cell for each column."
         )
     else:
         for line, fault in faults.items():
-            advice = " Quote any cell that holds the delimiter, such as a decimal comma." * ("has" in fault)
-            reading.refuse(fault + advice, skip_lines=[line])
+            reading.refuse(fault, skip_lines=[line])
 
 
 def _plain_columns(sample: dict[int, tuple[str, ...]], rows: dict[int, str], reading: Reading) -> list[int]:

@@ -112,7 +112,7 @@ class Plan(pd.DataFrame):
         notes = [note if note.startswith(WARNING) else f"Note: {note}" for note in self._notes()]
         wrap = partial(textwrap.fill, width=100, break_on_hyphens=False, break_long_words=False)
         paragraphs = [*map(wrap, self._advice()), *(wrap(note, subsequent_indent="  ") for note in notes)]
-        return "\n".join([self._render(pd.DataFrame.to_string), "", *paragraphs])
+        return "\n\n".join([*self._render(pd.DataFrame.to_string), "\n".join(paragraphs)])
 
     def _repr_html_(self) -> str:
         paragraphs = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in self._advice())
@@ -122,17 +122,21 @@ class Plan(pd.DataFrame):
         return f'<div class="tex2jax_ignore mathjax_ignore">{self._html()}{paragraphs}<ul>{notes}</ul></div>'
 
     def _html(self) -> str:
+        frame = '<div style="overflow-x: auto" tabindex="0">{}</div>'
         # On each cell, since JupyterLab's own rule for cells would override an inherited one.
-        cells = self._render(pd.DataFrame.to_html).replace("<td>", '<td style="white-space: nowrap">')
-        return f'<div style="overflow-x: auto" tabindex="0">{cells}</div>'
+        tables = "".join(map(frame.format, self._render(pd.DataFrame.to_html)))
+        return tables.replace("<td>", '<td style="white-space: nowrap">')
 
-    def _render(self, method: Callable[..., str]) -> str:
+    def _render(self, method: Callable[..., str]) -> list[str]:
+        """One table or, for classes, one of error rates and one of squared errors."""
         numeric, formats = self.select_dtypes("number"), _FORMATS | _OPTIONAL_FORMATS
         formats = {name: formats[name] for name in numeric if name in formats}
-        # What the recommendation rests on comes first.
-        first = [name for name in ("K", "N", "error_rate", "class_ridge", "loo_error_rate") if name in self]
-        shown = pd.DataFrame(self)[first + [name for name in self if name not in first]]
-        return method(shown, index=any(self.index.names), formatters=formats, na_rep="-")
+        whole = pd.DataFrame(self)
+        parts = [whole]
+        if "error_rate" in self:
+            first = whole.filter(["N", "error_rate", "class_ridge", "loo_error_rate", "member_mb"])
+            parts = [whole.filter(["K", *first]), whole.drop(columns=first.columns)]
+        return [method(part, index=any(self.index.names), formatters=formats, na_rep="-") for part in parts]
 
     def _notes(self) -> list[str]:
         return sorted(self.notes, key=lambda note: not note.startswith(WARNING))

@@ -29,7 +29,8 @@ body { max-width: 60rem; margin: 1.5rem auto; padding: 0 1rem; font: 1rem/1.5 sy
 figure { margin: 1rem 0; }
 img { width: 36rem; max-width: 100%; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #8882; padding: 0.6rem; }
-table { border: 0; border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
+table { margin-bottom: 1rem; border: 0; border-collapse: collapse;
+  font-size: 0.85rem; font-variant-numeric: tabular-nums; }
 td, th { border: 0; border-bottom: 1px solid #8886; padding: 0.2rem 0.4rem; text-align: right; }
 dt { float: left; margin-right: 0.5rem; font-family: monospace; font-weight: bold; }
 dd { margin: 0 0 0.3rem; }

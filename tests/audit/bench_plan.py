@@ -1,8 +1,12 @@
-"""The planner's job of `make bench`."""
+"""The planner's jobs of `make bench`."""
 
+import tempfile
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from peers import cross_validated
 from timing import Row, agreement, timed
 
@@ -21,4 +25,32 @@ def plan() -> Iterator[Row]:
     yield "`rfe.plan`: 5,000 rows, M = 4096, 6 K", peer, ours, theirs, gap
 
 
-JOBS = [plan]
+def classes() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    for rows in (5000, 20_000):  # the whole table is the sample, and then a quarter of it
+        X = rng.standard_normal((rows, 20))
+        y = (X[:, :10] + X[:, 10:] ** 2 / 2 + rng.standard_normal((rows, 10)) / 2).argmax(axis=1)
+        ours, _ = timed(partial(rfe.plan, X, y, budget=1024, classes=True), 2)
+        theirs, _ = timed(partial(rfe.plan, X, y, budget=1024), 2)
+        yield (
+            f"`rfe.plan` for ten classes: {rows:,} rows, M = 1024",
+            "the same for a number",
+            ours,
+            theirs,
+            "",
+        )
+
+
+def reading() -> Iterator[Row]:
+    cells = np.random.default_rng(0).standard_normal((100_000, 100))
+    with tempfile.TemporaryDirectory() as folder:
+        path, names = Path(folder, "table.csv"), ",".join(f"x{j}" for j in range(100))
+        for spelling, kind in [("%.2f", "two decimals"), ("%.17g", "17 digits")]:
+            np.savetxt(path, cells, spelling, ",", header=names, comments="")
+            ours, (X, _, _) = timed(lambda: rfe.read_table(path, "x0"))
+            theirs, table = timed(lambda: pd.read_csv(path))
+            gap = agreement(X + 10, table.iloc[:, 1:] + 10, 1e-15)
+            yield f"`rfe.read_table`: 100,000 × 100 numbers of {kind}", "`pandas.read_csv`", ours, theirs, gap
+
+
+JOBS = [plan, classes, reading]

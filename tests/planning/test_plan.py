@@ -132,7 +132,11 @@ def test_a_subsample_is_seeded_and_keeps_the_full_count():
 
 def test_noise_gets_a_finite_ridge_and_a_warning():
     plan = rfe.plan(X, np.random.default_rng(1).standard_normal(200), budget=64, check=True)
-    assert np.isfinite(plan["ridge"]).all() and "no clear gain" in str(plan) and plan["agrees"].all()
+    assert (
+        np.isfinite(plan["ridge"]).all()
+        and "no clear gain" in " ".join(str(plan).split())
+        and plan["agrees"].all()
+    )
 
 
 def test_an_exact_fit_is_no_false_alarm_whatever_the_column_names():
