@@ -52,7 +52,9 @@ def gaps_among(cells: Collection[str]) -> set[str]:
 
 def number(cell: str, decimal: str) -> float:
     """The cell's value with this decimal mark, or NaN."""
-    signed = f"-{cell[1:-1].strip()}" if cell[:1] + cell[-1:] == "()" else cell.replace("−", "-")
+    signed = cell.replace("−", "-")
+    if signed.endswith("-") or signed[:1] + signed[-1:] == "()":  # as accountants write a minus
+        signed = "-" + signed.removeprefix("(")[:-1].strip()
     if not (match := _NUMBER[decimal].fullmatch(signed)):
         return np.nan
     sign, whole, fraction, exponent = match.groups("")
@@ -122,8 +124,14 @@ def days(column: pd.Series) -> Array:
 
 
 def category(value: object) -> str:
-    """One spelling for 1 and 1.0, and for both of Unicode's ways to write é."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", str(value)))
+    """One spelling for 1 and 1.0, for Unicode's two ways to write é, and for a space that may not break."""
+    text = unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ")
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def name(text: str) -> str:
+    """One spelling for a column's name, whatever its case."""
+    return category(text).casefold()
 
 
 def categories(column: pd.Series) -> pd.Series:

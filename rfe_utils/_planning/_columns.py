@@ -98,7 +98,9 @@ def _kind(text: _Text, reading: Reading) -> Kind:
     if len(numbers) <= _FEW and words.total() >= 3 and (has_digits or share >= 0.15):
         return "labels"
     mostly_words = share > 0.5 and len(words) > len(numbers)
-    return "labels" if mostly_words or len(words) > _FEW and share > 0.1 else "numbers"
+    # Some identifiers are all digits, as among ticket numbers, but none has a fraction.
+    whole = all(value.is_integer() for value in text.numbers(".").values())
+    return "labels" if mostly_words or whole and len(words) > _FEW and share > 0.1 else "numbers"
 
 
 def _numbers(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:

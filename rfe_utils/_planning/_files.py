@@ -1,7 +1,6 @@
 """Read a CSV, TSV or .npz file into inputs and a target. Whatever is left out is named in a note."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
@@ -133,9 +132,12 @@ def _named(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:
 
 
 def _spelled_as(table: pd.DataFrame, asked: list[str]) -> pd.DataFrame:
-    """A name may be typed in one of Unicode's normal forms and saved in the other."""
-    typed_as = {unicodedata.normalize("NFC", name): name for name in asked if name not in table}
-    return table.rename(columns=lambda name: typed_as.get(unicodedata.normalize("NFC", name), name))
+    """Give a column the name that was asked for, if it alone differs from that only in spelling."""
+    renamed = {}
+    for wanted in set(asked) - set(table.columns):
+        alike = [name for name in table if _cells.name(name) == _cells.name(wanted) and name not in asked]
+        renamed |= {alike[0]: wanted} if len(alike) == 1 else {}
+    return table.rename(columns=renamed) if renamed else table
 
 
 def _require_columns(table: pd.DataFrame, asked: list[str], reading: Reading) -> None:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -160,8 +159,8 @@ def _header_line(head: Rows, width: int, target: str, sure: bool, reading: Readi
     full = [line for line, cells in head.items() if 2 * sum(map(bool, cells)) > width] or list(head)
     if not full:
         raise ValueError("The file has only empty cells.")
-    spellings = {unicodedata.normalize(form, target) for form in ("NFC", "NFD")} | {target}
-    naming = [line for line in full if spellings.intersection(head[line])]
+    naming = [line for line in full if target in head[line]]
+    naming = naming or [line for line in full if _cells.name(target) in map(_cells.name, head[line])]
     if naming == full[:1] and not _cells.looks_numeric(target):
         return naming[0]  # the other names may be numbers, such as wavelengths
     data = [line for line in full if 2 * sum(map(_cells.looks_numeric, head[line])) >= len(head[line])]
@@ -182,13 +181,14 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
     """The number and the text of each row from `line` on that has a cell for each name."""
     delimiter, width = str(reading.delimiter), len(names)
     named = max((j + 1 for j, name in enumerate(names) if name), default=0)  # a header may end in delimiters
-    faults, long_rows, blank = {}, [], f' \t"{delimiter}'
+    faults, long_rows, good, blank = {}, [], 0, f' \t"{delimiter}'
     while line <= len(lines):
         text, taken = lines[line - 1], 1
         bare = _QUOTED.sub("", text) if '"' in text else text
         if not text.lstrip(blank):
             pass
         elif bare.count(delimiter) == width - 1 and '"' not in bare:
+            good += 1
             yield line, text
         else:
             cells, taken = _record(lines, line, delimiter)
@@ -200,6 +200,7 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
                 faults[line] = f"Line {line} has {found}, and begins {cells[0][:40]!r}."
                 faults[line] += _TOO_LONG * (len(cells) > width)
             else:
+                good += 1
                 long_rows += [line] * (taken > 1)
                 padded = (cells + [""] * width)[:width]
                 yield line, delimiter.join('"' + cell.replace('"', '""') + '"' for cell in padded)
@@ -207,7 +208,7 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
 
     if long_rows:
         reading.notes.append(f"A quoted cell runs over several lines from line {joined(long_rows)}.")
-    if len(faults) > _MOST_SKIPPED:
+    if len(faults) > min(_MOST_SKIPPED, max(1, good)):  # skipping so many would be no remedy
         first = next(iter(faults.values()))
         reading.refuse(
             f"{first} Nor do {len(faults) - 1:,} more lines fit. Give each a cell for each column."

@@ -115,8 +115,8 @@ def test_a_category_is_the_same_however_it_is_spelled():
         for asked in [*spellings, codes, codes.astype(float), codes.astype(float).astype(str)]:
             np.testing.assert_array_equal(model.predict(X.assign(kind=asked)), expected)
 
-    composed = X["kind"].map({"a": "é", "b": "ñ", "c": "ü"})
-    decomposed = composed.map(lambda text: unicodedata.normalize("NFD", text))
+    composed = X["kind"].map({"a": "é", "b": "ñ", "c": "a b"})
+    decomposed = composed.map(lambda text: unicodedata.normalize("NFD", text).replace(" ", "\xa0"))
     for trained, asked in [(composed, decomposed), (decomposed, composed)]:
         model = fitted(X.assign(kind=trained), y + codes)
         np.testing.assert_array_equal(

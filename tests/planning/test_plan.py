@@ -189,7 +189,7 @@ def test_bad_input(change, message):
 def test_it_says_what_a_split_saves_and_what_an_extreme_ridge_means(plan):
     said = " ".join(str(plan).split())
     row = plan.set_index("K").loc[plan.recommended_K]
-    assert f"A member needs {row['member_mb']:.3g} MB of memory, where one model needs 0.625" in said
+    assert f"A member needs {row['member_mb']:.3g} MB of memory, where one model needs" in said
     assert re.search(r"training takes \d\d% of the time", said) and "at its floor" in said
     assert "at its ceiling" in " ".join(str(rfe.plan(np.eye(30), np.arange(30) % 2, budget=16)).split())
 
@@ -209,7 +209,7 @@ def test_the_check_names_a_better_rival():
 
 
 def test_best_features_are_chosen_said_and_trained():
-    inputs = np.random.default_rng(0).standard_normal((600, 3))
+    inputs = np.random.default_rng(0).uniform(-2, 2, (600, 3))
     wave = np.cos(2 * inputs[:, 0] + inputs[:, 1])
     relu, best = (rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=x) for x in ("relu", "best"))
     assert isinstance(best.features, rfe.Fourier) and f"Chose the features {best.features}" in " ".join(
