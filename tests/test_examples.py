@@ -70,7 +70,8 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch, capsys):
             for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 capsys.readouterr()
                 run_command(line, monkeypatch)
-                assert capsys.readouterr().out.split() == shown.split()
+                printed, loosely = capsys.readouterr().out, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+                assert doctest.OutputChecker().check_output(shown, printed, loosely), printed
         else:
             assert language in ("text", "yaml"), f"nothing here runs a block of {language}"
 

@@ -13,7 +13,7 @@
 # # Sweep: a plan against held-out rows
 #
 # Each trial gives `rfe.plan` a random P rows of a table, trains every ensemble in the plan on those rows, and tests
-# it on all the others. Chapter 10 shows the result.
+# it on all the others. `plan_folds` does the like for whole files, and for the recommended split alone.
 
 # %%
 import numpy as np

@@ -133,7 +133,7 @@ def _named(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:
 
 def _spelled_as(table: pd.DataFrame, asked: list[str]) -> pd.DataFrame:
     """Give a column the name that was asked for, if it alone differs from that only in spelling."""
-    renamed = {}
+    renamed: dict[str, str] = {}
     for wanted in set(asked) - set(table.columns):
         alike = [name for name in table if _cells.name(name) == _cells.name(wanted) and name not in asked]
         renamed |= {alike[0]: wanted} if len(alike) == 1 else {}

@@ -74,7 +74,7 @@ def on_precision(plan: Plan) -> list[str]:
     if 2 * standard_error <= _IMPRECISE * error:
         return []
     P, n, _, classes = plan._sizes
-    cause = "it rests on few mistakes" if classes else "a few rows decide it"
+    cause = "it rests on few mistakes" if classes else "the rows are few, or a few decide it"
     remedy = f" A larger sample would help, as with {spelled(sample_size=min(P, 2 * n))}." * (
         n < P and not classes
     )

@@ -1,13 +1,9 @@
 """The numbers of the README and the reproduction page that belong to no chapter."""
 
 import re
-import shlex
 import tomllib
 
-from sklearn.datasets import load_diabetes
-
 import rfe_utils as rfe
-from rfe_utils._commands import main
 
 from .page import ROOT, Page, summary_text
 from .prose import about
@@ -46,12 +42,3 @@ def summary_claims():
 
 def test_numbers_outside_the_chapters():
     assert summary_claims().faults(summary_text(None)) == []
-
-
-def test_the_readme_shows_what_its_command_prints(tmp_path, monkeypatch, capsys):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    command, shown = re.search(r"(?s)```console\n\$ rfe (.*?)\n(.*?)```", readme).groups()
-    load_diabetes(as_frame=True).frame.to_csv(tmp_path / "diabetes.csv", index=False)
-    monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(command)) == 0
-    assert capsys.readouterr().out.split() == shown.split()

@@ -191,7 +191,7 @@ def test_it_says_what_a_split_saves_and_what_an_extreme_ridge_means(plan):
     row = plan.set_index("K").loc[plan.recommended_K]
     assert f"A member needs {row['member_mb']:.3g} MB of memory, where one model needs" in said
     assert re.search(r"training takes \d\d% of the time", said) and "at its floor" in said
-    assert "at its ceiling" in " ".join(str(rfe.plan(np.eye(30), np.arange(30) % 2, budget=16)).split())
+    assert "at its ceiling" in " ".join(str(rfe.plan(np.eye(30, 31), np.arange(30) % 2, budget=16)).split())
 
 
 def test_the_check_names_a_better_rival():

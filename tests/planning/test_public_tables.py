@@ -54,3 +54,14 @@ def test_the_stored_sweep_is_what_the_code_gives(file):
     notebook["measure"].__globals__.update(SWEEP.parameters)
     fresh = notebook["measure"](*notebook["load"](TABLES[file]), 3)
     xr.testing.assert_allclose(fresh, stored.sel(table=file[:-4], trial=3).reset_coords(drop=True), rtol=0.01)
+
+
+@pytest.mark.parametrize("table", ["digits", "abalone"])
+def test_tidy_tables_keep_their_stored_plans(table):
+    if table != "digits":
+        require(f"{table}.csv")
+    stored = rfe.load_result(SOURCE / "book/results/plan-tables.nc")
+    notebook = runpy.run_path(SOURCE / "book/sweeps/plan_check.py")
+    notebook["measure"].__globals__.update(stored.attrs["parameters"])
+    fresh = notebook["measure"](*notebook["load"](table), 3)
+    xr.testing.assert_allclose(fresh, stored.sel(table=table, trial=3, drop=True), rtol=1e-3)
