@@ -181,7 +181,7 @@ def _without_odd_rows(table: pd.DataFrame, categories: list[str], reading: Readi
                 f"say {spelled(categories=[name])}."
             )
     for line, obstacle in odd.items():
-        reading.refuse(obstacle, **{"skip_lines": [line]} if reading.delimiter else {})
+        reading.refuse(obstacle, **{"skip_lines": [int(line)]} if reading.delimiter else {})
     return table.drop(index=list(odd)) if odd else table
 
 

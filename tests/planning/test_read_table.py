@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import rfe_utils as rfe
@@ -248,6 +248,7 @@ FAULTS = ["a,oops,1,1", "a,1,?!,1", "a,1,1,free", "a,1", '"a,1,1,1', "a,inf,1,1"
 
 
 @settings(max_examples=15)
+@example(FAULTS)
 @given(st.lists(st.sampled_from(FAULTS), min_size=1, unique=True))
 def test_one_refusal_names_every_obstacle_and_its_remedy_gets_past_them_all(tmp_path_factory, faults):
     path = tmp_path_factory.getbasetemp() / "faults.csv"
@@ -257,7 +258,7 @@ def test_one_refusal_names_every_obstacle_and_its_remedy_gets_past_them_all(tmp_
     for line in range(6, 6 + 5 * len(faults), 5):
         assert f"line {line}" in str(refusal.value).lower()
     assert "--" not in str(refusal.value)
-    remedy = eval(f"dict({str(refusal.value).rpartition(', pass ')[2]})")
+    remedy = eval(f"dict({str(refusal.value).rpartition(', pass ')[2]})", {})  # with nothing imported
     assert len(rfe.read_table(path, "price", **remedy)[1]) >= 4 + 4 * len(faults)
 
 
