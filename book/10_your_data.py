@@ -219,15 +219,15 @@ assert np.all(abs(points.mean()) < 1 + verify.margin(points))
 points.agg(["mean", "sem"]).round(2)
 
 # %% [markdown]
-# The table is the forecast less the held-out error rate, in points. Both ways lean to the hopeful side, since
-# they report the lowest of several noisy rates.
+# The table is the forecast less the held-out error rate, in points. On average both ways come within a
+# point.
 #
 # ### Tables as people saved them
 #
 # A stored sweep gives `rfe.plan` 21 [public files](reference/data.md#Public-tables) as they are, with their
 # gaps, names and dates, and a budget of 1,024. Each is cut into five folds. The plan sees four, from which it
 # samples at most 2,000 rows, and what it recommends is tested on the fifth. That is done for every fold and
-# four shuffles. Every row is then tested equally often, so no outlier can decide the result by its luck.
+# twelve shuffles. Every row is then tested equally often, so no outlier can decide the result by its luck.
 
 # %%
 stored = rfe.load_result(verify.stored("plan-folds"))
@@ -263,10 +263,18 @@ draw_tables()
 
 # %% [markdown]
 # **Figure 10.2.** How far the forecast lies from the held-out error, for each table with its number of rows.
-# Dots are means over all folds, and grey ticks are single shuffles. The median gap is 0.0% in squared error,
-# and 0.0 points in error rate.
+# Dots are means over all folds, and grey ticks are single shuffles. The median gap is 2.4% in squared error,
+# and 0.2 points in error rate.
 #
-# MISSES
+# The misses have a direction. For a quantity the forecast is too hopeful on 9 tables of 10, by up to 4.7%.
+# Expect some of that: the plan picks its ridge and its $K$ on the very rows that it forecasts from. The
+# exception is diamonds, the largest table, where the forecast reaches far beyond its sample and is 4.8% too
+# high. For classes the worst miss is 1.7 points, on the 214 rows of glass.
+#
+# A small error rate is hard to know to a tenth of itself. The forecast is 17% too low for iris and 36% for
+# penguins, where it rests on a handful of mistakes, and on titanic and mushrooms it allows for a rare mistake
+# that never comes. The plan warns each time. But it warns of something on 20 of the 21 tables, so having a
+# warning is no sign of a miss: read what it says, and the standard error.
 #
 # ## Where it stops holding
 #
@@ -286,8 +294,8 @@ missed
 # When the two disagree, believe `loo_risk`. The check cannot catch what both get wrong, though. Both assume
 # that new rows are drawn independently and like the old ones. If your rows are a time series, or several come
 # from one patient, both can be far too hopeful. The plan warns of rows that repeat, and of an input that
-# gives the target away, but it cannot see how the rows were gathered. [Chapter 11](11_limits.ipynb) collects the theory's other
-# limits.
+# gives the target away, but it cannot see how the rows were gathered. [Chapter 11](11_limits.ipynb) collects
+# the theory's other limits.
 #
 # ## Exercises
 #

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Sweep: every combination of P, N and K
 #
-# Trains ensembles of ReLU random-feature models and measures their test error at each sample size P, member
+# Trains ensembles of random-feature models and measures their test error at each sample size P, member
 # size N, number of members K and ridge. It makes the paper's figures 1, S1 and S3. `rfe sweep` replaces the
 # parameters below with those of a parameter file, and runs the notebook once for each batch of trials.
 
@@ -29,11 +29,13 @@ N: list[int] = [16, 64]
 K: list[int] = [1, 2, 4]
 ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
 test_rows: int | None = None  # score each trial on a fresh sample of this many test rows, not on all
+features: str = "relu"  # or fourier(GAMMA), or fourier, whose gamma is 1/D
+classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
 # %%
-dataset = rfe.load_dataset(data)
+dataset = rfe.load_dataset(data, classes=classes)
 if test_rows is not None and not 1 <= test_rows <= len(dataset.y_test):
     raise ValueError(f"test_rows must be from 1 to the {len(dataset.y_test)} that the data has.")
 
@@ -51,7 +53,9 @@ def run(trial: int) -> xr.Dataset:
     if test_rows is not None:
         rows = np.random.default_rng([seed, trial]).choice(len(dataset.y_test), test_rows, replace=False)
         sample = rfe.Dataset(dataset.X, dataset.y, dataset.X_test[rows], dataset.y_test[rows])
-    return rfe.simulate(sample, P=P, N=widths, K=members, ridge=ridge, trials=[trial], seed=seed)
+    return rfe.simulate(
+        sample, P=P, N=widths, K=members, ridge=ridge, trials=[trial], seed=seed, features=features
+    )
 
 
 result = xr.concat([run(trial) for trial in trials], "trial").astype("float32")

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Sweep: growing the budget, on data
 #
-# Grows a budget of M ReLU features, with members of size N ≈ M^ℓ and K ≈ M^(1−ℓ) of them, and measures the
+# Grows a budget of M random features, with members of size N ≈ M^ℓ and K ≈ M^(1−ℓ) of them, and measures the
 # test error at each ridge. It makes the paper's figure 4. `rfe sweep` replaces the parameters below with
 # those of a parameter file, and runs the notebook once for each batch of trials.
 
@@ -27,11 +27,13 @@ P: int = 1000
 M: list[int] = [32, 64, 128]
 ell: list[float] = [0.2, 0.6, 1.0]
 ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
+features: str = "relu"  # or fourier(GAMMA), or fourier, whose gamma is 1/D
+classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
 # %%
-task = rfe.load_dataset(data)
+task = rfe.load_dataset(data, classes=classes)
 
 # %% [markdown]
 # K and N are rounded to whole numbers, so KN is only close to M. The result keeps all four as coordinates.
@@ -43,8 +45,8 @@ budgets, exponents = (axis.ravel() for axis in np.meshgrid(M, ell, indexing="ij"
 K = np.round(budgets ** (1 - exponents))
 N = np.round(budgets / K)
 
-result = rfe.simulate(task, P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed).astype("float32")
-result = result.assign_coords(M=("ensemble", budgets), ell=("ensemble", exponents))
+result = rfe.simulate(task, P=P, N=N, K=K, ridge=ridge, trials=trials, seed=seed, features=features)
+result = result.astype("float32").assign_coords(M=("ensemble", budgets), ell=("ensemble", exponents))
 
 # %% [markdown]
 # The risk at the best ridge, chosen on the mean of these trials:

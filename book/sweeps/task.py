@@ -27,6 +27,8 @@ import rfe_utils as rfe
 # %% tags=["parameters"]
 data: str = "digits"  # mnist, cifar10, digits, or an .npz file of X, y, X_test and y_test
 n: int = 400  # the task will support min(P, N) ≤ n
+features: str = "relu"  # or fourier(GAMMA), or fourier, whose gamma is 1/D
+classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
@@ -34,7 +36,7 @@ trials: list[int] = [0, 1]
 # The trials take successive blocks of one shuffle, so they share no row while the data lasts.
 
 # %%
-dataset = rfe.load_dataset(data)
+dataset = rfe.load_dataset(data, classes=classes)
 if not 2 <= n <= len(dataset.y):
     raise ValueError(f"n must be from 2 to the {len(dataset.y):,} training rows, but is {n:,}.")
 
@@ -43,7 +45,7 @@ with tempfile.TemporaryDirectory() as folder:
     for trial in trials:
         shuffle, block = divmod(trial, len(dataset.y) // n)
         rows = np.random.default_rng([seed, shuffle]).permutation(len(dataset.y))[block * n :][:n]
-        rfe.save_task(rfe.estimate_task(dataset.X[rows], dataset.y[rows]), Path(folder, "task.nc"))
+        rfe.save_task(rfe.estimate_task(dataset.X[rows], dataset.y[rows], features), Path(folder, "task.nc"))
         estimates.append(rfe.load_result(Path(folder, "task.nc")))
 result = xr.concat(estimates, "trial").assign_coords(trial=trials)
 

@@ -7,6 +7,7 @@ from sweep_tools import local_dataset, run_cells
 import rfe_utils as rfe
 from rfe_utils._data import sources
 from rfe_utils._sweeps import parameter_files
+from rfe_utils._sweeps.notebooks import read_notebook
 
 RESULTS = parameter_files.FOLDER.parent / "results"
 ROUNDING = float(np.finfo(np.float32).eps)
@@ -31,6 +32,10 @@ def read(name):
     return sweep, rfe.load_result(RESULTS / f"{name}.nc")
 
 
+def notebook_text(name):
+    return read_notebook(parameter_files.FOLDER / f"{name}.ipynb").text
+
+
 @pytest.mark.parametrize("name", [path.stem for path in parameter_files.find("paper")])
 def test_a_result_comes_from_its_parameter_file_and_notebook(name):
     sweep, stored = read(name)
@@ -38,6 +43,23 @@ def test_a_result_comes_from_its_parameter_file_and_notebook(name):
     assert stored.attrs["parameters"] == sweep.parameters, remedy
     assert stored.attrs["notebook_sha256"] == sweep.notebook.sha256, remedy
     assert stored["trial"].values.tolist() == [trial for job in sweep.jobs for trial in job], remedy
+
+
+@pytest.mark.parametrize(
+    ("notebook", "sizes"), [("grid", {"N": [8], "K": [2]}), ("scaling", {"M": [16], "ell": [0.75]})]
+)
+def test_a_simulating_notebook_takes_features_by_name_and_ten_classes(notebook, sizes):
+    shared = {"P": 30, "ridge": [0.1], "trials": [0]}
+    result = run_cells(notebook_text(notebook), shared | sizes | {"features": "fourier(0.02)", "classes": 10})
+    direct = rfe.simulate(rfe.digits(classes=10), N=8, K=2, features=rfe.Fourier(0.02), **shared)
+    np.testing.assert_allclose(result.to_dataarray(), direct.to_dataarray(), rtol=ROUNDING)
+
+
+def test_the_task_notebook_takes_features_by_name_and_ten_classes():
+    data, rows = rfe.digits(classes=10), np.random.default_rng([0, 0]).permutation(1200)[:50]
+    result = run_cells(notebook_text("task"), {"n": 50, "features": "fourier(0.02)", "classes": 10})
+    direct = rfe.estimate_task(data.X[rows], data.y[rows], rfe.Fourier(0.02))
+    np.testing.assert_allclose(result["error"].sel(trial=0), direct._means.error, rtol=1e-10)
 
 
 def test_the_results_are_small():

@@ -1,6 +1,6 @@
 # rfe.plan beside held-out error on 21 public tables, for chapter 10. book/reference/data.md says where they are.
 notebook: plan_folds
-trials: 4
+trials: 12
 trials_per_job: 1
 parameters:
   tables:

@@ -1,7 +1,6 @@
 import numpy as np
-from scipy import stats
 
-from ..prose import Up, about
+from ..prose import about
 from ..tex import upto
 
 
@@ -17,22 +16,9 @@ def hold(page, c):
     page.says("We plan on # digits", c.planned)
     page.says("by training on #", 2 * c.planned)
 
-    run, mean = c.stored.attrs["parameters"], c.stored["held_out"].mean("trial")
-    cost = mean / mean.sel(K=1) - 1
-    page.says("draws # rows for the plan, with a budget of #", run["P"], run["budget"])
-    tables = Up(cost.drop_sel(table="digits").sel(K=4).max())
-    page.says("split # ways for under #%, while the digits pay #%", 4, tables, cost.sel(table="digits", K=2))
-    page.says("There are # misses in #", c.misses.sum(), c.misses.size)
-    page.says("the one in # that", about(1 / (2 * stats.norm.sf(2)), 1))
-    page.shows("more than the one in", c.misses.mean() > 2 * stats.norm.sf(2))
-    page.says("on # rows of # data sets", run["P"], mean.table.size)
-    means = abs(c.chosen["risk"].mean("trial") / c.chosen["held_out"].mean("trial") - 1).max()
-    page.says(
-        "within #% of held-out error on average, and within #% in the worst of # single",
-        Up(means),
-        Up(abs(c.error).max()),
-        c.error.size,
-    )
+    page.says("on the # digits, with # rows to train on", c.digit.nunique(), c.ways["row by row"])
+    page.shows("both ways come within a point", c.points.mean().abs() < 1)
+    hold_public_tables(page, c)
 
     (small, middle, large), gains = c.gains.index, c.gains[["gain_2x_features", "gain_2x_data"]].to_numpy()
     page.says("You have only # digits", len(c.rows))
@@ -48,3 +34,33 @@ def hold(page, c):
     page.says("typed as #", c.typo[0, 0])
     page.says("the target is #. With", c.price[0])
     page.says("predicts **#**, and the same model without clipping about **#**", c.tame, about(c.wild, 2))
+
+
+def hold_public_tables(page, c):
+    run, sizes = c.stored.attrs["parameters"], c.stored.sizes
+    percent, points = c.quantities["gap (%)"], c.labelled["gap (points)"]
+    page.says("gives `rfe.plan` # [public files]", len(c.tested))
+    page.says("and a budget of #. Each is cut into # folds", run["budget"], sizes["fold"])
+    page.says("The plan sees #, from which it samples at most # rows", sizes["fold"] - 1, run["sample_size"])
+    page.says("every fold and # shuffles", sizes["trial"])
+    medians = percent.abs().median() / 100, points.abs().median()
+    page.says("The median gap is #% in squared error, and # points in error rate", *medians)
+    page.says("On # public tables as people saved them", len(c.tested))
+    page.says("a median of #% from held-out squared error, and # points from", *medians)
+
+    hopeful = (percent < 0).sum(), len(percent), -percent.min() / 100
+    page.says("too hopeful on # tables of #, by up to #%", *hopeful)
+    page.shows("exception is diamonds, the largest table", percent.idxmax() == c.tested["rows"].idxmax())
+    page.says("its sample and is #% too high", percent["diamonds"] / 100)
+    page.says("worst miss is # points, on the # rows of glass", points.abs().max(), c.tested["rows"]["glass"])
+    page.says("The worst misses are #% and # points", percent.abs().max() / 100, points.abs().max())
+    page.shows("rows of glass", points.abs().idxmax() == "glass")
+
+    far = c.tested[c.tested["gap (%)"].abs() > 10]
+    few, none = far.loc[["iris", "penguins"]], far.drop(["iris", "penguins"])
+    page.says("is #% too low for iris and #% for penguins", *-few["gap (%)"] / 100)
+    page.shows("a handful of mistakes", few["held_out"] * few["rows"] < 10)
+    never = set(none.index) == {"titanic", "mushrooms"}, none["held_out"] == 0, none["forecast"] < 1e-3
+    page.shows("on titanic and mushrooms it allows for a rare mistake that never comes", *never)
+    page.shows("The plan warns each time", far["warned"] == 1)
+    page.says("warns of something on # of the # tables", (c.tested["warned"] > 0).sum(), len(c.tested))
