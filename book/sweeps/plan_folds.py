@@ -87,7 +87,7 @@ result = result.assign_coords(
 from rfe_utils import plotting
 
 mean = result.mean(["trial", "fold"])
-ax = plotting.panels(xlabel="error, as a share of that of a constant guess")
+ax = plotting.panels(xlabel="error, as a share of that of a constant guess", ylabel="table")
 ax.plot(mean["forecast"] / mean["baseline"], mean["table"], "|", markersize=12, label="forecast")
 ax.plot(mean["held_out"] / mean["baseline"], mean["table"], "o", label="held out")
 ax.set_xlim(left=0)

@@ -26,7 +26,7 @@ def test_values_take_the_notebooks_types(tmp_path):
     sweep = read(tmp_path, f"{HEAD}trials_per_job: 2\nparameters:\n  {given}")
     assert repr(sweep.parameters) == repr(
         {"data": "digits", "P": 1000, "N": [1, 2, 3], "K": [2], "ridge": [0.0, 1e-3, np.inf, 0.1, 1.0, 10.0]}
-        | {"test_rows": None, "seed": 0}
+        | {"test_rows": None, "features": "relu", "classes": 2, "seed": 0}
     )
     assert sweep.jobs == [[0, 1], [2, 3], [4]]
 
