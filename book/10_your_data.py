@@ -99,7 +99,7 @@ figure = plan.chart()
 # %%
 model = plan.classifier() if "error_rate" in plan else plan.estimator()
 print(model.fit(X, y))
-print("It predicts", *model.predict(X[:3]), "for the first rows, which hold", *y[:3], sep=" | ")
+pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 
 # %% [markdown]
 # In a terminal, `rfe plan FILE --target COLUMN --budget M` prints the same plan, and `--report OUT.html`
@@ -273,8 +273,8 @@ draw_tables()
 #
 # A small error rate is hard to know to a tenth of itself. The forecast is 17% too low for iris and 36% for
 # penguins, where it rests on a handful of mistakes, and on titanic and mushrooms it allows for a rare mistake
-# that never comes. The plan warns each time. But it warns of something on 20 of the 21 tables, so having a
-# warning is no sign of a miss: read what it says, and the standard error.
+# that never comes. (One of titanic's columns, `alive`, gives its target away.) The plan warns each time. But
+# it warns of something on 20 of the 21 tables, so having a warning is no sign of a miss: read what it says.
 #
 # ## Where it stops holding
 #

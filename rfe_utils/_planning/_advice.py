@@ -66,7 +66,7 @@ def _expectation(plan: "Plan") -> str:
 def _saving(plan: "Plan", row: pd.Series) -> str:
     first, (P, _, D, _) = plan.iloc[0], plan._sizes
     if row["K"] == first["K"]:
-        return "Any further split would cost more than that." * (len(plan) > 1)
+        return "More members would save memory, but cost too much in error." * (len(plan) > 1)
     widest = "one model" if first["K"] == 1 else f"one at K = {first['K']:.0f}"
     text = (
         f"A member needs {row['member_mb']:.3g} MB of memory, where {widest} needs {first['member_mb']:.3g}."

@@ -35,7 +35,8 @@ def theory() -> Iterator[Row]:
 
 def figure2() -> Iterator[Row]:
     data, K, ridges = rfe.cifar10(), 2 ** np.arange(8), np.logspace(-4, 2, 50)
-    ours, result = timed(lambda: rfe.simulate(data, P=8192, N=1024 // K, K=K, ridge=ridges, trials=1), 5)
+    trial = partial(rfe.simulate, data, P=8192, N=1024 // K, K=K, ridge=ridges, trials=1)
+    ours, result = timed(trial, 5)
 
     def project() -> tuple:
         rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0,)))
@@ -55,13 +56,9 @@ def figure2() -> Iterator[Row]:
     )
 
     images, directions = np.vstack([data.X[:8192], data.X_test]), np.ones((3072, 1024), np.float32)
-    yield (
-        "the same",
-        "the float32 product of images and directions alone",
-        ours,
-        timed(lambda: images @ directions, 5)[0],
-        "",
-    )
+    # In turn, so that a change in the machine's load falls on both.
+    runs = [[timed(job, 3)[0] for job in (trial, lambda: images @ directions)] for _ in range(5)]
+    yield "the same", "the float32 product of images and directions alone", *np.min(runs, axis=0), ""
 
 
 def figure3() -> Iterator[Row]:

@@ -16,8 +16,12 @@ ROOT = Path(__file__).parents[2]
 def build(*, parallel: bool) -> set[str]:
     """Build as a reader does, with no limit on threads, and return the names of the pictures."""
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+    extensions, options = config["sphinx"]["local_extensions"], config["sphinx"]["config"]
     if not parallel:
-        del config["sphinx"]["local_extensions"]["parallel"]
+        del extensions["parallel"]
+    # Paths are read from the settings' own folder, and this copy lies elsewhere.
+    extensions |= {name: str(ROOT / folder) for name, folder in extensions.items()}
+    options["html_static_path"] = [str(ROOT / folder) for folder in options["html_static_path"]]
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     environment.pop("RFE_EXECUTED", None)
     with tempfile.TemporaryDirectory() as folder:

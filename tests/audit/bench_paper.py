@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import yaml
-from timing import Row, agreement
+from timing import Row, agreement, timed
 
 import rfe_utils as rfe
 from rfe_utils._sweeps import parameter_files
@@ -74,4 +75,18 @@ def paper() -> Iterator[Row]:
         yield "the whole paper, in processor time", f"release {RELEASE}", *totals, ""
 
 
-JOBS = [paper]
+def figure1() -> Iterator[Row]:
+    """What bounds the paper: nearly half of its time goes to these trials."""
+    (path,) = (path for path in parameter_files.find("paper") if path.stem == "figure1b")
+    settings, data = parameter_files.read_sweep(path).parameters, rfe.cifar10()
+    P, rows = settings["P"], slice(settings["test_rows"])
+    sample = rfe.Dataset(data.X, data.y, data.X_test[rows], data.y_test[rows])
+    N, K = (axis.ravel() for axis in np.meshgrid(settings["N"], settings["K"]))
+    ours, _ = timed(lambda: rfe.simulate(sample, P=P, N=N, K=K, ridge=settings["ridge"], trials=1), 2)
+    images, pool = np.vstack([data.X[:P], sample.X_test]), (max(N * K), data.X.shape[1])
+    theirs, _ = timed(lambda: np.random.default_rng(0).standard_normal(pool, np.float32) @ images.T, 2)
+    job = f"a trial of `figure1b`: {pool[0]:,} features"
+    yield job, "drawing its directions, and their float32 product with the images", ours, theirs, ""
+
+
+JOBS = [paper, figure1]
