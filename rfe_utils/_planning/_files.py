@@ -16,6 +16,7 @@ from ._arrays import read_arrays
 from ._columns import is_text, typed
 from ._lines import read_text
 from ._reading import Reading, merged, require_names
+from ._regular import read_regular
 from ._wording import counted, first_cell, joined, listing, spelled
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
@@ -78,7 +79,10 @@ def read_table(
     if path.suffix.lower() == ".npz":
         table = read_arrays(path, target, drop)
     else:
-        table = _named(read_text(path, target, header, categories + drop, skip, reading), target, reading)
+        labels = categories + drop
+        regular = None if skip else read_regular(path, target, header, labels, reading)
+        table = read_text(path, target, header, labels, skip, reading) if regular is None else regular
+        table = _named(table, target, reading)
         target = (reading.remedy or {}).get("target", target)
         table = _spelled_as(table, [target, *categories, *drop])
         _require_columns(table, [target, *categories, *drop], reading)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ Rows = dict[int, list[str]]  # cells by line number
 _DELIMITERS = "\t;|,"  # the comma is last because it may be a decimal mark
 _ALIGNED = re.compile(r'"[^"]*"|\S+'), re.compile(r"\S+(?: \S+)*")  # a cell between spaces, or wider gaps
 _QUOTED = re.compile(r'"[^"]*"')
-_HEAD = 50  # lines in which to look for the delimiter and the header
+HEAD = 50  # lines in which to look for the delimiter and the header
 _MOST_SKIPPED = 50
 _BYTES_PER_CELL = 30
 _TOO_LONG = " Give each column a name, and quote any cell that holds the delimiter, such as a decimal comma."
@@ -30,7 +31,18 @@ def read_text(
     path: Path, target: str, header: bool | None, labels: Collection[str], skip: list[int], reading: Reading
 ) -> pd.DataFrame:
     """The table indexed by line number. Plain numbers are converted, and other columns left as text."""
-    lines = _read_lines(path, skip, reading)
+    return tabulate(_read_lines(path, skip, reading), path, target, header, labels, len(skip), reading)
+
+
+def tabulate(
+    lines: list[str],
+    path: Path,
+    target: str,
+    header: bool | None,
+    labels: Collection[str],
+    skipped: int,
+    reading: Reading,
+) -> pd.DataFrame:
     reading.delimiter = delimiter = _delimiter(lines, path.name)
     head = _head(lines, delimiter)
     width = _usual_width(head.values())
@@ -40,12 +52,11 @@ def read_text(
             above = counted(len(title), "line")
             reading.notes.append(f"Skipped {above} above the header, which is on line {start}.")
         names, end = head[start], start - 1 + _record(lines, start, delimiter)[1]
-    needed = _BYTES_PER_CELL * len(names) * len(lines)
-    _validate.require_memory(needed, f"Reading {path.name}", "Save fewer rows or columns.")
+    require_room(path, len(names) * len(lines))
 
     rows = dict(_rows(lines, end + 1, names, reading))
     others = (lines[line - 1] for line in range(1, len(lines) + 1) if line not in rows)
-    if empty := sum(not text.strip(f' \t"{delimiter}') for text in others) - len(skip):
+    if empty := sum(not text.strip(f' \t"{delimiter}') for text in others) - skipped:
         reading.notes.append(f"Skipped {counted(empty, 'empty row')}.")
     if not rows:
         reading.finish()
@@ -53,21 +64,32 @@ def read_text(
     sample = [cells for line, cells in head.items() if line in rows and len(cells) == len(names)]
     plain = _plain_columns({j: cells for j, cells in enumerate(zip(*sample, strict=True))}, rows, reading)
     plain = [j for j in plain if names[j] not in labels]
-    table = pd.read_csv(
-        io.BytesIO("\n".join(rows.values()).encode()),
-        sep=delimiter,
-        names=range(len(names)),
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        decimal=reading.decimal or ".",
-        dtype={j: object for j in range(len(names)) if j not in plain},
-        na_values=dict.fromkeys(plain, list(_cells.NO_VALUE)),
-        keep_default_na=False,
-        low_memory=False,
-    )
+    text = io.BytesIO("\n".join(rows.values()).encode())
+    table = parse(text, len(names), plain, reading, low_memory=False)
     if len(table) != len(rows):
         raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
     return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
+
+
+def parse(
+    source: Path | io.BytesIO, width: int, plain: list[int], reading: Reading, **options: Any
+) -> pd.DataFrame:
+    return pd.read_csv(
+        source,
+        sep=reading.delimiter,
+        names=range(width),
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        decimal=reading.decimal or ".",
+        dtype={j: object for j in range(width) if j not in plain} or None,
+        na_values=dict.fromkeys(plain, list(_cells.NO_VALUE)),
+        keep_default_na=False,
+        **options,
+    )
+
+
+def require_room(path: Path, cells: int) -> None:
+    _validate.require_memory(_BYTES_PER_CELL * cells, f"Reading {path.name}", "Save fewer rows or columns.")
 
 
 def _read_lines(path: Path, skip: list[int], reading: Reading) -> list[str]:
@@ -97,7 +119,7 @@ def _delimiter(lines: list[str], name: str) -> str:
 
     Columns that are aligned with spaces are rewritten in place, with tabs.
     """
-    opening = list(islice(filter(str.strip, lines), _HEAD))
+    opening = list(islice(filter(str.strip, lines), HEAD))
     split: dict[str | re.Pattern, list[list[str]]] = {
         **{mark: list(_head(opening, mark, blank=True).values()) for mark in _DELIMITERS},
         **{cell: list(map(cell.findall, opening)) for cell in _ALIGNED},
@@ -139,7 +161,7 @@ def _head(lines: list[str], delimiter: str, *, blank: bool = False) -> Rows:
     """The first rows. One whose quote is left open is read without it."""
     head: Rows = {}
     line = 1
-    while line <= len(lines) and len(head) < _HEAD:
+    while line <= len(lines) and len(head) < HEAD:
         cells, taken = _record(lines, line, delimiter)
         if _left_open(lines, line, taken, delimiter):
             cells, taken = lines[line - 1].split(delimiter), 1

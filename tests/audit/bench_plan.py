@@ -47,8 +47,8 @@ def reading() -> Iterator[Row]:
         path, names = Path(folder, "table.csv"), ",".join(f"x{j}" for j in range(100))
         for spelling, kind in [("%.2f", "two decimals"), ("%.17g", "17 digits")]:
             np.savetxt(path, cells, spelling, ",", header=names, comments="")
-            ours, (X, _, _) = timed(lambda: rfe.read_table(path, "x0"))
-            theirs, table = timed(lambda: pd.read_csv(path))
+            ours, (X, _, _) = timed(lambda: rfe.read_table(path, "x0"), 10)
+            theirs, table = timed(lambda: pd.read_csv(path), 10)
             gap = agreement(X + 10, table.iloc[:, 1:] + 10, 1e-15)
             yield f"`rfe.read_table`: 100,000 × 100 numbers of {kind}", "`pandas.read_csv`", ours, theirs, gap
 
