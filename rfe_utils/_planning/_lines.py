@@ -74,6 +74,7 @@ def tabulate(
 def parse(
     source: Path | io.BytesIO, width: int, plain: list[int], reading: Reading, **options: Any
 ) -> pd.DataFrame:
+    text, gaps = {j: object for j in range(width) if j not in plain}, list(_cells.NO_VALUE)
     return pd.read_csv(
         source,
         sep=reading.delimiter,
@@ -81,8 +82,8 @@ def parse(
         skipinitialspace=True,
         skip_blank_lines=False,
         decimal=reading.decimal or ".",
-        dtype={j: object for j in range(width) if j not in plain} or None,
-        na_values=dict.fromkeys(plain, list(_cells.NO_VALUE)),
+        dtype=text or None,  # pandas is faster if the columns need no settings of their own
+        na_values=dict.fromkeys(plain, gaps) if text else gaps,
         keep_default_na=False,
         **options,
     )
