@@ -86,3 +86,9 @@ def test_editors_see_the_names_that_load_on_first_use():
 @pytest.mark.parametrize("old", MOVED)
 def test_an_old_module_name_leads_to_the_new_module(old):
     assert import_module(old) is import_module(MOVED[old])
+
+
+def test_no_two_test_files_share_a_name():
+    """pytest cannot collect both, and CI would not notice, since it runs the browser's tests apart."""
+    names = [path.name for path in Path(__file__).parent.rglob("test_*.py")]
+    assert len(names) == len(set(names))

@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -21,7 +22,6 @@ OPTIONS = [
     "--no-browser",
     "--allow-root",
     "--ip=127.0.0.1",
-    "--port=0",
     "--LabApp.expose_app_in_browser=True",
     "--LabApp.extension_manager=readonly",  # the default one asks PyPI
 ]
@@ -38,8 +38,10 @@ class Lab:
         arguments = shlex.split(recipe.splitlines()[-1])[1:]
         places = {f"JUPYTER_{kind}_DIR": str(self.home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        with socket.create_server(("127.0.0.1", 0)) as free:  # an old server would record port 0 as its own
+            port = free.getsockname()[1]
         self.server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *arguments[1:], *OPTIONS],
+            [sys.executable, "-m", "jupyterlab", *arguments[1:], *OPTIONS, f"--port={port}"],
             cwd=self.root,
             env={**os.environ, **places, "PATH": path},
             stdin=subprocess.DEVNULL,

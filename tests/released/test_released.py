@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from record import HERE, behaviour, objects, seeded_results
@@ -14,6 +15,9 @@ RECORDED = json.loads((HERE / "results.json").read_text())
 # Another processor rounds single-precision features otherwise, by 1e-7, and a fit amplifies that by its
 # condition number, here under 1,000. Any other draw moves these numbers by several percent.
 ROUNDING = {"rtol": 1e-4, "atol": 1e-7}
+pickled_by_pandas_3 = pytest.mark.skipif(
+    pd.__version__ < "3", reason="pandas 2 cannot open pandas 3's pickles"
+)
 
 
 def test_every_seeded_result_is_unchanged():
@@ -23,6 +27,7 @@ def test_every_seeded_result_is_unchanged():
         assert_allclose(numbers, RECORDED[name], **ROUNDING, err_msg=name)
 
 
+@pickled_by_pandas_3
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_every_pickle_opens_with_all_that_a_new_object_has_and_behaves_as_it_did():
     opened = pickle.loads((HERE / "objects.pickle").read_bytes())
@@ -35,6 +40,7 @@ def test_every_pickle_opens_with_all_that_a_new_object_has_and_behaves_as_it_did
     assert "holds categories" in str(opened["plan"]) and opened["labelled"].labels_ == ["high", "low"]
 
 
+@pickled_by_pandas_3
 def test_the_pickles_open_before_the_package_is_imported():
     code = "import pickle, sys; print(len(pickle.load(sys.stdin.buffer)))"
     content = (HERE / "objects.pickle").read_bytes()
