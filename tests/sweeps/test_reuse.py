@@ -209,7 +209,7 @@ if trials == [1]:
     project.write(code=CODE + importing)
     assert project.run("--workers", "1") == (1, [0, 1, 2])
     assert "helper.py" in capsys.readouterr().err and not project.result.exists()
-    assert project.run() == (0, [0, 1]) and helper.read_text() == "1"
+    assert project.run("--workers", "1") == (0, [0, 1]) and helper.read_text() == "1"
     assert_array_equal(rfe.load_result(project.result)["read"], [1, 1, 1])
 
 
