@@ -45,7 +45,8 @@ def reading() -> Iterator[Row]:
     cells = np.random.default_rng(0).standard_normal((100_000, 100))
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder, "table.csv"), ",".join(f"x{j}" for j in range(100))
-        for spelling, kind in [("%.2f", "two decimals"), ("%.17g", "17 digits")]:
+        kinds = {"%.2f": "two decimals", "%.17g": "17 digits", '"%.2f"': "two decimals, in quotes"}
+        for spelling, kind in kinds.items():
             np.savetxt(path, cells, spelling, ",", header=names, comments="")
             ours, (X, _, _) = timed(lambda: rfe.read_table(path, "x0"), 10)
             theirs, table = timed(lambda: pd.read_csv(path), 10)
