@@ -1,10 +1,10 @@
 """What the regressor and the classifier share: their settings, their inputs and their members."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -41,11 +41,15 @@ class Ensemble(BaseEstimator):
         self.features = features
 
     @property
-    def coef_(self) -> NoReturn:
-        raise AttributeError(
-            f"{type(self).__name__} has no coef_, since it is not linear in its inputs. The members' weights "
-            "on their features are in weights_. To rank inputs, use scikit-learn's permutation_importance."
-        )
+    def coef_(self) -> Array:
+        """The name of `weights_` in release 0.1.0."""
+        # Selectors take any coef_ for one weight an input, and no tag can tell them otherwise.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.feature_selection"):
+            raise AttributeError(
+                f"{type(self).__name__} has no coef_ for its inputs, since it is not linear in them. "
+                "To rank inputs, use scikit-learn's permutation_importance."
+            )
+        return self.weights_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

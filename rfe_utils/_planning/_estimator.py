@@ -36,8 +36,9 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
 
     Attributes:
         directions_: The features' parameters, of shape (K, N, ...). For ReLU each is a direction.
-        weights_: Each member's weights on its features, of shape (K, N), or (K, N, C) for C targets. There
-            is no `coef_`, since scikit-learn takes that for a weight on each input column.
+        weights_: Each member's weights on its features, of shape (K, N), or (K, N, C) for C targets.
+        coef_: Another name for `weights_`. It is hidden from scikit-learn's feature selectors, which would
+            take it for a weight on each input column.
         intercept_: The mean of each training target.
         labels_: For a target of two text labels, those that 0 and 1 stand for. Otherwise `None`.
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_solve, solve_triangular
 
 from .. import _validate
-from .._models.features import FeatureMap
+from .._models.features import FeatureMap, ReLU
 from .._models.ridge import Moments, factor, fit, solve
 from .._validate import Array
 from ._encoding import row_blocks
@@ -50,11 +50,20 @@ class Members(NamedTuple):
     P: int
     row_scale: Array | None = None  # the square root of each row's weight
 
+    def features(self, X: Array, parameters: NDArray) -> NDArray:
+        """In double precision: single would round a row's features differently by its place in the block."""
+        if self.feature_map != ReLU():
+            return self.feature_map.apply(X, parameters)
+        features = np.empty((len(X), len(parameters)), order="F")
+        for some in row_blocks(*parameters.shape):
+            np.matmul(parameters[some].astype(float), X.T, out=features.T[some])
+        return np.maximum(features, 0, out=features)
+
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         """For each block of rows, all members' features side by side."""
         pool = self.parameters.reshape(-1, *self.parameters.shape[2:])
         for rows in row_blocks(self.P, max(len(pool), self.inputs(slice(1)).size)):
-            yield rows, self._scaled(self.feature_map.apply(self.inputs(rows), pool), rows)
+            yield rows, self._scaled(self.features(self.inputs(rows), pool), rows)
 
     def train(self, y: Array, ridge: float) -> Array:
         """Weights of shape (K, N), or (K, N, C) for C targets."""
@@ -93,7 +102,7 @@ class Members(NamedTuple):
 
     def _whole_features(self) -> Iterator[Array]:
         X = self.inputs(slice(self.P))
-        return (self._scaled(self.feature_map.apply(X, member), slice(None)) for member in self.parameters)
+        return (self._scaled(self.features(X, member), slice(None)) for member in self.parameters)
 
     def _moments(self, y: Array) -> list[tuple[Array, Array]]:
         """For each member, the lower triangle of FᵀF, and Fᵀy."""

@@ -183,8 +183,19 @@ def test_sparse_inputs_are_their_dense_form_and_never_dense_whole(monkeypatch):
 def test_selectors_say_that_there_is_no_weight_for_each_input(selector):
     with pytest.raises(ValueError, match="should have `coef_` or `feature_importances_`"):
         selector(rfe.RandomFeatureEnsemble()).fit(X, y).transform(X)
-    with pytest.raises(AttributeError, match="in weights_"):
-        _ = rfe.RandomFeatureEnsemble().fit(X, y).coef_
+    with pytest.raises(AttributeError, match="permutation_importance"):
+        selector(rfe.RandomFeatureEnsemble(), importance_getter="coef_").fit(X, y).transform(X)
+
+
+def test_coef_means_what_it_did_in_the_release(model):
+    members = [F @ w for F, w in zip(member_features(model), model.coef_ * np.sqrt(model.N), strict=True)]
+    np.testing.assert_allclose(model.intercept_ + np.mean(members, axis=0), model.predict(X), rtol=1e-9)
+    assert not hasattr(rfe.RandomFeatureEnsemble(), "coef_")
+
+
+def test_a_prediction_does_not_depend_on_the_other_rows(model):
+    alone = np.concatenate([model.predict(row[None]) for row in X])
+    np.testing.assert_allclose(model.predict(X), alone, rtol=1e-11)
 
 
 def test_encode_table_gives_what_the_estimator_sees_or_plain_standard_scores():
