@@ -269,9 +269,9 @@ draw_tables()
 # The misses have a direction. For a quantity the forecast is too hopeful on 9 tables of 10, by up to 4.7%.
 # Expect some of that: the plan picks its ridge and its $K$ on the very rows that it forecasts from. The
 # exception is diamonds, the largest table, where the forecast reaches far beyond its sample and is 4.8% too
-# high. For classes the worst miss is 1.7 points, on the 214 rows of glass.
+# high. For classes the worst miss is 1.3 points, on the 214 rows of glass.
 #
-# A small error rate is hard to know to a tenth of itself. The forecast is 17% too low for iris and 36% for
+# A small error rate is hard to know to a tenth of itself. The forecast is 18% too low for iris and 38% for
 # penguins, where it rests on a handful of mistakes, and on titanic and mushrooms it allows for a rare mistake
 # that never comes. (One of titanic's columns, `alive`, gives its target away.) The plan warns each time. But
 # it warns of something on 20 of the 21 tables, so having a warning is no sign of a miss: read what it says.

@@ -65,8 +65,8 @@ def row_error_rate(
     def rate(width: float, count: float, kept: Array, mean: Array, remainder: Array, root: Array) -> float:
         spread = np.sqrt(remainder[:, None] / (count * max(float(width - kept @ kept), 1e-16)))
         if labels.shape[1] == 1:
-            return float(np.mean(ndtr(-labels * mean / np.maximum(spread * abs(root), 1e-300))))
-        scores = mean + spread * (draws[..., : len(root)] @ root)
+            return float(np.mean(ndtr(-labels * mean / np.maximum(spread * root, 1e-300))))
+        scores = mean + spread * (draws @ root)
         return float(np.mean(scores.argmax(axis=2) != labels.argmax(axis=1)))
 
     parts = left_out_scores(eigenvalues, vectors, labels, raised_ridge(eigenvalues, finite, ridges.ravel()))
@@ -80,7 +80,7 @@ def row_error_rate(
 def left_out_scores(
     eigenvalues: Array, vectors: Array, labels: Array, z: Array
 ) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """For each z, the eigenvalues of HG; eq. (13.5); (GHG)ᵢᵢ/Gᵢᵢ²; and a square root R of z YᵀGHGY."""
+    """For each z, the eigenvalues of HG; eq. (13.5); (GHG)ᵢᵢ/Gᵢᵢ²; and the square root of z YᵀGHGY."""
     squares, amplitudes = vectors**2, vectors.T @ labels
     for batch in np.array_split(z, 1 + z.size * labels.size // _BATCH_ENTRIES):
         kept, lost = (
@@ -94,8 +94,14 @@ def left_out_scores(
         filtered = np.tensordot(vectors, shares.T[..., None] * amplitudes[:, None], 1)
         for i, total in enumerate(filtered.swapaxes(0, 1)):
             mean = (total - row_kept[i, :, None] * labels if faint[i] else total) / row_lost[i, :, None]
-            root = np.linalg.qr(np.sqrt(kept[i] * lost[i])[:, None] * amplitudes).R
+            root = _symmetric_root(np.sqrt(kept[i] * lost[i])[:, None] * amplitudes)
             yield kept[i], mean if faint[i] else labels - mean, row_both[i] / row_lost[i] ** 2, root
+
+
+def _symmetric_root(factor: Array) -> Array:
+    """Of factorᵀ factor. Other roots follow the eigenvectors' signs, and those differ between machines."""
+    _, sizes, axes = np.linalg.svd(np.linalg.qr(factor, mode="r"), full_matrices=False)
+    return axes.T * sizes @ axes
 
 
 def raised_ridge(eigenvalues: Array, N: Array, ridge: Array) -> Array:

@@ -37,7 +37,7 @@ def row_by_row(eigenvalues: Array, vectors: Array, codes: NDArray, N: NDArray, K
     parts = left_out_scores(eigenvalues, vectors, one_hot - shares, z)
     for i, (kept, centred, remainder, root) in enumerate(parts):
         means = _leads((centred + shares).T[:, None], codes).astype(np.float32)
-        noise = _leads(np.tensordot(root.T.astype(np.float32), draws[: len(root)], 1), codes)
+        noise = _leads(np.tensordot(root.astype(np.float32), draws, 1), codes)
         ridges[i] = np.where(floors < z[i], z[i] * (1 - kept.sum() / N), 0)  # eq. (13.4)
         for k in np.flatnonzero(floors <= z[i]):
             variance = remainder / (K[k] * max(N[k] - kept @ kept, 1e-16))
@@ -68,7 +68,7 @@ def counted(pool: Members, codes: NDArray, N: NDArray, K: NDArray, guesses: Arra
             gains = 1 / (eigenvalues.clip(0)[:, None] + width * ridges)
             weights = gains[..., None] * (vectors.T @ moments.cross[start:stop])[:, None]
             for part in gen_batches(len(rows), _BLOCK_ROWS):
-                rotated = pool.feature_map.apply(inputs[part], parameters[start:stop]) @ vectors
+                rotated = pool.features(inputs[part], parameters[start:stop]) @ vectors
                 errors = centred[rows[part], None] - np.tensordot(rotated, weights, 1)
                 residuals[part] += errors * (1 / len(spans) / (1 - rotated**2 @ gains))[..., None]
         wrong = (one_hot[rows, None] - residuals).argmax(axis=2) != codes[rows, None]

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.linalg
 from scipy.special import softmax
 from sklearn.linear_model import RidgeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -82,6 +83,20 @@ def test_the_rate_is_the_lowest_of_the_row_by_row_form():
     draws_allow = 3 * np.hypot(0.002, 0.5 / np.sqrt(20_000))
     np.testing.assert_allclose(plan["error_rate"], rates[0], atol=draws_allow)
     assert (plan["error_rate"] < rates.min(axis=0) + draws_allow).all()
+
+
+def test_seeded_rates_do_not_depend_on_the_signs_of_the_eigenvectors(monkeypatch):
+    def rates():
+        one_hot = pd.get_dummies(y).to_numpy(float)
+        return *rfe.plan(X, y, budget=64)["error_rate"], rfe.row_error_rate(X, one_hot, N=16, ridge=0.1)
+
+    def as_on_another_machine(*arguments, eigh=scipy.linalg.eigh, **options):
+        eigenvalues, vectors = eigh(*arguments, **options)
+        return eigenvalues, vectors * np.random.default_rng(0).choice([-1, 1], len(eigenvalues))
+
+    expected = rates()
+    monkeypatch.setattr(scipy.linalg, "eigh", as_on_another_machine)
+    assert rates() == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_table_larger_than_the_sample_gets_its_classifiers_leave_one_out_rate():
