@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/02_model
       - file: book/03_fixed_point
+      - file: book/03b_one_member
       - file: book/04_variance
   - caption: The results
     chapters:
@@ -18,6 +19,7 @@ parts:
       - file: book/10_your_data
       - file: book/11_limits
       - file: book/12_mixtures
+      - file: book/12b_exact_filter
       - file: book/13_error_rates
       - file: book/14_compute
   - caption: Reference

@@ -49,21 +49,21 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # %% [markdown]
 # ## The result
 #
-# As before, $E_*(P, N, K)$ is the risk at the best ridge, with one ridge for all members. For the two
-# statements of the paper, let the rank be infinite and the target not zero.
+# As before, $E_*(P, N, K)$ is the risk at the best ridge, with one ridge for all members. The paper's two
+# statements are for a task of infinite rank $D$, whose target $\bar w$ is not zero.
 #
-# > **Theorem 5.1 (no free lunch).** At a fixed budget $M$, the tuned risk $E_*(P, M/K, K)$ rises strictly
-# > with $K$.
+# > **Theorem 5.1 (no free lunch).** Let $D = \infty$ and $\bar w \ne 0$. If $K' > K$, then
+# > $E_*(P, M/K', K') > E_*(P, M/K, K)$ for every budget $M$.
 #
-# > **Corollary 5.5.** Suppose that $K' > K$ or $N' < N$. Then $E_*(P, N', K') \le E_*(P, N, K)$ is possible
-# > only if $K'N' \ge KN$.
+# > **Corollary 5.5.** Let $D = \infty$ and $\bar w \ne 0$, and let $K' > K$ or $N' < N$. If
+# > $E_*(P, N', K') \le E_*(P, N, K)$, then $K'N' \ge KN$.
 #
-# In words: narrower members can catch up only by spending more features in all. Both statements, and
-# Theorem 4.1 too, are cases of a single one.
+# In words: at a fixed budget every split raises the tuned risk, and narrower members can catch up only by
+# spending more features in all. Both statements, and Theorem 4.1 too, are cases of a single one.
 #
-# > **Proposition 3 (one inequality).** If $P' \ge P$, $N' \ge N$ and $K'N' \ge KN$, then
-# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is
-# > strict unless all three sizes are equal.
+# > **Proposition 3 (one inequality).** Let $P' \ge P$, $N' \ge N$ and $K'N' \ge KN$. Then
+# > $E_*(P', N', K') \le E_*(P, N, K)$. If also $D = \infty$, $\bar w \ne 0$ and $(P', N', K') \ne (P, N, K)$,
+# > then $E_*(P', N', K') < E_*(P, N, K)$.
 #
 # ## Proof
 #
@@ -357,7 +357,8 @@ draw_budget("cifar10", (0.55, 1.4))
 #
 # With $P = 128$ the tuned risk is flat to within 1% up to $K = 32$, since so few examples can teach only a
 # few modes and the entry fee is low. With $P = 8192$ even the first splits show. The last panel also shows an
-# advantage of ensembles: a ridge that is far too small costs them less, so they need less tuning. [Ruben and
+# advantage of ensembles when the whole budget is below $P$: a ridge that is far too small costs them less, so
+# they need less tuning. With a budget above $P$ it can be the other way round, as in Figure 6.1. [Ruben and
 # Pehlevan (2023)](reference/bibliography.md) found further robustness in ensembles whose members differ in
 # size.
 

@@ -50,7 +50,7 @@ def pytest_collection_modifyitems(items):
     last_cells = {item.parent: item for item in items if isinstance(item, IPyNbCell)}
     for notebook, last in last_cells.items():
         if notebook.path.resolve().parent == TESTS.parent / "book":
-            source = HOLD_THE_PAGE.format(tests=str(TESTS), chapter=notebook.path.name[:2])
+            source = HOLD_THE_PAGE.format(tests=str(TESTS), chapter=notebook.path.name.split("_")[0])
             cell = {"cell": nbformat.v4.new_code_cell(source), "cell_num": last.cell_num + 1}
             claims = Claims.from_parent(notebook, name="claims", options=defaultdict(bool), **cell)
             items.insert(items.index(last) + 1, claims)

@@ -43,7 +43,8 @@ def targets(app: Sphinx) -> Iterator[tuple[str, str, str, list[str]]]:
                 yield page, anchor, f"{kind.title()} {number}", [f"{kind} {number}", *short]
     for page in app.env.found_docs:
         name = Path(page).name
-        yield page, "", "", [f"chapter {int(name[:2])}" if name[:2].isdigit() else name]
+        number = name.partition("_")[0].lstrip("0")
+        yield page, "", "", [f"chapter {number}" if name[0].isdigit() else name]
 
 
 def add_targets(app: Sphinx, error: Exception | None) -> None:

@@ -47,7 +47,7 @@ expect.set_options(timeout=PATIENCE)
 def chosen(default):
     """The chapters whose numbers are in RFE_CHAPTERS, or else in `default`."""
     numbers = os.environ.get("RFE_CHAPTERS", default).split()
-    return [name for name in CHAPTERS if name[:2] in numbers or numbers == ["all"]]
+    return [name for name in CHAPTERS if name.split("_")[0] in numbers or numbers == ["all"]]
 
 
 def require(present, what):

@@ -10,17 +10,19 @@ from scipy import stats
 
 from rfe_utils import verify
 
-from .tex import clauses, shaped
+from .tex import clauses, shaped, signed_sides
 
 ROUNDING = 1e-6
 ORDERS = {
     r"\le": lambda low, high: low <= high + ROUNDING * abs(high),
     r"\ge": lambda high, low: low <= high + ROUNDING * abs(high),
+    r"\ll": lambda low, high: high > 10 * low,
     r"\gg": lambda high, low: high > 10 * low,
-    r"\ne": operator.ne,
     "<": operator.lt,
     ">": operator.gt,
 }
+REVERSES = {r"\le": r"\ge", r"\ge": r"\le", r"\ll": r"\gg", r"\gg": r"\ll", "<": ">", ">": "<"}
+SCALINGS = (r"\sim", r"\propto")
 BOUNDS = (r"\le", r"\ge", r"\gg")
 BOUNDED_FACTOR = 1.5  # how far the two sides of ∼ may drift apart, between cases that are decades apart
 
@@ -30,37 +32,80 @@ class Normal(NamedTuple):
     covariance: float | np.ndarray
 
 
-def faults(tex, cases, tolerance):
-    """What is untrue in `tex`. Each case maps symbols to values; ∼ and ∝ need two or more.
+def evaluated(tex, case):
+    parts = clauses(tex, {"Normal": Normal, **case})
+    return [([number(side) for side in sides], relations) for sides, relations in parts]
 
-    A wrong bound can still hold, and so can a wrong approximation. So for ≤, ≥ and ≫, and for ≃ if it has a
-    tolerance, a case's `right_sides` must list the exact value of each right side.
+
+def steps(tex, case):
+    """(left, relation, right) for each relation of the formula."""
+    return [step for sides, relations in evaluated(tex, case) for step in zip(sides, relations, sides[1:])]  # noqa: B905
+
+
+def holds(left, relation, right, tolerance, slack=0):
+    """`tolerance` is the relative gap allowed across ≃, ≈ and →. Chance may break an order by `slack`."""
+    if isinstance(right, Normal):
+        return relation == r"\sim" and is_drawn_from(left, right)
+    if relation == r"\ne":
+        return not np.array_equal(left, right)
+    if relation in ORDERS:
+        return ORDERS[relation](left + (slack if relation in (r"\ge", ">") else -slack), right)
+    return equal(left, right, ROUNDING if relation == "=" else tolerance)
+
+
+def untrue(tex, cases, tolerance):
+    """The relations of `tex` that fail. Each case maps symbols to values; ∼ and ∝ compare two or more."""
+    for across in zip(*[steps(tex, case) for case in cases], strict=True):
+        _, relation, first_right = across[0]
+        if relation in SCALINGS and not isinstance(first_right, Normal):
+            ratios = [left / right for left, _, right in across]
+            drift = BOUNDED_FACTOR if relation == r"\sim" else 1 + tolerance
+            if len(ratios) < 2 or not 0 < max(ratios) <= drift * min(ratios) < np.inf:
+                yield f"the ratios across {relation} are {ratios}"
+            continue
+        for (left, _, right), case in zip(across, cases, strict=True):
+            if not holds(left, relation, right, case.get("tolerance", tolerance), case.get("slack", 0)):
+                yield f"it says {brief(left)} {relation} {brief(right)}"
+
+
+def display_faults(tex, cases, tolerance):
+    """A wrong bound can still hold, and so can a wrong approximation.
+
+    So for ≤, ≥ and ≫, and for ≃ if it has a tolerance, a case's `right_sides` lists each right side's value.
     """
-    ratios = {}
+    yield from untrue(tex, cases, tolerance)
+    loose = (*BOUNDS, r"\simeq") if tolerance > ROUNDING else BOUNDS
     for case in cases:
-        right_sides = iter(case.get("right_sides", []))
-        for part, (sides, relations) in enumerate(clauses(tex, {"Normal": Normal, **case})):
-            if not relations:
-                yield f"part {part + 1} states no relation"
-            for step, relation in enumerate(relations):
-                left, right = map(number, sides[step : step + 2])
-                if isinstance(right, Normal):
-                    true = relation == r"\sim" and is_drawn_from(left, right)
-                elif relation in (r"\sim", r"\propto"):
-                    ratios.setdefault((part, step, relation), []).append(left / right)
-                    continue
-                elif relation in ORDERS:
-                    true = ORDERS[relation](left, right)
-                else:
-                    true = equal(left, right, ROUNDING if relation == "=" else tolerance)
-                if relation in BOUNDS or relation == r"\simeq" and tolerance > ROUNDING:
-                    true = true and equal(right, shaped(next(right_sides, np.nan)), ROUNDING)
-                if not true:
-                    yield f"part {part + 1} says {brief(left)} {relation} {brief(right)}"
-    for (part, _, relation), found in ratios.items():
-        drift = BOUNDED_FACTOR if relation == r"\sim" else 1 + tolerance
-        if len(found) < 2 or not 0 < max(found) <= drift * min(found) < np.inf:
-            yield f"in part {part + 1}, the ratios across {relation} are {found}"
+        parts = evaluated(tex, case)
+        if not all(relations for _, relations in parts):
+            yield "a part states no relation"
+        expected = iter(case.get("right_sides", []))
+        for sides, relations in parts:
+            for relation, right in zip(relations, sides[1:], strict=True):
+                if relation in loose and not equal(right, shaped(next(expected, np.nan)), ROUNDING):
+                    yield f"the right side of {relation} is {brief(right)}, not the next of `right_sides`"
+
+
+def inline_faults(tex, cases, tolerance):
+    """A side with a sign in it is held by an exact relation, or else must be one of the case's `values`."""
+    yield from untrue(tex, cases, tolerance)
+    exact = {"="} if tolerance > ROUNDING else {"=", r"\simeq", r"\approx", r"\to"}
+    for case in cases:
+        known = [number(shaped(value)) for value in case.get("values", [])]
+        for (sides, relations), signs in zip(evaluated(tex, case), signed_sides(tex), strict=True):
+            for place, (side, signed) in enumerate(zip(sides, signs, strict=True)):
+                tied = exact & set(relations[max(place - 1, 0) : place + 1])
+                if signed and not tied and not any(equal(side, value, ROUNDING) for value in known):
+                    yield f"a side is {brief(side)}, which is not among the scope's `values`"
+
+
+def guarded(faults):
+    """The faults as a list, with a failure to evaluate as one of them."""
+    try:
+        with np.errstate(all="ignore"):
+            return list(faults)
+    except Exception as error:  # a misprint can hand anything to any function
+        return [f"cannot be evaluated: {error!r}"]
 
 
 def number(value):
@@ -68,12 +113,15 @@ def number(value):
     if not isinstance(value, sp.Expr):
         return value
     point = {symbol: 1 + zlib.crc32(symbol.name.encode()) / 2**32 for symbol in value.free_symbols}
-    return complex(value.subs(point))
+    found = complex(value.subs(point))
+    return found if found.imag else found.real
 
 
 def equal(left, right, tolerance):
+    if np.shape(left) != np.shape(right):
+        return False
     size = max(np.linalg.norm(left), np.linalg.norm(right))
-    return np.shape(left) == np.shape(right) and np.linalg.norm(left - right) <= tolerance * size < np.inf
+    return np.array_equal(left, right) or np.linalg.norm(left - right) <= tolerance * size < np.inf
 
 
 def is_drawn_from(sample, law):

@@ -1,7 +1,8 @@
 """Plant misprints in a chapter's page by a seeded rule, and report those that its claims let through.
 
 In each displayed formula, every sign and every inequality is turned round, and a few digits and symbols are
-changed. Every quoted number is moved by one in its last place.
+changed. So is every sign and inequality of the formulas in sentences. Each numbered statement is reversed,
+and every quoted number is moved by one in its last place.
 """
 
 import io
@@ -9,13 +10,18 @@ import random
 import re
 import runpy
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 
 from . import prose
-from .page import ROOT, chapter_text, claims_of
+from .formulas import REVERSES
+from .page import claims_of
+from .statements import STATEMENT, implications
+from .text import ROOT, chapter_text
 
-OPPOSITES = {"+": "-", "-": "+", r"\le": r"\ge", r"\ge": r"\le", r"\min": r"\max"}
-TURNABLE = re.compile(r"\+|(?<!_\{)-|\\(?:le|ge|min)\b")
+OPPOSITES = {"+": "-", "-": "+", r"\min": r"\max", r"\max": r"\min", **REVERSES}
+ORDER = re.compile(r"\\(?:le|ge|ll|gg)\b|[<>]")
+TURNABLE = re.compile(rf"{prose.SIGN.pattern}|{ORDER.pattern}")
 # Subscripts and words are names, in which a change would only be unreadable.
 NAMES = re.compile(
     r"\\(?:tag|begin|end|text|mathrm|mathbb|mathcal|operatorname)\{[^}]*\}|_\{[^}]*\}|_\w|\\[a-zA-Z]+"
@@ -23,9 +29,20 @@ NAMES = re.compile(
 DRAWN = 2  # digits, and symbols, changed in each formula
 
 
-def in_formula(tex, rng):
-    """(start, stop, replacement) for each misprint."""
-    yield from ((*match.span(), OPPOSITES[match[0]]) for match in TURNABLE.finditer(tex))
+def turned(tex):
+    """(start, stop, replacement) for each sign and inequality."""
+    return [(*match.span(), OPPOSITES[match[0]]) for match in TURNABLE.finditer(tex)]
+
+
+def reversed_conclusion(tex):
+    """With its inequalities turned round. If it has none, its equations become inequalities."""
+    if ORDER.search(tex):
+        return ORDER.sub(lambda order: REVERSES[order[0]], tex)
+    return re.sub(r"(?<= )(?:=|\\simeq|\\sim)(?= )", r"\\gg", tex)
+
+
+def in_display(tex, rng):
+    yield from turned(tex)
     bare = NAMES.sub(lambda match: " " * len(match[0]), tex)
     digits, letters = (list(re.finditer(kind, bare)) for kind in (r"\d", "[A-Za-z]"))
     for digit in rng.sample(digits, min(DRAWN, len(digits))):
@@ -45,20 +62,27 @@ def in_number(written, rng):
 def misprints(text, seed):
     rng = random.Random(seed)
     for display in prose.DISPLAY.finditer(text):
-        for start, stop, wrong in in_formula(display[1], rng):
-            yield "formulas", display.start(1) + start, display.start(1) + stop, wrong
+        for start, stop, wrong in in_display(display[1], rng):
+            yield "displays", display.start(1) + start, display.start(1) + stop, wrong
+    for inline in prose.inlines(text):
+        for start, stop, wrong in turned(inline[1]):
+            yield "inline formulas", inline.start(1) + start, inline.start(1) + stop, wrong
+    for statement in STATEMENT.finditer(text):
+        for _, tex in implications(statement[2]):
+            start = statement.start(2) + statement[2].rindex(tex)
+            yield "reversed statements", start, start + len(tex), reversed_conclusion(tex)
     for start, stop in prose.quoted(text):
         yield "numbers", start, stop, in_number(text[start:stop], rng)
 
 
 def report(chapter, page, text, seed):
     assert not page.faults(text), page.faults(text)
-    counts = {"formulas": 0, "numbers": 0}
+    counts = Counter()
     for kind, start, stop, wrong in misprints(text, seed):
         counts[kind] += 1
         if not page.faults(text[:start] + wrong + text[stop:]):
             print(f"chapter {chapter}  SURVIVED: {text[start - 40 : stop]!r} with {wrong!r} at its end")
-    print(f"chapter {chapter}  misprints planted: {counts}")
+    print(f"chapter {chapter}  misprints planted: {dict(counts)}")
 
 
 if __name__ == "__main__":

@@ -1,114 +1,157 @@
 """The claims that a page makes, each tied to its place in the text."""
 
-import re
 from functools import cache, partial
 from importlib import import_module
-from pathlib import Path
 from types import SimpleNamespace
 
-import jupytext
 import numpy as np
 
-from . import formulas, prose
-
-ROOT = Path(__file__).parents[2]
-SUMMARIES = [ROOT / "README.md", ROOT / "book/reference/reproduction.md"]
+from . import formulas, prose, search, statements
+from .text import chapter_text
 
 
 class Page:
     """Collects claims with their computed values. `faults` then holds a text against them."""
 
     def __init__(self):
-        self.displays, self.inlines, self.sentences = [], [], []
+        self.displays, self.scopes, self.sentences = [], [], []
+        self.statements, self.conclusions, self.terms = {}, [], []
 
     def formula(self, name, *cases, tolerance=formulas.ROUNDING, **symbols):
-        """The display with this number, or whose TeX starts so, is true. `tolerance` is for ≃, ≈ and ∝."""
-        self.displays.append((name, checker([symbols | case for case in cases or [{}]], tolerance)))
+        """The display with this number, or whose TeX starts so, is true. `tolerance` is for ≃, ≈, → and ∝."""
+        self.displays.append((name, checker(formulas.display_faults, cases, symbols, tolerance)))
 
-    def inline(self, *starts, tolerance=formulas.ROUNDING, **symbols):
-        """So is each formula in a sentence that starts in one of these ways."""
-        self.inlines += [(start, checker([symbols], tolerance)) for start in starts]
+    def scope(self, words, *cases, tolerance=formulas.ROUNDING, **symbols):
+        """From these words on to the next scope, each formula in a sentence is true for these values.
+
+        An expression with a sign in it that no equation holds must equal one of `values`.
+        """
+        self.scopes.append((words, checker(formulas.inline_faults, cases, symbols, tolerance)))
+
+    def statement(self, title, strategy, examples=150, tolerance=formulas.ROUNDING):
+        """No case that Hypothesis draws meets the conditions of this theorem and breaks its conclusion.
+
+        A case is a dict of symbols. Its `slack`, or its own `tolerance`, allows for chance in a simulation.
+        """
+        self.statements[title] = statements.searcher(search.sample(strategy, examples), tolerance)
+
+    def concludes(self, words, holds, examples=60, **free):
+        """The text has these words, and `holds` is true whatever they leave free: a list or strategy each."""
+        cases = search.varied(free, examples)
+        assert len(cases) > 1, f"vary something that {words!r} leaves free"
+        broken = next((case for case in cases if not all_true(holds(**case))), None)
+        self.conclusions.append(words)
+        self.sentences.append((words, (), broken and f", at {statements.shown(broken)}"))
+
+    def names(self, *phrases):
+        """These bold phrases are terms or headings, and conclude nothing."""
+        self.terms += phrases
 
     def says(self, template, *values):
         """The text has these words, with each value where the template has a #."""
         assert template.count("#") == len(values), template
-        self.sentences.append((template, values, True))
+        self.sentences.append((template, values, None))
 
     def shows(self, words, *conditions):
         """The text has these words, and the conditions that they describe all hold."""
         assert conditions, words
-        self.sentences.append((words, (), all(np.size(each) and np.all(each) for each in conditions)))
+        self.sentences.append((words, (), None if all_true(conditions) else ""))
 
     def cites(self, *phrases):
         """The numbers in these phrases are facts from elsewhere or our choices: no code computes them."""
-        self.sentences += [(phrase, (), True) for phrase in phrases]
+        self.sentences += [(phrase, (), None) for phrase in phrases]
 
     def faults(self, text):
-        return [*self._formula_faults(text), *self._sentence_faults(text)]
+        kinds = [self._displays, self._inlines, self._statements, self._conclusions, self._sentences]
+        return [fault for kind in kinds for fault in kind(text)]
 
-    def _formula_faults(self, text):
+    def _displays(self, text):
         displays = [tex.strip() for tex in prose.DISPLAY.findall(text)]
         unclaimed = set(displays)
-        inlines = prose.INLINE.findall(prose.DISPLAY.sub("", text))
-        for claims, candidates in [(self.displays, displays), (self.inlines, inlines)]:
-            for name, check in claims:
-                found = [tex for tex in candidates if rf"\tag{{{name}}}" in tex or tex.startswith(name)]
-                unclaimed -= set(found)
-                yield from (f"formula {name}: {fault}" for tex in found for fault in check(tex))
-                if not found:
-                    yield f"no formula is numbered or starts {name}"
+        for name, check in self.displays:
+            found = [tex for tex in displays if rf"\tag{{{name}}}" in tex or tex.startswith(name)]
+            unclaimed -= set(found)
+            yield from (f"formula {name}: {fault}" for tex in found for fault in check(tex))
+            if not found:
+                yield f"no formula is numbered or starts {name}"
         yield from (f"no claim evaluates the formula {tex}" for tex in sorted(unclaimed))
 
-    def _sentence_faults(self, text):
-        held = np.zeros(len(text), dtype=bool)
-        for template, values, true in self.sentences:
+    def _inlines(self, text):
+        starts = {}
+        for words, check in self.scopes:
+            if not (
+                found := {match.start(): (words, check) for match in prose.pattern(words).finditer(text)}
+            ):
+                yield f"the text does not say {words!r}, where a scope starts"
+            starts |= found
+        searched = covered(text, statements.STATEMENT.finditer(text))
+        for formula in prose.inlines(text):
+            tex, place = formula[1], formula.start()
+            if not prose.asserts(tex) or searched[place] and not prose.SIGN.search(tex):
+                continue
+            if earlier := [start for start in starts if start <= place]:
+                words, check = starts[max(earlier)]
+                yield from (f"${tex}$, in the scope {words!r}: {fault}" for fault in check(tex))
+            else:
+                yield f"${tex}$ is not evaluated: give its symbols values with page.scope"
+
+    def _statements(self, text):
+        stated = dict(statements.STATEMENT.findall(text))
+        yield from (
+            f"the text has no statement {title!r}" for title in self.statements if title not in stated
+        )
+        for title, body in stated.items():
+            if title in self.statements:
+                yield from (f"{title}: {fault}" for fault in self.statements[title](body))
+            else:
+                yield f"nothing searches for a counterexample: add page.statement({title!r}, ...)"
+
+    def _conclusions(self, text):
+        held = covered(
+            text, [match for words in self.conclusions for match in prose.pattern(words).finditer(text)]
+        )
+        for bold in prose.bold_conclusions(text):
+            if (
+                bold[1] not in self.terms
+                and not held[bold.start(1) : bold.end(1) - bold[1].endswith(".")].all()
+            ):
+                yield f"{bold[0]} needs page.concludes, or page.names if it is only a term or a heading"
+
+    def _sentences(self, text):
+        found = []
+        for template, values, where_false in self.sentences:
             if not (matches := list(prose.pattern(template).finditer(text))):
                 yield f"the text does not say {template!r}"
-            if not true:
-                yield f"it is not so that {template!r}"
+            if where_false is not None:
+                yield f"it is not so that {template!r}{where_false}"
+            found += matches
             for match in matches:
-                held[slice(*match.span())] = True
                 for group, value in enumerate(values, 1):
                     if not prose.is_written_as(value, match[group], text[match.end(group) :].startswith("%")):
                         yield f"{match[0]!r} has {match[group]} for {np.asarray(value).item()}"
+        held = covered(text, found)
         for start, stop in prose.quoted(text):
             if not held[start:stop].all():
                 yield f"no claim holds {text[start:stop]} in {text[max(start - 40, 0) : stop + 20]!r}"
 
 
-def checker(cases, tolerance):
-    @cache
-    def check(tex):
-        try:
-            with np.errstate(all="ignore"):
-                return list(formulas.faults(tex, cases, tolerance))
-        except Exception as error:  # a misprint can hand anything to any function
-            return [f"cannot be evaluated: {error!r}"]
-
-    return check
+def checker(faults, cases, symbols, tolerance):
+    cases = [symbols | case for case in cases or [{}]]
+    return cache(lambda tex: formulas.guarded(faults(tex, cases, tolerance)))
 
 
-def paragraphs(markdown):
-    """One line for each paragraph, list item and table row."""
-    unquoted = re.sub(r"(?m)^> ?", "", re.sub(r"(?s)```.*?```", "", markdown))
-    return [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=\||- |\d+\. )", unquoted)]
-
-
-def summary_text(chapter):
-    """The parts of the README and the reproduction page whose first link is to this chapter, or to none."""
-    parts = [part for path in SUMMARIES for part in paragraphs(path.read_text(encoding="utf-8"))]
-    return "\n".join(p for p in parts if [*re.findall(r"/(\d\d)_\w+\.ipynb", p), None][0] == chapter)
-
-
-def chapter_text(chapter):
-    (script,) = ROOT.glob(f"book/{chapter}_*.py")
-    cells, paired = (
-        [(cell.cell_type, cell.source) for cell in jupytext.read(path).cells]
-        for path in (script, script.with_suffix(".ipynb"))
+def all_true(conditions):
+    """For one condition or a tuple of them, each a truth value or a non-empty array of them."""
+    return all(
+        np.size(each) and np.all(each) for each in (conditions if type(conditions) is tuple else [conditions])
     )
-    assert cells == paired, f"{script.name} and its notebook differ; run `make sync`"
-    markdown = "\n\n".join(source for kind, source in cells if kind == "markdown")
-    return "\n".join([*paragraphs(markdown), summary_text(chapter)])
+
+
+def covered(text, matches):
+    inside = np.zeros(len(text), dtype=bool)
+    for match in matches:
+        inside[slice(*match.span())] = True
+    return inside
 
 
 def claims_of(chapter, namespace):

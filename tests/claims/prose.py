@@ -1,6 +1,7 @@
-"""Find the numbers that a text quotes, and compare one with a computed value."""
+"""Find what a text asserts: its numbers, its formulas in sentences and its bold conclusions."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,16 @@ QUOTED = re.compile(rf"{POWER_OF_TEN}|{DIGITS}|(?i:\b(?:{'|'.join(LARGE_WORDS)})
 
 DISPLAY = re.compile(r"\$\$(.+?)\$\$", re.DOTALL)
 INLINE = re.compile(r"(?<!\$)\$([^$]+)\$(?!\$)")
-LABEL = r"(?:[A-FS]\.?)?\d+(?:\.\d+)?[A-C]?"
+SIGN = re.compile(r"\+|(?<!_\{)-|\\(?:min|max)\b")  # the minus of G_{-i} is part of a name
+RELATION = re.compile(r"[=<>]|\\(?:simeq|approx|sim|propto|le|ge|ll|gg|ne|to)(?![a-z])")
+VALUE = rf"(?:{DIGITS} ?\\times ?)?{POWER_OF_TEN}|{DIGITS}(?:/\d+)?|\\infty|#"
+ONE_SYMBOL = (
+    r"(?:\\(?:bar|hat|tilde) )?(?:\\sigma\^2|\\mathrm\{\w+\}|\\[A-Za-z]+|[A-Za-z])'?(?:_(?:[\w*]|\{\w+\}))?"
+)
+SETTING = re.compile(rf"(?:{ONE_SYMBOL} (?:=|\\to) )?(?:{VALUE})")
+BOLD = re.compile(r"\*\*(?=\S)(.+?)\*\*")
+HEADING = re.compile(r"(?:Figure|Step|Theorem|Corollary|Proposition|Lemma) \d|You (?:need|will learn)")
+LABEL = r"(?:[A-FS]\.?)?\d+(?:\.\d+)?[A-Cab]?"
 KINDS = "eq|equation|figure|chapter|theorem|corollary|proposition|lemma|remark|step|exercise|section|appendix"
 NOT_QUANTITIES = re.compile(
     "|".join(
@@ -29,7 +39,7 @@ NOT_QUANTITIES = re.compile(
             r"```.*?```|`[^`]*`|\]\([^)]*\)",  # code, and the targets of links
             rf"(?i:\b(?:{KINDS})s?\.?) {LABEL}(?:(?:,| and| to) {LABEL})*",
             rf"\(\d+\.\d+\)|§{LABEL}|\bS\d\b|\b[A-F]\.\d\b",  # labels that stand alone
-            r"(?:^|(?<=\n))[#*\[ ]*\d+\.(?=[ *])|\[\d+\. ",  # headings, list items, exercises
+            r"(?:^|(?<=\n))[#*\[ ]*\d+[ab]?\.(?=[ *])|\[\d+[ab]?\. ",  # headings, list items, exercises
             r"\b(?:199\d|20(?:0[1-9]|[12]\d))\b(?![,.]\d)",  # years
             r"CIFAR-10|\b1/[A-Z]|0-1 loss|\b0(?:-| to )4|\b5(?:-| to )9|arXiv:[\d.]+",
         ]
@@ -54,11 +64,34 @@ def about(value, digits):
     return float(f"{float(value):.{digits}g}")
 
 
+def blank(match):
+    return " " * len(match[0])
+
+
+def inlines(text):
+    return list(INLINE.finditer(DISPLAY.sub(blank, text)))
+
+
+def has_relation(tex):
+    """A relation alone, or under a sum, is only mentioned."""
+    return bool(RELATION.search(re.sub(r"_\{[^}]*\}", "", tex))) and not RELATION.fullmatch(tex)
+
+
+def asserts(tex):
+    """Whether a formula in a sentence could be wrong. A name, a number or a setting such as K = 4 cannot."""
+    return not SETTING.fullmatch(tex) and (has_relation(tex) or bool(SIGN.search(tex)))
+
+
+def bold_conclusions(text):
+    """Bold phrases of three words or more, and bold verdicts. An answer with a number is held as a number."""
+    for bold in BOLD.finditer(text):
+        is_sentence = len(INLINE.sub("x", bold[1]).split()) > 2 or re.match(r"(?:Yes|Not?)\b", bold[1])
+        if is_sentence and not HEADING.match(bold[1]) and not quoted(bold[1]):
+            yield bold
+
+
 def quoted(text):
     """The spans of all quantities: numbers outside displays, but for labels and algebra's small integers."""
-
-    def blank(match):
-        return " " * len(match[0])
 
     def values_only(match):
         if re.fullmatch(r"[^=]+ = [2-9]", match[1]):
@@ -69,9 +102,20 @@ def quoted(text):
     return [match.span() for match in QUOTED.finditer(visible)]
 
 
+@cache
 def pattern(template):
-    """Each # of the template stands for a number, and #% for a percentage."""
-    return re.compile(f"({NUMBER})".join(map(re.escape, template.split("#"))))
+    """Each # of the template stands for a number, and #% for a percentage.
+
+    A formula that is evaluated stands for any formula, so that it can be written in another way.
+    """
+
+    def unpinned(formula):
+        return (
+            "\0" if asserts(formula[1]) and "#" not in formula[1] and not quoted(formula[0]) else formula[0]
+        )
+
+    literal = f"({NUMBER})".join(map(re.escape, INLINE.sub(unpinned, template).split("#")))
+    return re.compile(literal.replace("\0", r"\$[^$]+\$"))
 
 
 def is_written_as(value, written, percent):

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from . import prose
-from .page import ROOT, chapter_text
 from .tex import CONSTANTS, parse, spelling
+from .text import ROOT, chapter_text
 
-CHAPTERS = sorted(path.name[:2] for path in ROOT.glob("book/[0-9]*.py"))
+CHAPTERS = sorted(path.name.split("_")[0] for path in ROOT.glob("book/[0-9]*.py"))
 WORDS = {*CONSTANTS, "I", "O", "Normal", "noise", "tail", "test_error"}
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from .misprints import misprints
 from .page import Page
 from .prose import Down, Up, is_written_as, quoted
+from .search import decades
 from .tex import clauses, upto
 
 A = np.array([[2.0, 1.0], [0.0, 3.0]])
@@ -31,6 +32,7 @@ SYMBOLS = dict(
         (r"\operatorname{tr} A (A + I)^{-1}", 2 / 3 + 3 / 4),
         (r"\langle (Ax)_i/A_{ii} \rangle", 2),
         (r"\min\big(\underbrace{a}_{\text{one}},\ b\big)", 2),
+        (r"\sum_{t \ne i} x_t", 1),
         (r"\int_0^a \beta^2 \,\mathrm{d}\beta", 8 / 3),
     ],
 )
@@ -84,3 +86,77 @@ def test_a_page_fails_for_any_misprint_and_for_anything_unclaimed():
 
     page.shows("It costs", False)
     assert page.faults(text) == ["it is not so that 'It costs'"]
+
+
+def survivors(page, text):
+    assert page.faults(text) == []
+    planted = [text[:start] + wrong + text[stop:] for _, start, stop, wrong in misprints(text, seed=0)]
+    assert planted
+    return [misprinted for misprinted in planted if not page.faults(misprinted)]
+
+
+def test_a_formula_in_a_sentence_is_evaluated_and_not_pinned():
+    text = r"At $K = 1$, if $a < b$ we get $c = a(b - 1)$, which leaves $b - a$ and $a \le b + 1$."
+    page = Page()
+    assert len(page.faults(text)) == 4
+    page.scope("if", a=2.0, b=7.0, c=12.0, values=[5, 8])
+    page.shows("we get $c = a(b - 1)$, which", True)
+    assert survivors(page, text) == []
+    for rewrite in ("c = ab - a", "ba - a = c", r"c/a = -1 + b"):
+        assert page.faults(text.replace("c = a(b - 1)", rewrite).replace("$b - a$", "$-a + b$")) == []
+    assert page.faults(text + " So $c = ab$.") and page.faults(text + " So $c = z$.")
+
+
+def test_each_scope_lasts_until_the_next():
+    page = Page()
+    page.scope("First", a=1, b=2)
+    page.scope("Second", a=2, b=1)
+    assert page.faults("First $a < b$. Second $a > b$.") == []
+    assert len(page.faults("First $a > b$. Second $a < b$.")) == 2
+
+
+LEMMA = r"> **Lemma 1 (squares).** Let $a \ge 0$. If $b > a$ or $b < -a$, then $b^2 > a^2$. Also $a^2 \ge 0$."
+
+
+@pytest.fixture(scope="module")
+def lemma():
+    page = Page()
+    whole = st.integers(-9, 9)
+    page.statement("Lemma 1 (squares)", st.fixed_dictionaries(dict(a=whole, b=whole)))
+    page.scope("Lemma", a=2, b=-3, values=[-2])
+    return page
+
+
+def test_a_true_statement_passes_and_no_reversal_does(lemma):
+    assert survivors(lemma, LEMMA) == []
+    assert lemma.faults(LEMMA.replace("b^2 > a^2", "a^2 < b^2")) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        (r"Let $a \ge 0$.", "", "has a counterexample"),
+        (r"a \ge 0$. If", r"a \ge a^2 a^2 a^2$, $a > 1$. If", "meet the conditions"),
+        (r"a^2 \ge 0", r"a \ge a", "from its reverse"),
+        ("Also", "It never falls:", "say 'falls' with a formula"),
+        ("(squares)", "(cubes)", "nothing searches for a counterexample"),
+    ],
+)
+def test_a_statement_fails_if_it_is_false_empty_or_in_words(lemma, old, new, fault):
+    assert fault in " ".join(lemma.faults(LEMMA.replace(old, new)))
+
+
+def test_a_bold_conclusion_must_hold_for_all_that_it_leaves_free():
+    text = (
+        "**Step 1, exact: add.** A **ridge** in **kernel ridge regression**. **Squaring makes numbers grow.**"
+    )
+    faults = []
+    for smallest in (None, 0.5, 2):
+        page = Page()
+        page.names("kernel ridge regression")
+        if smallest:
+            page.concludes("Squaring makes numbers grow", lambda x: x**2 > x, x=decades(smallest, 100))
+        faults.append(" ".join(page.faults(text)))
+    assert "needs page.concludes" in faults[0] and "it is not so" in faults[1] and faults[2] == ""
+    with pytest.raises(AssertionError, match="vary something"):
+        page.concludes("Squaring", lambda x: x**2 > x, x=[2])

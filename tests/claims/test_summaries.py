@@ -5,8 +5,9 @@ import tomllib
 
 import rfe_utils as rfe
 
-from .page import ROOT, Page, summary_text
+from .page import Page
 from .prose import about
+from .text import ROOT, summary_text
 
 RESULTS_OF = {
     "`figure1`, `figureS1`": "figure1* task-cifar10",

@@ -41,7 +41,7 @@ length: "⟦" total "⟧"
 mean: "⟨" total "⟩"
 integral: _INT total "}" _POWER total "}" term DIFFERENTIAL
 
-RELATION.2: /[=<>]|\\(simeq|approx|sim|propto|le|ge|gg|ne)(?![a-z])/
+RELATION.2: /[=<>]|\\(simeq|approx|sim|propto|le|ge|ll|gg|ne|to)(?![a-z])/
 LOOP.2: /\\(sum|mathbb\{E\})_\{[^}]*\}/
 PREFIX.2: /\\operatorname\{tr\}|\\partial/
 DIFFERENTIAL.2: /\\mathrm\{d\}\s*(\\[a-z]+|[a-z])/
@@ -59,13 +59,15 @@ SIGN: /[+-]/
 %ignore /\s+/
 """
 PARSER = Lark(GRAMMAR, parser="lalr")
+LOOP_RANGE = re.compile(r"_\{(.*?)(?:(=|<|\\ne)(.*))?\}")
 
 # Each rewrites layout, or shorthand, and keeps the meaning.
 TIDYING = [
     (r"\\tag\{[^}]*\}|\\(begin|end)\{\w+\}|&|\\(textstyle|left|right|[Bb]igg?)(?![a-z])", " "),
     (r"\\\\\s*(?==|\\simeq|\\sim|\\ge|\\le|\+)", " "),
     (r"\\\\|\\q?quad|\\text\{(where|and)\}", ","),
-    (r"\\[,;! ]", " "),
+    (r"\\[,;! ]|\\times|\\dots\s*\\[lg]e", " "),
+    (r"\{,\}", ""),
     (r"_\{\\text\{[^}]*\}\}|\\underbrace", ""),
     (r"\\tfrac", r"\\frac"),
     (r"\\frac(\d)(\w)", r"\\frac{\1}{\2}"),
@@ -121,6 +123,17 @@ def clauses(tex, symbols):
     reader = Reader({**CONSTANTS, **symbols})
     return [
         ([reader(side) for side in clause.children[::2]], [str(sign) for sign in clause.children[1::2]])
+        for clause in parse(tex).children
+    ]
+
+
+def signed_sides(tex):
+    """In the same order, whether each side has a +, a −, a min or a max in it."""
+    return [
+        [
+            any(side.scan_values(lambda token: token in ("+", "-", r"\min", r"\max")))
+            for side in clause.children[::2]
+        ]
         for clause in parse(tex).children
     ]
 
@@ -245,12 +258,14 @@ class Reader:
         return np.mean([self.given(i=row)(body) for row in self.symbols["i"].values])
 
     def loop(self, token, *rest):
-        indices, relation, bound = re.search(r"_\{([^=<]*)([=<]?)(.*)\}", token.replace(" ", "")).groups()
+        indices, relation, bound = LOOP_RANGE.search(token.replace(" ", "")).groups()
         names = indices.replace("\\", "").split(",")
         if relation == "=":
             ranges = [range(int(bound), self(rest[0]) + 1)]
         elif relation == "<":
             ranges = [range(1, self.lookup(bound))]
+        elif relation:
+            ranges = [[at for at in self.symbols[indices].values if at != self.lookup(bound)]]
         else:
             ranges = [self.symbols[name].values for name in names]
         terms = [self.given(**dict(zip(names, at, strict=True)))(rest[-1]) for at in product(*ranges)]

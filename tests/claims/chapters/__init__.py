@@ -1,9 +1,15 @@
 """`hold(page, c)` in each module states one chapter's claims. `c` holds the chapter's names."""
 
+from functools import cache
+from itertools import product
+
 import numpy as np
+from hypothesis import strategies as st
 
 import rfe_utils as rfe
 from rfe_utils import symbolic as sym
+
+from ..search import BLOCKS, POWER_LAWS
 
 # The expressions on which the chapters' proofs run, under the names of their typeset symbols.
 SYMBOLS = {name: getattr(sym, name) for name in ["b", "d", "U", "V", "P", "N", "K", "B", "C", "N_0", "rho"]}
@@ -19,4 +25,26 @@ def gap(measured, predicted):
 
 def tuned_risk(task):
     """E_*(P, N, K)."""
-    return lambda P, N, K: rfe.optimal_risk(task, P=P, N=N, K=K).total
+    return cache(lambda P, N, K: rfe.optimal_risk(task, P=P, N=N, K=K).total)
+
+
+@st.composite
+def two_shapes(draw):
+    """A task and an ensemble, paired with each of its neighbours. Some tasks have ties."""
+    pure_noise = st.just(rfe.spectrum([1.0, 0.1], [0.0, 0.0], 1.0))
+    rank_is_infinite = draw(st.integers(0, 3)) < 3
+    task = draw(POWER_LAWS if rank_is_infinite else BLOCKS | pure_noise)
+    first = [draw(st.sampled_from(sizes)) for sizes in ([1, 3, 30, 300], [1, 2, 16, 256], [1, 2, 16])]
+    factors = product([1, 2, 1 / 2], [1, 2, 1.9, 1 / 2], [1, 2, 1 / 2, 16])
+    shapes = sorted({tuple(np.maximum(np.multiply(first, factor), 1)) for factor in factors})
+    P, N, K = np.transpose(shapes)
+    risks = dict(zip(shapes, rfe.optimal_risk(task, P=P, N=N, K=K).total, strict=True))
+    other_risk = tuned_risk(task)
+    symbols = dict(
+        task=task,
+        D=np.inf if rank_is_infinite else task.eigenvalues.size,
+        w_bar=1 if rank_is_infinite else np.linalg.norm(task.weights),  # only compared with zero
+        E_star=lambda *shape: risks[shape] if shape in risks else other_risk(*shape),
+        **dict(zip("PNK", first, strict=True)),
+    )
+    return tuple(symbols | dict(P_prime=P, N_prime=N, K_prime=K) for P, N, K in shapes)

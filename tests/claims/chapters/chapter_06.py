@@ -1,14 +1,18 @@
 import numpy as np
+from hypothesis import strategies as st
 
 import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 
 from ..page import drawn, settings
 from ..prose import Up
-from . import SYMBOLS, gap, tuned_risk
+from ..search import POWER_LAWS, TASKS, decades, sizes
+from . import SYMBOLS, gap, two_shapes
 
 
 def hold(page, c):
+    statements(page)
+    conclusions(page)
     proofs(page, c)
     images(page, c)
 
@@ -18,6 +22,8 @@ def hold(page, c):
         page.shows("off the top of the chart", tiny[c.M / c.K == c.P] > 4 * tuned.max())
         page.shows("narrow members can beat the single model", tiny[2:].min() < tiny[0])
 
+    page.scope("The ensemble with", N=c.M / 2, P=c.P)
+    page.scope("Now add members", N=1024 / 8, P=200)
     for setting in settings(c.explorer):
         (one, many, _), (one_variance, many_variance) = drawn(c.explorer, **setting)
         shared = slice(-many.x.size, None)
@@ -41,8 +47,70 @@ def hold(page, c):
     page.says("**# features** stop at #.", c.contest["N"][1], c.endless)
     page.formula("K = ", K=c.answer, M=c.budget, N_0=c.fee)
     fee = float(sym.N_0.subs(c.values))
+    page.scope("A member of $N$ features has", Df_1=c.learned, N=c.M / 4)
+    doubled = (1 + c.M / fee) / 2
+    page.scope("the variance doubles when", M=c.M, K=doubled, N_0=fee, values=[(c.M - fee) / 2, c.M - fee])
+    page.scope("run out of features first", M=c.M, K=c.M / c.learned, Df_1=c.learned)
     page.says(r"$N_0$ is # and $\mathrm{Df}_1$ is #.", fee, c.learned)
-    page.shows("run out of features first", c.M / c.learned < (1 + c.M / fee) / 2)
+    page.shows("run out of features first", c.M / c.learned < doubled)
+
+
+def statements(page):
+    def one_budget(cases):
+        return tuple(
+            case | dict(M=case["N"] * case["K"]) for case in cases if case["K_prime"] <= case["N"] * case["K"]
+        )
+
+    page.statement("Theorem 5.1 (no free lunch)", two_shapes().map(one_budget), examples=25)
+    page.statement("Corollary 5.5", two_shapes(), examples=25)
+    page.statement("Proposition 3 (one inequality)", two_shapes(), examples=25)
+
+
+def conclusions(page):
+    def pays_the_fee(task, P, N, K, ridge):
+        """At one κ, K members are as good as one model that is K − 1 fees short of their budget."""
+        many = rfe.risk(task, P=P, N=N, K=K, ridge=ridge)
+        b, d, _, _ = task.sums(many.kappa)
+        width = K * N - (K - 1) * (b + d**2 / (P - b))
+        one = rfe.risk(task, P=P, N=width, ridge=many.kappa * (P - b - d) * (width - b - d) / width)
+        return np.isclose(one.total, many.total, rtol=1e-5, atol=0)
+
+    def splits_raise(task, P, M):
+        K = np.array([1, 2, 4, 8])
+        return np.diff(rfe.optimal_risk(task, P=P, N=8 * M / K, K=K).total) > 0
+
+    def kernel_wins(task, P, N, K):
+        kernel, ensemble = rfe.optimal_risk(task, P=P, N=[np.inf, N], K=[1, K]).total
+        return kernel <= ensemble * (1 + 1e-9)
+
+    def cost_of_no_ridge(task, P, M, K):
+        shapes = dict(P=P, N=[M, M / K], K=[1, K])
+        return rfe.risk(task, **shapes, ridge=0).total / rfe.optimal_risk(task, **shapes).total
+
+    def needs_less_tuning(task, M, K, surplus):
+        one, many = cost_of_no_ridge(task, M * surplus, M, K)
+        return many <= one * (1 + 1e-9)
+
+    shapes = dict(P=sizes(), N=sizes(), K=sizes(1, 64))
+    page.concludes(
+        "Every member pays the entry fee $N_0$", pays_the_fee, task=TASKS, **shapes, ridge=decades(1e-3, 10)
+    )
+    page.concludes(
+        "every split raises the tuned risk", splits_raise, task=POWER_LAWS, P=sizes(), M=sizes(1, 200)
+    )
+    page.concludes(
+        "no ensemble beats the tuned kernel", kernel_wins, task=TASKS, **shapes | dict(K=[1, 7, np.inf])
+    )
+    page.concludes(
+        "when the whole budget is below $P$: a ridge that is far too small costs them less",
+        needs_less_tuning,
+        task=POWER_LAWS,
+        M=sizes(16, 1024),
+        K=[2, 4, 16],
+        surplus=st.floats(1.05, 50),
+    )
+    one, many = cost_of_no_ridge(rfe.power_law(1.5, 0.5, noise_var=0.05), P=120, M=256, K=2)
+    page.shows("With a budget above $P$ it can be the other way round", many > one)
 
 
 def proofs(page, c):
@@ -50,10 +118,17 @@ def proofs(page, c):
     risks = dict(E_K=lambda N: sym.ensemble.subs(sym.N, N), E_1=lambda N: sym.single.subs(sym.N, N))
     page.formula("6.2", **SYMBOLS | risks, M=c.budget)
 
-    risk, sizes = tuned_risk(c.task), dict(P=50, N=40, K=3, P_prime=60, N_prime=70, K_prime=2)
-    page.inline("E_*(P', N', K')", "E_*(P, N', K')", **sizes, E_star=risk, right_sides=[risk(50, 40, 3)])
-    for start, value in {"P' ": 50, r"N' \ge": 40, r"K'N' \ge": 120, r"\min(P', N')": 40}.items():
-        page.inline(start, **sizes, right_sides=[value])
+    page.scope("Multiply out", **SYMBOLS, M=sym.K * sym.N, values=[sym.C / (sym.ensemble - sym.B)])
+    page.scope(
+        "Proof of Proposition 3",
+        P=50,
+        N=40,
+        P_prime=60,
+        N_prime=70,
+        values=[40, 60],
+        N_0=float(sym.N_0.subs(c.values)),
+    )
+    page.scope("Suppose instead", K=2, N=100, K_prime=3, N_prime=60)
     page.says("we tune # ensembles", c.random_shapes().shape[1])
     shapes = c.random_shapes()
     page.says("# of the shapes share a budget", np.sum(shapes[1, :5] * shapes[2, :5] == shapes[1, 0]))
