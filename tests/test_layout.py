@@ -17,7 +17,7 @@ CORE = {"_theory", "_models", "_estimation", "_simulation", "_data"}
 SHARED = {"_execute", "_installation", "_machine", "_version"}
 TASK_TYPES = {
     *("_theory.task", "_theory.spectrum", "_theory.power_law"),
-    *("_estimation.estimate", "_estimation.leave_one_out"),
+    *("_estimation.estimate", "_estimation.leave_one_out", "_estimation.margins"),
 }
 MAY_IMPORT = {
     "_theory": set(),

@@ -14,6 +14,7 @@ import xarray as xr
 from . import netcdf
 
 FORMAT_VERSION = 1
+TASK_FORMAT_VERSION = 2
 # The checksum is that of the file's bytes with zeros in its own place, so it covers the header too.
 _BLANK = "rfe-sha256:" + 64 * "0"
 _CHECKSUM = re.compile(rb"rfe-sha256:[0-9a-f]{64}")
@@ -50,7 +51,8 @@ def decode(content: bytes, name: str) -> xr.Dataset:
     try:
         stored = xr.load_dataset(io.BytesIO(content), engine="scipy", decode_cf=False)
         version = int(stored.attrs["format_version"])
-        if version <= FORMAT_VERSION:
+        attributes = json.loads(stored.attrs.get("attributes", "{}"))
+        if version <= (newest := _newest_version(attributes)):
             if "checksum" in stored.attrs and not checked:
                 raise ValueError("The checksum itself is damaged.")
             layout = json.loads(stored.attrs.get("layout", "{}"))
@@ -61,19 +63,25 @@ def decode(content: bytes, name: str) -> xr.Dataset:
     except Exception:  # the parser can raise nearly anything on a damaged header
         raise ValueError(refusal) from None
     raise ValueError(
-        f"{name} has format version {version}, and this rfe-utils reads up to {FORMAT_VERSION}. Upgrade it."
+        f"{name} has format version {version}, and this rfe-utils reads up to {newest}. Upgrade it."
     )
 
 
 def encode(result: xr.Dataset) -> bytes:
     stored, layout = netcdf.flatten(result)
     attributes = json.dumps(_plain(result.attrs))
-    stored.attrs = {"format_version": FORMAT_VERSION, "checksum": _BLANK, "attributes": attributes}
+    version = _newest_version(result.attrs)
+    stored.attrs = {"format_version": version, "checksum": _BLANK, "attributes": attributes}
     if layout:
         for note in layout["variables"].values():
             note["attrs"] = _plain(note.get("attrs", {}))
         stored.attrs["layout"] = json.dumps(layout)
     return _with_checksum(bytes(stored.to_netcdf(engine="scipy")))
+
+
+def _newest_version(attrs: dict[Any, Any]) -> int:
+    is_task = str(attrs.get("task")) in ("spectrum", "power_law", "estimate")
+    return TASK_FORMAT_VERSION if is_task else FORMAT_VERSION
 
 
 def _plain(attrs: dict[Any, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import xarray as xr
 
 from .._estimation.estimate import EstimatedTask
 from .._estimation.leave_one_out import RowMeans
+from .._estimation.margins import Margins
 from .._theory.power_law import PowerLaw, power_law
 from .._theory.spectrum import Spectrum, spectrum
 from .._theory.task import Task
@@ -25,7 +26,7 @@ _FIELDS = {
 def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     """Write a :class:`Task` to `path`, by convention a `.nc` file. It is replaced whole or not at all.
 
-    An estimated task takes 11 kB whatever its sample, of which it keeps no row.
+    An estimated task takes 11 kB whatever its sample, or 37 kB with labels ±1. It keeps no row.
 
     Example:
         >>> rfe.save_task(rfe.power_law(1.5, 0.5), "task.nc")
@@ -45,6 +46,9 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     arrays = {name: np.array([values[name]], dtype=float) for name in _FIELDS[kind]}
     stored = xr.Dataset({name: (("trial", "entry")[: array.ndim], array) for name, array in arrays.items()})
     stored = stored.assign(checksum=("trial", _checksums(list(arrays.values())))).assign_attrs(task=kind)
+    if isinstance(task, EstimatedTask) and task._margins is not None:
+        for name, array in task._margins._asdict().items():
+            stored[name] = ("trial", "entry", "level")[: array.ndim + 1], array[None]
     if task._signs is not None:
         stored.attrs["signs"] = task._signs
     try:
@@ -81,6 +85,8 @@ def _task(kind: str, stored: xr.Dataset) -> Task:
         return power_law(first, second, None, noise_var)
     task = _averaged(*arrays) if kind == "estimate" else spectrum(first, second, noise_var)
     task._signs = stored.attrs.get("signs")
+    if isinstance(task, EstimatedTask) and "rates" in stored and stored["rates"].notnull().all():
+        task._margins = Margins(*(stored[name].mean("trial").values for name in Margins._fields))
     return task
 
 

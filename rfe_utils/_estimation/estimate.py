@@ -20,6 +20,7 @@ from .._theory.risk import bias_and_variance, ensemble_total
 from .._theory.task import BuiltInTask, Sums
 from .._validate import Array
 from .leave_one_out import RowMeans, row_means
+from .margins import Margins, forecast, tabulate
 from .sample_kernel import are_signs, diagonalise, sample_kernel
 
 _TINY, _HUGE = np.finfo(float).tiny, 1e300
@@ -30,7 +31,7 @@ _ALL_LEARNED = 0.01  # a value of d at which no mode is still being learned
 class EstimatedTask(BuiltInTask):
     """A task known through a sample of `rows` examples, whose targets have the mean square `power`."""
 
-    _faintest = 3.0  # the spline has seven digits
+    _margins: Margins | None = None  # for labels ±1; older files and pickles have none
 
     def __init__(self, rows: int, power: float, means: RowMeans) -> None:
         self.rows, self.power, self._means = rows, power, means
@@ -83,6 +84,15 @@ class EstimatedTask(BuiltInTask):
             )
         return np.full_like(size, self._floor)
 
+    def _error_rate(self, P: Array, N: Array, ridge: Array, share: Array) -> Array:
+        if self._margins is None:
+            raise ValueError(
+                "task lacks its sample's margins, which error_rate needs: it was saved by a release that did "
+                "not keep them. Estimate the task again with estimate_task, or with `rfe sweep --force`."
+            )
+        self._kappa_floor(np.minimum(P, N))  # refuses sizes that the sample cannot speak for
+        return forecast(self._margins, self._means.ridge, self.rows, P, N, ridge, share)
+
     def _standard_error(self, P: ArrayLike, N: ArrayLike, K: ArrayLike, kappa: ArrayLike) -> Array:
         """The standard error of the risk predicted at `kappa`, taking the rows' terms to be independent."""
         arguments = np.broadcast_arrays(P, N, K, np.clip(kappa, self._floor, _HUGE))
@@ -128,7 +138,8 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
         features: A :class:`FeatureMap` or its name; or `"precomputed"` if `X` is the n × n kernel matrix.
 
     Returns:
-        A :class:`Task` for :func:`risk` and :func:`optimal_risk`, whose attribute `rows` is n.
+        A :class:`Task` for :func:`risk` and :func:`optimal_risk`, whose attribute `rows` is n. If the labels
+        are ±1, it also sums up the rows' margins, for :func:`error_rate`.
 
     Example:
         >>> data = rfe.digits(classes=10)
@@ -137,7 +148,11 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
         array([0.019, 0.013])
     """
     kernel, factor, targets = sample_kernel(X, y, features)
-    return task_of_kernel(*diagonalise(kernel, factor), targets)
+    eigenvalues, vectors = diagonalise(kernel, factor)
+    task = task_of_kernel(eigenvalues, vectors, targets)
+    if task._signs:
+        task._margins = tabulate(eigenvalues, vectors, targets, task._means.ridge)
+    return task
 
 
 def task_of_kernel(eigenvalues: Array, vectors: Array, targets: Array) -> EstimatedTask:

@@ -37,10 +37,8 @@ def row_means(eigenvalues: Array, vectors: Array, y: Array) -> RowMeans:
     lost = z / (eigenvalues[:, None] + z)  # 1 − kept, without the subtraction
 
     weights = np.square(vectors)  # each row's sum to 1
-    row_lost, row_kept = weights @ lost, weights @ kept
-    # The variance of `kept` under a row's weights equals that of `lost`; the smaller of the two cancels less.
-    spread = np.where(row_kept < 0.5, weights @ kept**2 - row_kept**2, weights @ lost**2 - row_lost**2)
-    gain = np.maximum((spread / row_lost**2).mean(axis=0), _NEGLIGIBLE / (1 + _RIDGES) ** 2)
+    row_lost = weights @ lost
+    gain = np.maximum(row_gains(weights, kept, lost).mean(axis=0), _NEGLIGIBLE / (1 + _RIDGES) ** 2)
     remainder = z * (weights @ (kept * lost) / row_lost**2).mean(axis=0)
 
     squared, cross = np.zeros((2, *row_lost.shape))
@@ -55,3 +53,11 @@ def row_means(eigenvalues: Array, vectors: Array, y: Array) -> RowMeans:
     u, v = u - u.mean(axis=0), v - v.mean(axis=0)
     scatter = ((first * second).mean(axis=0) for first, second in [(u, u), (u, v), (v, v)])
     return RowMeans(z, gain, remainder, error, cross.mean(axis=0), *scatter)
+
+
+def row_gains(weights: Array, kept: Array, lost: Array) -> Array:
+    """Σⱼ cᵢⱼ² by row and ridge, from the squared eigenvectors and the eigenvalues of HG and zG."""
+    row_lost, row_kept = weights @ lost, weights @ kept
+    # The variance of `kept` under a row's weights equals that of `lost`; the smaller of the two cancels less.
+    spread = np.where(row_kept < 0.5, weights @ kept**2 - row_kept**2, weights @ lost**2 - row_lost**2)
+    return spread / row_lost**2

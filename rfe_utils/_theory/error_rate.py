@@ -1,4 +1,4 @@
-"""The chance of naming the wrong class, taking the score to be Gaussian: eqs. (13.2) and (13.3)."""
+"""The chance of naming the wrong class, from a sample's margins or else by eqs. (13.2) and (13.3)."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,8 @@ from .task import Task
 
 RULES = ("average", "vote")
 _NODES, _WEIGHTS = roots_hermitenorm(64)
+_FAINTEST = 1e4  # the largest κ, in units of Σ η, at which what little is learned is still resolved
+_MANY = 500  # beyond twice as many voters, their median's variance falls as 1/K to three digits
 
 
 def error_rate(
@@ -18,9 +20,15 @@ def error_rate(
 ) -> Array:
     """Predict how often an ensemble gives the wrong sign, for labels ±1.
 
-    It takes label × score to be Gaussian over the examples, which fails for unbalanced classes; then use
-    :func:`row_error_rate`. Both are too high at N ≈ P with next to no ridge. The four numbers are those of
-    :func:`risk`, and broadcast together.
+    A task from :func:`estimate_task` answers from its sample's own leave-one-out margins, label × score,
+    whatever their shape. The forecast is checked for P from a quarter to four times the sample's rows.
+
+    A task that is only a spectrum, as from :func:`spectrum` or :func:`plug_in_spectrum`, has no margins. They
+    are then taken to be Gaussian over the examples. Balanced classes do not ensure that, and without it the
+    rate can be many times too high or too low.
+
+    Both are too high at N ≈ P with next to no ridge. The four numbers are those of :func:`risk`, and
+    broadcast together.
 
     Args:
         task: A :class:`Task` whose labels are ±1. One made from other labels, or by :func:`power_law`, is
@@ -29,7 +37,10 @@ def error_rate(
             A vote needs a whole K, and a tie is half an error.
 
     Returns:
-        The error rate, from 0 to 1/2, as a float or an array of the broadcast shape.
+        The error rate, from 0 to 1, as a float or an array of the broadcast shape.
+
+    Raises:
+        ValueError: If an estimated task comes from a file of format 1, which holds no margins.
 
     Example:
         >>> data = rfe.digits()
@@ -42,9 +53,6 @@ def error_rate(
     samples, features, members, ridges, _ = checked(task, P, N, K, ridge)
     if rule == "vote":
         _validate.whole("K", np.where(np.isinf(members), 1, members))
-        _validate.require_memory(
-            members.size * _NODES.size * 40, "This grid of votes", "Evaluate it in parts."
-        )
     total = float(risk(task, P=1, N=1, ridge=np.inf).total)
     if task._signs is False or abs(total - 1) > 1e-6:
         raise ValueError(
@@ -52,22 +60,29 @@ def error_rate(
             "Code two classes as −1 and +1 for estimate_task, or use row_error_rate."
         )
 
+    P, N, K, ridge = (argument.ravel() for argument in (samples, features, members, ridges))
+    rate = task._error_rate(P, N, ridge, 1 / K if rule == "average" else _median_variance(K))
+    if rate is None:
+        rate = _gaussian_rate(task, total, P, N, K, ridge, rule)
+    return np.where(np.isinf(ridges), 0.5, rate.reshape(ridges.shape))[()]
+
+
+def _gaussian_rate(task: Task, total: float, P: Array, N: Array, K: Array, ridge: Array, rule: str) -> Array:
+    if rule == "vote":
+        _validate.require_memory(K.size * _NODES.size * 40, "This grid of votes", "Evaluate it in parts.")
     # A larger ridge only scales the scores down, until the differences below have no digits left.
-    parts = risk(
-        task, P=samples, N=features, ridge=np.minimum(ridges, task._faintest * task._trace * samples)
-    )
-    kappa = np.ravel(parts.kappa)
+    parts = risk(task, P=P, N=N, ridge=np.minimum(ridge, _FAINTEST * task._trace * P))
+    kappa = parts.kappa
     missed = np.full_like(kappa, task._noise if (kappa == 0).any() else np.nan)
     if (inner := kappa > 0).any():
         missed[inner] = sum(task._sums(kappa[inner])[2:])
-    mean, count = np.maximum(total - missed, 0), members.ravel()
-    shared, own = np.maximum(np.ravel(parts.bias) - missed**2 / total, 0), np.ravel(parts.variance)
+    mean, shared = np.maximum(total - missed, 0), np.maximum(parts.bias - missed**2 / total, 0)
 
-    own = np.where(np.isinf(count), 0, own)
-    rate = _wrong(mean, shared + own / count)
+    own = np.where(np.isinf(K), 0, parts.variance)
+    rate = _wrong(mean, shared + own / K)
     if rule == "vote" and (voting := (own > 0) & np.isfinite(own + shared)).any():
-        rate[voting] = _vote(*(array[voting, None] for array in (mean, shared, own, np.ceil(count / 2))))
-    return np.where(np.isinf(ridges), 0.5, rate.reshape(ridges.shape))[()]
+        rate[voting] = _vote(*(array[voting, None] for array in (mean, shared, own, np.ceil(K / 2))))
+    return rate
 
 
 def _wrong(mean: Array, variance: Array) -> Array:
@@ -78,6 +93,18 @@ def _vote(mean: Array, shared: Array, own: Array, half: Array) -> Array:
     """The vote is the sign of the median score. Integrating over the narrower of its two parts is smooth."""
     member_wrong = _wrong(mean + _NODES * np.sqrt(shared), own)
     over_shared = betainc(half, half, member_wrong)
-    median = -np.sign(_NODES) * ndtri(betaincinv(half, half, ndtr(-abs(_NODES))))
-    over_median = _wrong(mean + median * np.sqrt(own), shared)
+    over_median = _wrong(mean + _median(half) * np.sqrt(own), shared)
     return np.where(shared < own / half, over_shared, over_median) @ _WEIGHTS / _WEIGHTS.sum()
+
+
+def _median(half: Array) -> Array:
+    """The median of 2 half − 1 standard normal numbers, at the quantiles of the nodes."""
+    return -np.sign(_NODES) * ndtri(betaincinv(half, half, ndtr(-abs(_NODES))))
+
+
+def _median_variance(K: Array) -> Array:
+    """The share of one member's variance that a vote keeps. An even K votes like K − 1."""
+    half = np.ceil(K / 2)
+    halves, index = np.unique(np.minimum(half, _MANY), return_inverse=True)
+    variances = _median(halves[:, None]) ** 2 @ _WEIGHTS / _WEIGHTS.sum()
+    return variances[index] * (halves[index] - 0.5) / (half - 0.5)

@@ -46,7 +46,6 @@ class Task(ABC):
 
     noise_var: float  # U at κ = 0; a subclass need not set it
     _signs: bool | None = None  # whether the labels are one column of ±1, if that is known
-    _faintest = 1e4  # the largest κ, in units of Σ η, at which what little is learned is still resolved
 
     @abstractmethod
     def sums(self, kappa: Any) -> Sums:
@@ -74,6 +73,10 @@ class Task(ABC):
         """
         kappa, (b, d, _, _) = self._scan
         return kappa[np.argmax(b + d > np.minimum(size, self._rank * (1 - 1e-12))[:, None], axis=1)]
+
+    def _error_rate(self, P: Array, N: Array, ridge: Array, share: Array) -> Array | None:
+        """The error rate with `share` of a member's variance, if the task knows more than its sums."""
+        return None
 
     @cached_property
     def _scan(self) -> tuple[Array, Sums]:

@@ -1,4 +1,5 @@
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,12 @@ def risks(task):
     return rfe.risk(task, P=50, N=[[10], [np.inf]], K=2, ridge=[0, 0.1, np.inf]).total
 
 
+def rates(task):
+    return [
+        rfe.error_rate(task, P=[20, 200], N=10, K=3, ridge=0.1, rule=rule) for rule in ("average", "vote")
+    ]
+
+
 def joined(folder, tasks):
     """A file with a trial for each task, as a sweep writes."""
     pieces = []
@@ -54,9 +61,45 @@ def test_version_1_still_opens():
     assert_allclose(risks(rfe.load_task(HERE / "task_version1.nc")), risks(TASKS["estimate"]), rtol=1e-6)
 
 
+def test_version_2_still_opens():
+    loaded = rfe.load_task(HERE / "task_version2.nc")
+    assert_allclose(risks(loaded), risks(TASKS["estimate"]), rtol=1e-6)
+    assert_allclose(rates(loaded), rates(TASKS["estimate"]), rtol=1e-5)
+
+
+def test_the_margins_come_back_in_a_file_whose_size_does_not_grow_with_the_sample(tmp_path):
+    sizes = set()
+    for task in (TASKS["estimate"], rfe.estimate_task(DIGITS.X[:300], DIGITS.y[:300])):
+        rfe.save_task(task, tmp_path / "task.nc")
+        assert rfe.load_result(tmp_path / "task.nc").attrs["format_version"] == 2
+        assert_array_equal(rates(rfe.load_task(tmp_path / "task.nc")), rates(task))
+        assert_array_equal(rates(pickle.loads(pickle.dumps(task))), rates(task))
+        sizes.add(round((tmp_path / "task.nc").stat().st_size / 1000))
+    assert sizes == {37}
+
+
+def test_a_task_without_margins_says_to_estimate_it_again_even_after_saving(tmp_path):
+    old = rfe.load_task(HERE / "task_version1.nc")
+    rfe.save_task(old, tmp_path / "again.nc")
+    again = rfe.load_task(tmp_path / "again.nc")
+    assert_array_equal(risks(again), risks(old))
+    for task in (old, again):
+        with pytest.raises(ValueError, match="margins.*Estimate the task again"):
+            rates(task)
+
+
+def test_the_margins_of_trials_are_averaged_and_can_be_saved_again(tmp_path):
+    tasks = [rfe.estimate_task(DIGITS.X[start::4][:200], DIGITS.y[start::4][:200]) for start in range(3)]
+    pooled, each = rfe.load_task(joined(tmp_path, tasks)), [rates(task) for task in tasks]
+    assert (abs(rates(pooled) - np.mean(each, axis=0)) < np.ptp(each, axis=0).max() / 10).all()
+    rfe.save_task(pooled, tmp_path / "pooled.nc")
+    assert_array_equal(rates(rfe.load_task(tmp_path / "pooled.nc")), rates(pooled))
+
+
 def test_a_newer_version_is_refused(tmp_path):
-    xr.Dataset(attrs={"format_version": 2}).to_netcdf(tmp_path / "task.nc", engine="scipy")
-    with pytest.raises(ValueError, match="version 2.*Upgrade"):
+    attrs = {"format_version": 3, "attributes": '{"task": "estimate"}'}
+    xr.Dataset(attrs=attrs).to_netcdf(tmp_path / "task.nc", engine="scipy")
+    with pytest.raises(ValueError, match="version 3.*up to 2.*Upgrade"):
         rfe.load_task(tmp_path / "task.nc")
 
 

@@ -11,6 +11,8 @@ import pytest
 from numpy.testing import assert_allclose
 from record import HERE, behaviour, objects, seeded_results
 
+import rfe_utils as rfe
+
 RECORDED = json.loads((HERE / "results.json").read_text())
 # Another processor rounds single-precision features otherwise, by 1e-7, and a fit amplifies that by its
 # condition number, here under 1,000. Any other draw moves these numbers by several percent.
@@ -38,6 +40,18 @@ def test_every_pickle_opens_with_all_that_a_new_object_has_and_behaves_as_it_did
             assert old.get_params() == new.get_params() and vars(old).keys() == vars(new).keys(), name
         assert_allclose(np.ravel(behaviour(old)), RECORDED[name], **ROUNDING, err_msg=name)
     assert "holds categories" in str(opened["plan"]) and opened["labelled"].labels_ == ["high", "low"]
+
+
+@pickled_by_pandas_3
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_pickled_estimate_has_no_margins_and_can_still_be_saved(tmp_path):
+    task = pickle.loads((HERE / "objects.pickle").read_bytes())["estimate"]
+    with pytest.raises(ValueError, match="Estimate the task again"):
+        rfe.error_rate(task, P=30, N=10, ridge=0.1)
+    rfe.save_task(task, tmp_path / "task.nc")
+    assert_allclose(
+        np.ravel(behaviour(rfe.load_task(tmp_path / "task.nc"))), RECORDED["estimate"], **ROUNDING
+    )
 
 
 @pickled_by_pandas_3

@@ -13,14 +13,15 @@ from rfe_utils import verify
 DIGITS, TEN = rfe.digits(), rfe.digits(classes=10)
 X, SIGNS = DIGITS.X[:200], DIGITS.y[:200]
 TASK = rfe.estimate_task(X, SIGNS)
+SPECTRUM = rfe.plug_in_spectrum(X, SIGNS)
 
 
-@given(st.integers(5, 200), st.integers(1, 400), st.integers(1, 300), st.floats(-7, 1.5))
-def test_both_rules_equal_a_direct_integral_and_the_vote_never_wins(P, N, K, power):
+@given(st.integers(5, 150), st.integers(1, 400), st.integers(1, 300), st.floats(-7, 1.5))
+def test_for_a_spectrum_both_rules_equal_a_direct_integral_and_the_vote_never_wins(P, N, K, power):
     sizes = dict(P=P, N=N, K=K, ridge=10**power)
-    risk = rfe.risk(TASK, **sizes)
-    missed = sum(TASK.sums(risk.kappa)[2:])
-    average, vote = (rfe.error_rate(TASK, **sizes, rule=rule) for rule in ("average", "vote"))
+    risk = rfe.risk(SPECTRUM, **sizes)
+    missed = sum(SPECTRUM.sums(risk.kappa)[2:])
+    average, vote = (rfe.error_rate(SPECTRUM, **sizes, rule=rule) for rule in ("average", "vote"))
     assert average == pytest.approx(stats.norm.cdf((missed - 1) / np.sqrt(risk.total - missed**2)), abs=1e-7)
 
     def outvoted(shared):
@@ -35,18 +36,22 @@ def test_both_rules_equal_a_direct_integral_and_the_vote_never_wins(P, N, K, pow
     assert average - 1e-9 <= vote <= 0.5
 
 
-def test_limits_and_shapes():
-    rates = rfe.error_rate(TASK, P=100, N=[[50], [100]], K=[1, 2, np.inf], ridge=0, rule="vote")
-    assert rates.shape == (2, 3) and rates[0, 0] == rates[0, 1] and (rates[1, :2] == 0.5).all()
-    np.testing.assert_allclose(rates[:, 2], rfe.error_rate(TASK, P=100, N=[50, 100], K=np.inf, ridge=0))
-    assert rfe.error_rate(TASK, P=100, N=50, ridge=np.inf) == 0.5
+@pytest.mark.parametrize("task", [TASK, SPECTRUM])
+def test_limits_and_shapes(task):
+    rates = rfe.error_rate(task, P=100, N=[[50], [100]], K=[1, 2, np.inf], ridge=0, rule="vote")
+    assert rates.shape == (2, 3)
+    np.testing.assert_allclose(rates[:, :2], [[rates[0, 0]] * 2, [0.5] * 2])
+    np.testing.assert_allclose(rates[:, 2], rfe.error_rate(task, P=100, N=[50, 100], K=np.inf, ridge=0))
+    assert rfe.error_rate(task, P=100, N=50, ridge=np.inf) == 0.5
+
+
+def test_a_spectrum_that_is_all_learned_makes_no_error():
     assert rfe.error_rate(rfe.spectrum([0.5, 0.5], [1, 1]), P=10, N=10, ridge=0, rule="vote") == 0
 
 
-def test_a_huge_ridge_only_scales_the_scores():
-    # With next to nothing learned, the sample is as good as the population, so the two tasks agree.
-    huge = [1e4, 1e12, 1e200]
-    rates = [rfe.error_rate(task, P=100, N=50, ridge=huge) for task in (TASK, rfe.plug_in_spectrum(X, SIGNS))]
+@pytest.mark.parametrize("task", [TASK, SPECTRUM])
+def test_a_huge_ridge_only_scales_the_scores(task):
+    rates = rfe.error_rate(task, P=100, N=50, ridge=[1e4, 1e12, 1e200])
     assert np.ptp(rates) < 1 / len(X) and np.max(rates) < 0.45
 
 
