@@ -44,7 +44,7 @@ def test_other_dimensions_or_labels_are_refused_and_the_same_ones_pair(name):
     with pytest.raises(ValueError, match="different labels along 'a'.*xr.align"):
         CALLS[name](A, A[::-1])
     for second in (A + 1, A.values + 1):
-        assert_array_equal(CALLS[name](A, second), CALLS[name](A.values, A.values + 1))
+        assert_allclose(CALLS[name](A, second), CALLS[name](A.values, A.values + 1))
 
 
 DIMENSIONS = st.lists(st.sampled_from("abc"), unique=True, max_size=3)

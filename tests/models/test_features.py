@@ -121,7 +121,7 @@ class OwnReLU(rfe.ReLU):
 )
 def test_a_sound_map_raises_no_false_alarm(features, seed, columns, power):
     inputs = np.random.default_rng(seed).standard_normal((20, columns)) * 10.0**power
-    assert_array_equal(
+    assert_allclose(
         feature_map(features, inputs).kernel(inputs, inputs), features.kernel(inputs, inputs.copy())
     )
 

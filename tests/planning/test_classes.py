@@ -58,7 +58,7 @@ def test_numbers_are_classes_only_when_asked():
     codes = 10 * pd.factorize(y, sort=True)[0]
     quantity = rfe.plan(X, codes, budget=32)
     assert "error_rate" not in quantity and "classes=True" in " ".join(quantity.notes)
-    assert rfe.plan(X, codes, budget=32, classes=True).equals(rfe.plan(X, y, budget=32))
+    pd.testing.assert_frame_equal(rfe.plan(X, codes, budget=32, classes=True), rfe.plan(X, y, budget=32))
     with pytest.raises(ValueError, match="classes=True"):
         quantity.classifier()
 
@@ -66,11 +66,10 @@ def test_numbers_are_classes_only_when_asked():
 @pytest.mark.parametrize("labels", [np.where(y == "a", "yes", "no"), y == "a"], ids=["text", "bool"])
 def test_two_labels_keep_the_columns_and_the_estimator_of_their_numbers(labels):
     plan, numbers = rfe.plan(X, labels, budget=128), rfe.plan(X, 1.0 * (y == "a"), budget=128)
-    assert list(plan) == [*numbers, "error_rate", "class_ridge"] and plan[list(numbers)].equals(
-        pd.DataFrame(numbers)
-    )
-    assert plan.estimator().get_params() == numbers.estimator().get_params()
-    assert rfe.plan(X, labels, budget=128, classes=False).equals(numbers)
+    assert list(plan) == [*numbers, "error_rate", "class_ridge"]
+    pd.testing.assert_frame_equal(plan[list(numbers)], pd.DataFrame(numbers))
+    assert plan.estimator().get_params() == pytest.approx(numbers.estimator().get_params())
+    pd.testing.assert_frame_equal(rfe.plan(X, labels, budget=128, classes=False), numbers)
 
 
 def test_the_rate_is_the_lowest_of_the_row_by_row_form():

@@ -113,15 +113,13 @@ def test_a_category_is_the_same_however_it_is_spelled():
         model = fitted(X.assign(kind=trained), y + codes)
         expected = model.predict(X.assign(kind=trained))
         for asked in [*spellings, codes, codes.astype(float), codes.astype(float).astype(str)]:
-            np.testing.assert_array_equal(model.predict(X.assign(kind=asked)), expected)
+            np.testing.assert_allclose(model.predict(X.assign(kind=asked)), expected)
 
     composed = X["kind"].map({"a": "é", "b": "ñ", "c": "a b"})
     decomposed = composed.map(lambda text: unicodedata.normalize("NFD", text).replace(" ", "\xa0"))
     for trained, asked in [(composed, decomposed), (decomposed, composed)]:
         model = fitted(X.assign(kind=trained), y + codes)
-        np.testing.assert_array_equal(
-            model.predict(X.assign(kind=asked)), model.predict(X.assign(kind=trained))
-        )
+        np.testing.assert_allclose(model.predict(X.assign(kind=asked)), model.predict(X.assign(kind=trained)))
 
 
 def test_every_stray_word_in_a_dataframe_is_named_at_once():

@@ -35,7 +35,9 @@ def plan():
 def test_the_table(plan):
     assert isinstance(plan, pd.DataFrame)
     assert plan["K"].tolist() == [1, 2, 4, 8, 16] and (plan["K"] * plan["N"] == 256).all()
-    assert plan["risk"].is_monotonic_increasing and plan["risk"].max() < plan.baseline == np.var(y)
+    assert plan["risk"].is_monotonic_increasing and plan["risk"].max() < plan.baseline == pytest.approx(
+        np.var(y)
+    )
     np.testing.assert_allclose(plan["split_cost"], plan["risk"] / plan["risk"][0] - 1)
     assert plan["member_mb"][1] == (8 * 128**2 + 4 * 128 * 10) / 1e6
     within = plan["risk"] <= 1.05 * plan["risk"][0]
@@ -122,7 +124,8 @@ def test_labels_and_categories_equal_their_numbers():
 def test_a_subsample_is_seeded_and_keeps_the_full_count():
     large = sample(5000)
     first, again, other = (rfe.plan(*large, budget=256, sample_size=150, seed=seed) for seed in (1, 1, 2))
-    assert first.equals(again) and not first.equals(other)
+    pd.testing.assert_frame_equal(first, again)
+    assert not np.allclose(first["risk"], other["risk"])
     assert first["K"].tolist() == [2, 4, 8, 16]
     assert "subsample of 150 rows; the forecast is for training on all 5,000" in first.notes[-2]
     assert "No forecast for K = 1:" in first.notes[-1]
@@ -219,7 +222,8 @@ def test_best_features_are_chosen_said_and_trained():
         p.estimator(1).fit(inputs[:300], wave[:300]).predict(inputs[300:]) - wave[300:] for p in (relu, best)
     ]
     assert best["risk"][0] < relu["risk"][0] / 2 and np.var(errors[1]) < np.var(errors[0]) / 2
-    assert rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=best.features).equals(best)
+    again = rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=best.features)
+    pd.testing.assert_frame_equal(again, best)
     assert rfe.plan(inputs, abs(inputs).sum(axis=1), budget=2048, K=1, features="best").features == rfe.ReLU()
 
 

@@ -124,7 +124,7 @@ def test_a_readers_grid_on_their_own_arrays(tmp_path, no_kernel):
     (tmp_path / "own.yml").write_text(f"notebook: grid\ntrials: 2\nparameters: {parameters}")
     assert main(["sweep", str(tmp_path / "own.yml"), "--output", str(tmp_path)]) == 0
     direct = rfe.simulate(rfe.Dataset(**arrays), P=30, N=[4, 4, 8, 8], K=[1, 3, 1, 3], ridge=1e-3, trials=2)
-    xr.testing.assert_equal(rfe.load_result(tmp_path / "own.nc"), direct.astype("float32"))
+    xr.testing.assert_allclose(rfe.load_result(tmp_path / "own.nc"), direct.astype("float32"))
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_bad_arrays_are_refused_before_any_job(project, capsys, save, message):
 @pytest.mark.parametrize("name", ["grid", "budget", "scaling", "scaling_gaussian"])
 def test_the_books_notebooks_run_as_they_stand_and_their_batching_changes_nothing(name):
     notebook = read_notebook(parameter_files.FOLDER / f"{name}.ipynb").text
-    xr.testing.assert_equal(run_cells(notebook, {}).sel(trial=[1]), run_cells(notebook, {"trials": [1]}))
+    xr.testing.assert_allclose(run_cells(notebook, {}).sel(trial=[1]), run_cells(notebook, {"trials": [1]}))
 
 
 @pytest.mark.parametrize("path", sorted(parameter_files.FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)

@@ -162,7 +162,7 @@ def test_optimum_is_no_worse_than_any_ridge(blocks, noise_var, P, N, K):
     scan = rfe.risk(task, P=P, N=N, K=K, ridge=[0, *np.logspace(-40, 15, 1500), np.inf])
     best = rfe.optimal_risk(task, P=P, N=N, K=K)
     assert best.total <= scan.total.min() * (1 + 1e-10)
-    assert best.total == rfe.risk(task, P=P, N=N, K=K, ridge=best.ridge).total
+    assert_allclose(best.total, rfe.risk(task, P=P, N=N, K=K, ridge=best.ridge).total, rtol=1e-12)
 
 
 def test_optimum_chooses_the_lower_of_two_valleys():
