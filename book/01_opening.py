@@ -133,7 +133,8 @@ draw_contest()
 #
 # 1. **One model wins** against equal members that share a ridge, once the ridge is tuned. For the formula,
 #    this is a theorem.
-# 2. **The first split costs least**: 5%, where the last costs 44%. The loss is small while members stay wide.
+# 2. **Splitting is cheap while the members stay wide**, with far more features than there are patterns that
+#    the data can teach. Here the first split costs 5%, and the last 44%.
 # 3. **A formula predicts it**, from one matrix computed on the data. It treats the data as Gaussian and the
 #    sizes as large, and here it runs low by up to 7%.
 #
@@ -147,7 +148,8 @@ draw_contest()
 # | chapter | its question |
 # |---|---|
 # | [2. The model](02_model.ipynb) | What is trained, and why can a formula predict its error? |
-# | [3. The fixed point](03_fixed_point.ipynb) | What does one model learn, and what is its risk? |
+# | [3a. The fixed point](03_fixed_point.ipynb) | What does one model learn? |
+# | [3b. The risk of one member](03b_one_member.ipynb) | How large is its error? |
 # | [4. What averaging removes](04_variance.ipynb) | What is the risk of an ensemble? |
 # | [5. More is better](05_more_is_better.ipynb) | Can more data or more features hurt? |
 # | [6. No free lunch](06_no_free_lunch.ipynb) | Why does one model win? |
@@ -168,8 +170,9 @@ draw_contest()
 # Every chapter is a notebook, and its `assert` statements ran when this page was built. SymPy checks the
 # algebra. Simulations that share no formula with the theory check the rest. Such a check prints its **gaps**:
 # how far the prediction is from the measurement, as a share of the measurement. Its "closest call" is the gap
-# that came nearest to its limit. The text is [tested too](reference/development.md#Claims): each displayed
-# formula is evaluated as you see it, and each quoted number is compared with the code's.
+# that came nearest to its limit. The text is [tested too](reference/development.md#Claims): each formula is
+# evaluated as you see it, each quoted number is compared with the code's, and a search looks for
+# counterexamples to each theorem and each conclusion in bold.
 #
 # Equations such as (3.2) are the book's; "the paper's eq. 14" is the paper's. Theorem 4.1, Theorem 5.1 and
 # Corollary 5.5 keep the paper's numbers, and are in chapters 5 and 6.

@@ -10,7 +10,7 @@
 # ---
 
 # %% [markdown]
-# # 3. The fixed point
+# # 3a. The fixed point
 #
 # Which parts of the target does a random-feature model learn? If the features gave the exact kernel and
 # $\Phi^\top\Phi$ equalled its mean, ridge regression would learn the fraction $\eta/(\eta + \lambda/P)$ of a
@@ -20,8 +20,7 @@
 #
 # **You need** the Gaussian model of [chapter 2](02_model.ipynb#Gaussian-universality), traces and matrix
 # inverses. **You will learn** the one trick of random matrix theory that this book uses, and how it gives
-# $\kappa$ and the risk of one member. This is the longest derivation in the book. Each step is marked exact
-# or heuristic, and we measure each heuristic one.
+# $\kappa$. Each step is marked exact or heuristic, and we measure each heuristic one.
 
 # %% tags=["parameters"]
 seed = 0
@@ -35,8 +34,6 @@ ridge = 0.01
 trials = 60
 
 # %%
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import sympy as sp
@@ -178,12 +175,12 @@ assert np.isclose(kept, 1 / (1 + z / (m - D * kept)))
 # ## Any covariance
 #
 # > **Lemma 1 (sampling raises the ridge).** Let $\phi_1, \dots, \phi_m$ be independent Gaussian vectors with
-# > mean zero and covariance $S$, and let $G$ be as above, for some $z > 0$. Then, for the one positive
-# > $\tilde z$ that fits,
+# > mean zero and covariance $S$, and let $G$ be as above, with $z > 0$. Then, on average over the vectors and
+# > for one number $\tilde z > z/m$,
 # >
 # > $$ z\,G \simeq \tilde z\,(S + \tilde z I)^{-1}, \qquad \text{where} \quad \tilde z \big( m - \operatorname{tr} S (S + \tilde z I)^{-1} \big) = z. \tag{3.3} $$
 #
-# The two matrices are not close as operators, as Figure 3.1 shows. The claim is that they give nearly the
+# In a single draw the two matrices are not close, as Figure 3.1 shows. But even then they give nearly the
 # same traces, and the same quadratic forms with fixed vectors, which is all that a risk needs. The argument
 # is the warm-up's.
 #
@@ -210,23 +207,16 @@ assert np.isclose(kept, 1 / (1 + z / (m - D * kept)))
 #
 # Making steps 2 and 3 rigorous is the work of random matrix theory; see the
 # [bibliography](reference/bibliography.md). We test them by experiment, on power laws of two sizes whose
-# proportions are the same.
+# proportions are the same: three modes for each vector, and a small ridge.
 
 
 # %%
-def problem(size: int) -> SimpleNamespace:
-    """A task, and `size` examples to learn it from, with fewer features and a small ridge."""
-    task = rfe.power_law(alpha, r, 3 * size, noise_var)
-    eta = task.eigenvalues
-    return SimpleNamespace(task=task, eta=eta, P=size, N=3 * size // 4, ridge=size * eta[size] / 2)
-
-
 def raised_ridge(eigenvalues: np.ndarray, m: int, z: float) -> float:
     """The z̃ of eq. (3.3), for a covariance with these eigenvalues."""
     return brentq(lambda x: x * (m - np.sum(eigenvalues / (eigenvalues + x))) - z, z / m, 1e3, xtol=1e-30)
 
 
-problems = {size: problem(size) for size in (50, 200)}
+laws = {size: rfe.power_law(alpha, r, 3 * size).eigenvalues for size in (50, 200)}
 
 # %% [markdown]
 # For each step we divide what one random draw gives by what the step assumes, so a good step gives 1. Step 3
@@ -248,22 +238,12 @@ def lemma_steps(eta: np.ndarray, m: int, z: float) -> dict[str, float]:
 
 
 # %%
-def tabulate(ratios: dict[int, pd.DataFrame]) -> pd.DataFrame:
-    """The mean over draws ± the scatter of one draw, for each size."""
-    cells = {
-        f"size {size}": table.apply(lambda draws: f"{draws.mean():.3f} ± {draws.std():.3f}")
-        for size, table in ratios.items()
-    }
-    return pd.DataFrame(cells)
-
-
-# %%
 lemma = {
-    size: pd.DataFrame(lemma_steps(case.eta, size, case.ridge) for _ in range(2 * trials))
-    for size, case in problems.items()
+    size: pd.DataFrame(lemma_steps(law, size, size * law[size] / 2) for _ in range(2 * trials))
+    for size, law in laws.items()
 }
 assert verify.agrees(lemma[200], np.ones(3), allowance=2 / 200, label="Lemma 1, at the larger size")
-tabulate(lemma)
+pd.concat({f"size {size}": draws.agg(["mean", "std"]).T for size, draws in lemma.items()}, axis=1).round(3)
 
 # %% [markdown]
 # Each step is right on average, to within chance and an error of the order of one over the size. And each
@@ -312,9 +292,15 @@ tabulate(lemma)
 #
 # ## One solution, and its limits
 #
-# > **Proposition 1 (the ridge and $\kappa$ determine each other).** Let $\kappa_0$ be the smallest
-# > $\kappa \ge 0$ with $\mathrm{Df}_1 \le \min(P, N)$. Equation (3.2) maps the ridges $\lambda \ge 0$ one to
-# > one, and in order, onto the values $\kappa \ge \kappa_0$.
+# Does eq. (3.2) have a solution, and only one? Its side condition puts a floor under $\kappa$. Call that
+# floor $\kappa_0$: it is the smallest $\kappa \ge 0$ with $\mathrm{Df}_1 \le \min(P, N)$.
+#
+# > **Proposition 1 (the ridge and $\kappa$ determine each other).** Let $\lambda \ge 0$. Then eq. (3.2) has
+# > one solution, $\kappa(\lambda) \ge \kappa_0$. If $\lambda' > \lambda$, then
+# > $\kappa(\lambda') > \kappa(\lambda)$. If $c \ge \kappa_0$, then $\kappa(\lambda_c) = c$ for some ridge
+# > $\lambda_c \ge 0$.
+#
+# So choosing a ridge is the same as choosing any $\kappa$ from $\kappa_0$ upwards.
 #
 # *Proof.* Each $q_t$ falls as $\kappa$ grows, so $\mathrm{Df}_1$ falls continuously from the rank to zero,
 # and $\kappa_0$ is well defined. Solve eq. (3.2) for the ridge:
@@ -404,12 +390,13 @@ explorer
 #
 # The theory is for large sizes, so how close should we expect to get? Least squares with $N$ Gaussian
 # features on pure noise is exactly solvable. For $P > N + 1$ its mean risk is $\sigma^2 (P - 1)/(P - N - 1)$,
-# where this chapter's formula will give $\sigma^2 P/(P - N)$. The relative error is at most about one over
-# the number of examples to spare.
+# where the next chapter's formula will give $\sigma^2 P/(P - N)$. The relative error is at most about one
+# over the number of examples to spare.
 #
 # We take that as a rule of thumb. `verify.finite_size` allows the theory a relative error of one over the
-# spare examples, plus one over the spare features. It counts them as $P - b$ and $N - b - d^2/(P - b)$, with
-# the $b$ and $d$ of eq. (3.8) below, and [chapter 5](05_more_is_better.ipynb#One-closed-form) says why.
+# spare examples, plus one over the spare features. It counts $P - \mathrm{Df}_2$ examples as spare, and
+# between $N - \mathrm{Df}_1$ and $N - \mathrm{Df}_2$ features; [chapter
+# 5](05_more_is_better.ipynb#One-closed-form) finds that number.
 #
 # The matrix that maps the labels to the fitted values is $\Phi G \Phi^\top$, and its trace should be
 # $\mathrm{Df}_1$. Inverting eq. (3.1) turns that trace into a measured $\kappa$, without any use of
@@ -472,300 +459,11 @@ draw_learning()
 # **Figure 3.2.** The measured renormalised ridge levels off as the ridge goes to zero (left), and it predicts
 # how much of each mode is learned (right). The naive value is wrong in both panels.
 #
-# ## The risk of one member
-#
-# We know what a member learns on average. Its risk also counts how far it strays from that average, once for
-# its features and once for its examples. The answer needs four sums over the modes, which carry the whole
-# book:
-#
-# $$ \begin{aligned} b &= \sum_t q_t^2, & d &= \sum_t q_t (1 - q_t), \\ U &= \sigma^2 + \sum_t \bar w_t^2 \eta_t\,(1 - q_t)^2, \quad & V &= \sum_t \bar w_t^2 \eta_t\, q_t (1 - q_t). \end{aligned} \tag{3.8} $$
-#
-# Here $b = \mathrm{Df}_2$ counts the modes learned well, and $d = \mathrm{Df}_1 - \mathrm{Df}_2$ those
-# learned in part. $U$ is the power left **unlearned**, noise included, and $V$ is the power in the partly
-# learned modes.
-
-# %%
-power = task.weights**2 * eta
-b = np.sum(q**2)
-d = np.sum(q * (1 - q))
-U = noise_var + power @ (1 - q) ** 2
-V = power @ (q * (1 - q))
-
-assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
-
-# %% [markdown]
-# ### Limited features
-#
-# With unlimited examples the fit is $Qa$, so the risk is $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but
-# the mean of $Q^2$ is not the square of the mean of $Q$. A derivative supplies what is missing.
-#
-# Differentiating the filter shows that $Q(I - Q)$ is exactly minus the derivative of $Q$ in $\log\kappa_1$.
-# In the same way, $q(1 - q)$ is minus the derivative of $q$ in $\log\kappa$. **Assume that eq. (3.6) may be
-# differentiated**, which is heuristic. Then the two differ only by the chain rule's factor $\rho$:
-#
-# $$ \operatorname{tr} Q(I - Q) \simeq \rho\,d, \qquad a^\top Q(I - Q)\,a \simeq \rho\,V. $$
-#
-# To find $\rho$, differentiate $N\kappa_1 = \kappa(N - \mathrm{Df}_1)$ in $\kappa$. The right side gives
-# $N - \mathrm{Df}_1 + d$, which is $N - \mathrm{Df}_2$. So
-#
-# $$ \rho = \frac{\partial\log\kappa}{\partial\log\kappa_1} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
-#
-# By eq. (3.6), $\sigma^2 + a^\top (I - Q)\,a \simeq U + V$ and $\operatorname{tr} Q \simeq b + d$.
-# Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ then leaves the two squares that we need:
-#
-# $$ \sigma^2 + a^\top (I - Q)^2 a \simeq U + (1 - \rho)\,V, \qquad \operatorname{tr} Q^2 \simeq b + (1 - \rho)\,d. \tag{3.9} $$
-#
-# The terms in $1 - \rho = d/(N - b)$ are the price of having only $N$ features. SymPy confirms the algebra.
-# The sums are linear in the modes, so one mode is enough.
-
-# %%
-eta_t, kappa_t, width, factor = sp.symbols("eta kappa N rho", positive=True)
-q_t = eta_t / (eta_t + kappa_t)
-partly = q_t * (1 - q_t)
-
-assert verify.identical(kappa_t * q_t.diff(kappa_t), -partly)
-assert verify.identical((kappa_t * (width - q_t)).diff(kappa_t), width - q_t**2)
-assert verify.identical((1 - q_t) - factor * partly, (1 - q_t) ** 2 + (1 - factor) * partly)  # eq. (3.9)
-assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
-
-# %% [markdown]
-# ### Limited examples
-#
-# This is the hardest step, so here is where it leads. **The examples act as noise on the target.** The fit is
-# the filter $Q$ applied not to $a$, but to $a$ plus a random error that is equally large in every mode. We
-# show it in four steps, with the features held fixed.
-#
-# Let $w_{-i}$ be the weights fitted without example $i$, and $e_i = y_i - \phi_i \cdot w_{-i}$ their error on
-# it. That is an error on an unseen example, so the mean of $e_i^2$ is the risk $E^1$ that we are after.
-#
-# **Step 1, exact: the weights are a sum of errors.** The normal equations say that $\lambda w$ is the sum of
-# each $\phi_i$ times its training residual. By eq. (3.4), that residual is $e_i$, shrunk by the denominator
-# that we know:
-#
-# $$ \lambda w = \sum_i \frac{\phi_i\, e_i}{1 + \phi_i^\top G_{-i} \phi_i}. $$
-#
-# **Step 2, heuristic: one denominator for all.** As in Lemma 1, each is about $1 + \tau$, which its step 4
-# showed to be $P\kappa_1/\lambda$. If $\epsilon_i$ is the relative error of that,
-#
-# $$ \kappa_1 w = \frac1P \sum_i \phi_i\, e_i\,(1 + \epsilon_i). $$
-#
-# We drop the $\epsilon_i$. Step 3 splits this sum into a mean and a noise, and the $\epsilon_i$ change each
-# by only a small fraction. That is enough, although the two largely cancel in $\kappa_1 w$.
-#
-# **Step 3, exact and then heuristic: split off the mean.** Recall that $\phi_i = A g_i$. Given the other
-# examples, the mean of $g_i e_i$ is the part of the target that they missed. Call what is left $\xi_i$:
-#
-# $$ g_i\, e_i = a - A^\top w_{-i} + \xi_i. $$
-#
-# Insert this in step 2, and take the *average* of the $w_{-i}$ for $w$, which is the heuristic. That gives
-# $\kappa_1 w \simeq A(a + \bar\xi) - Sw$. Solving for $w$, and multiplying by $A^\top$,
-#
-# $$ A^\top w \simeq Q\,(a + \bar\xi), \qquad \bar\xi = \frac1P \sum_i \xi_i. $$
-#
-# **Step 4, heuristic: the size of the noise.** The error $e_i$ depends on only one direction of $g_i$. In
-# each of the others, $\xi_i$ is $e_i$ times an independent standard normal number. So its covariance is close
-# to $E^1 I$. We treat the $\xi_i$ of different examples as uncorrelated. Then $\bar\xi$ has the variance
-# $E^1/P$ in each mode. The fit misses $(I - Q)a - Q\bar\xi$ of the target. The noise has mean zero, so the
-# cross term averages out, and the square of the second part adds $E^1 \operatorname{tr} Q^2/P$ to the risk.
-# With eq. (3.9),
-#
-# $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{unlimited examples}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
-#
-# Errors act as noise on the fit, which causes more errors. Solving this feedback for $E^1$ gives the paper's
-# eq. 12:
-#
-# $$ E^1 \simeq \frac{U + (1 - \rho)\,V}{1 - \gamma_1}. \tag{3.11} $$
-
-# %%
-rho = (N - df(1, kappa)) / (N - df(2, kappa))
-gamma_1 = (b + (1 - rho) * d) / P
-single_risk = (U + (1 - rho) * V) / (1 - gamma_1)
-
-assert np.isclose(single_risk, rfe.risk(task, P=P, N=N, ridge=ridge).total, rtol=1e-8, atol=0)
-
-# %% [markdown]
-# The paper writes the numerator with $\mathrm{tf}_1 = \sum_t \bar w_t^2 q_t$ and its derivative in $\kappa$.
-# For a mode of unit weight, that is the same thing:
-
-# %%
-papers_numerator = -factor * kappa_t**2 * q_t.diff(kappa_t) + (1 - factor) * kappa_t * q_t
-assert verify.identical(papers_numerator, eta_t * ((1 - q_t) ** 2 + (1 - factor) * partly))
-
-# %% [markdown]
-# ### Measuring the steps
-#
-# A right answer could hide two mistakes that cancel, so we test each step on its own. First we train a
-# member, and find all its left-out errors from eq. (3.4).
-
-
-# %%
-def train(case: SimpleNamespace) -> SimpleNamespace:
-    a = np.sqrt(case.eta) * case.task.weights
-    A = rng.standard_normal((case.N, a.size)) * np.sqrt(case.eta / case.N)
-    g = rng.standard_normal((case.P, a.size))
-    y = g @ a + np.sqrt(noise_var) * rng.standard_normal(case.P)
-    Phi = g @ A.T
-    G_phi = np.linalg.solve(Phi.T @ Phi + case.ridge * np.eye(case.N), Phi.T).T
-    w = y @ G_phi
-    e = (y - Phi @ w) / (1 - np.sum(Phi * G_phi, axis=1))
-    w_without = w - G_phi * e[:, None]
-    xi = g * e[:, None] - (a - w_without @ A)
-    risk = noise_var + np.sum((a - w @ A) ** 2)
-    return SimpleNamespace(a=a, A=A, g=g, y=y, Phi=Phi, w=w, w_without=w_without, e=e, xi=xi, risk=risk)
-
-
-# %% [markdown]
-# Next comes what the theory says of the same problem.
-
-
-# %%
-def predict(case: SimpleNamespace) -> SimpleNamespace:
-    theory = rfe.risk(case.task, P=case.P, N=case.N, ridge=case.ridge)
-    b, d, U, V = case.task.sums(theory.kappa)
-    return SimpleNamespace(
-        kappa_1=case.ridge / (case.P - b - d),
-        missed=U + d / (case.N - b) * V,  # the two sums of eq. (3.9)
-        square=b + d / (case.N - b) * d,
-        risk=theory.total,
-        allowance=verify.finite_size(case.task, P=case.P, N=case.N, kappa=theory.kappa),
-    )
-
-
-predictions = {size: predict(case) for size, case in problems.items()}
-
-# %% [markdown]
-# Again a good step gives 1. Steps 2 and 3 each drop a vector. For those we measure how far that moves the
-# fit, and report one plus the squared distance as a share of the risk.
-
-
-# %%
-def risk_steps(run: SimpleNamespace, theory: SimpleNamespace) -> dict[str, float]:
-    P, N = run.Phi.shape
-    to_fit = np.linalg.solve(run.A @ run.A.T + theory.kappa_1 * np.eye(N), run.A)  # Q = Aᵀ to_fit
-    filtered = run.xi @ run.A.T @ to_fit / P  # row i is Q ξᵢ / P
-    square = np.sum((to_fit @ run.A.T) ** 2)  # tr Q²
-    return {
-        "eq. (3.9): the missed power": (noise_var + np.sum((run.a - run.A @ run.a @ to_fit) ** 2))
-        / theory.missed,
-        "eq. (3.9): tr Q²": square / theory.square,
-        "step 2": 1 + np.sum(((theory.kappa_1 * run.w - run.e @ run.Phi / P) @ to_fit) ** 2) / run.risk,
-        "step 3": 1
-        + np.sum(((run.w - run.w_without.mean(axis=0)) @ run.A @ run.A.T @ to_fit) ** 2) / run.risk,
-        "step 4: covariance": np.sum(filtered**2) / (np.mean(run.e**2) * square / P),
-        "step 4: no correlation": np.sum(filtered.sum(axis=0) ** 2) / np.sum(filtered**2),
-        "result: the risk": run.risk / theory.risk,
-    }
-
-
-# %%
-steps = {
-    size: pd.DataFrame(risk_steps(train(case), predictions[size]) for _ in range(4 * trials))
-    for size, case in problems.items()
-}
-assert verify.agrees(steps[200], np.ones(7), allowance=predictions[200].allowance, label="at the larger size")
-tabulate(steps)
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-example = train(problems[200])
-example_filter = example.A.T @ np.linalg.solve(
-    example.A @ example.A.T + predictions[200].kappa_1 * np.eye(problems[200].N), example.A
-)
-
-
-def draw_steps() -> None:
-    case, theory, Q = problems[200], predictions[200], example_filter
-    left, middle, right = plotting.panels(3)
-    ends = np.array([-1, 1]) * abs(example.e).max()
-    left.plot(example.e, example.y - example.Phi @ example.w, ".", markersize=3)
-    plotting.theory(
-        left, ends, ends * case.ridge / (case.P * theory.kappa_1), color="C1", label="slope 1/(1 + τ)"
-    )
-    left.set(xlabel="error when left out", ylabel="training residual", title="Step 2: one dot an example")
-    noise = Q @ example.xi.mean(axis=0)
-    middle.plot(noise, example.w @ example.A - Q @ example.a, ".", markersize=3)
-    plotting.theory(middle, *2 * [np.sort(noise)[[0, -1]]], color="C1", label="equal")
-    middle.set(xlabel=r"filtered noise $Q\bar\xi$", ylabel=r"fit minus $Qa$", title="Step 3: one dot a mode")
-    missed = example.a - Q @ example.a - np.cumsum(example.xi @ Q, axis=0) / case.P
-    right.plot(np.arange(1, case.P + 1), noise_var + np.sum(missed**2, axis=1), ".", markersize=3)
-    plotting.theory(right, [0, case.P], [theory.missed, theory.risk], color="C1", label="eq. (3.10)")
-    right.set(
-        xlabel=r"number of $\xi_i$ added", ylabel="risk", ylim=(0, None), title="Step 4: the noise adds up"
-    )
-    for ax in (left, middle, right):
-        ax.legend(loc="upper left" if ax is not right else "lower right")
-        ax.locator_params(nbins=4)
-
-
-draw_steps()
-
-# %% [markdown]
-# **Figure 3.3.** In one trained member, every residual is nearly the same fraction of its left-out error
-# (left), the fit strays from its mean by the filtered noise (middle), and each example's share of that noise
-# adds about equally to the risk (right). The line on the right climbs from the risk with unlimited examples
-# to $E^1$. Here $P = 200$ and $N = 150$.
-#
-# **A shortcut that fails.** It is tempting to treat the moves of the fit, $A^\top (w - w_{-i})$, as
-# independent noises in place of the $Q\xi_i/P$. But they are larger than those, by the factor
-# $1/(1 - \gamma_1)$ in mean square. They add up to the same only because they are not independent.
-
-
-# %%
-def moves_over_noise(run: SimpleNamespace, theory: SimpleNamespace) -> float:
-    moves = (run.w - run.w_without) @ run.A
-    return np.sum(moves**2) / (np.mean(run.e**2) * theory.square / len(moves))
-
-
-too_large = [moves_over_noise(train(problems[200]), predictions[200]) for _ in range(trials)]
-feedback = predictions[200].risk / predictions[200].missed  # 1/(1 − γ₁)
-label = f"moves too large by {feedback:.2f}"
-assert verify.agrees(too_large, feedback, allowance=predictions[200].allowance, label=label)
-
-# %% [markdown]
-# ## Through double descent
-#
-# With almost no ridge, a high rank and $N = P$, the model has just enough features to fit every label, and
-# must contort itself to do so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$,
-# so the feedback in eq. (3.10) runs away. The risk falls, rises to a peak and falls again as $N$ grows:
-# **double descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
-#
-# Near the peak few features are spare, so this check has to allow far more than the one of the risk above.
-
-# %%
-widths = np.rint(P * np.array([0.125, 0.25, 0.4, 0.6, 0.8, 1, 1.25, 1.6, 2.5, 4])).astype(int)
-three_ridges = np.array([0.05, 1, 30]) * eta[min(P, modes) - 1]  # around the weakest mode that P can learn
-
-simulated = rfe.simulate(task, P=P, N=widths, ridge=three_ridges, trials=3 * trials, seed=seed).mse
-predicted = rfe.risk(task, P=P, N=widths[:, None], ridge=three_ridges)
-allowance = verify.finite_size(task, P=P, N=widths[:, None], kappa=predicted.kappa)
-assert verify.agrees(simulated, predicted.total, allowance=allowance, label="risk")
-
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-def draw_descent() -> None:
-    ax = plotting.panels(xscale="log", yscale="log", xlabel="features N", ylabel="risk")
-    dense = np.union1d(np.geomspace(widths[0], widths[-1], 200), P)
-    for value, color in zip(three_ridges, plotting.shades(3), strict=True):
-        curve = rfe.risk(task, P=P, N=dense, ridge=value).total
-        plotting.theory(ax, dense, curve, color=color, label=f"λ = {value:.1g}")
-        plotting.simulation(ax, widths, simulated.sel(ridge=value), color=color)
-    plotting.reference(ax, [P, P], ax.get_ylim(), label="N = P")
-    plotting.plain_ticks(ax.xaxis)
-    plotting.plain_ticks(ax.yaxis)
-    ax.legend()
-
-
-draw_descent()
-
-# %% [markdown]
-# **Figure 3.4.** At a small ridge, the risk of one member peaks where the number of features equals the
-# number of examples, and a larger ridge flattens the peak. Lines are eq. (3.11), with nothing fitted; markers
-# are simulations.
-#
 # ## Where it stops holding
 #
-# At the top of a sharp peak there are hardly any features to spare, so the rule of thumb allows a large
-# error. That is real. At $N = P$ with no ridge at all, and a rank above $P$, the mean risk is infinite and
-# single trials vary over orders of magnitude. The formula is also rough when $N$ or $P$ is in single digits.
+# The steps need many vectors and some to spare, so eq. (3.2) is rough when $N$ or $P$ is in single digits.
+# They also need each $\phi_i^\top G_{-i} \phi_i$ to stay near its mean. That fails if a few examples are far
+# longer than the rest, as with [heavy tails](09_real_spectra.ipynb#Where-it-stops-holding).
 #
 # ## Exercises
 #
@@ -792,33 +490,27 @@ flat_kappa = rfe.risk(flat, P=40, N=25, ridge=0).kappa
 assert np.isclose(flat_kappa, 0.3 * (100 / 25 - 1))
 
 # %% [markdown]
-# **2.** Swap the numbers of examples and features. Which ridge keeps $\kappa$ the same? Is the risk the same
-# too?
+# **2.** Take a power law of infinite rank, and no ridge. Double both $P$ and $N$. By what factor does
+# $\kappa$ fall?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# Equation (3.2) is symmetric in $P$ and $N$, but for the $N$ on top. So $\lambda N$ must stay fixed: the new
-# ridge is $\lambda N/P$. The same modes are then learned, and the four sums do not change.
+# Modes with $\eta_t > \kappa$ are mostly learned and the others mostly not, so $\mathrm{Df}_1$ is about the
+# number of the former. For eigenvalues $\eta_t \propto t^{-\alpha}$ that makes
+# $\mathrm{Df}_1 \propto \kappa^{-1/\alpha}$, once many modes are learned. With no ridge,
+# $\mathrm{Df}_1 = \min(P, N)$ doubles. So $\kappa$ falls by the factor $2^\alpha$.
 #
-# The risk does. Clear the fractions in eq. (3.11), and its denominator is symmetric too. Subtracting the
-# swapped model's risk from ours leaves
-#
-# $$ \Delta = \frac{(N - P)(b\,U - d\,V)}{(P - b)(N - b) - d^2}. $$
-#
-# Scarce examples amplify all of $U$, and scarce features add $V$. So if $bU > dV$, as when noise is most of
-# what is left unlearned, it is better to have the examples in the majority. Otherwise it is better to have
-# the features.
+# Doubling only the larger of $P$ and $N$ would leave $\kappa$ where it is.
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 2, checked in code
-swapped = rfe.risk(task, P=N, N=P, ridge=ridge * N / P)
-difference = (N - P) * (b * U - d * V) / ((P - b) * (N - b) - d**2)
-assert np.isclose(swapped.kappa, kappa, rtol=1e-8, atol=0)
-assert np.isclose(swapped.total + difference, single_risk, rtol=1e-8, atol=0)
+before, doubled, lopsided = rfe.risk(infinite_task, P=[400, 800, 800], N=[300, 600, 300], ridge=0).kappa
+assert np.isclose(before / doubled, 2**alpha, rtol=alpha / 300)  # the count is off by under one mode
+assert np.isclose(before, lopsided, rtol=1e-8, atol=0)
 
 # %% [markdown] tags=["remove-cell"]
-# Next: [4. What averaging removes](04_variance.ipynb)
+# Next: [3b. The risk of one member](03b_one_member.ipynb)

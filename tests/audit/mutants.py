@@ -1,6 +1,7 @@
 """Plant one error at a time, and require that it be caught: `make mutants`.
 
-An error in code must fail a chapter's own asserts, and one in its text must fail its claims. The unit tests
+An error in code must fail a chapter's own asserts, and one in its text must fail its claims. Misprints
+include signs flipped in displays and in sentences, and numbered statements reversed. The unit tests
 play no part. Give chapter numbers to run only those: `make mutants ONLY="03 07"`. `SEED=1` draws other
 misprints.
 """

@@ -21,10 +21,12 @@ TASKS = [
     {"alpha": 2.5, "r": 1.3, "noise_var": 0.0},
 ]
 NOISELESS = [{"alpha": task["alpha"], "r": task["r"]} for task in TASKS]
+ONE_MEMBER = [*TASKS, {"P": 40, "N": 150, "ridge": 1.0}, {"P": 150, "N": 150, "ridge": 1e-4, "modes": 300}]
 SETTINGS = {
     "01": [{"P": 100, "M": 1024}, {"P": 1000, "M": 256}],
     "02": [{"P": 40, "ridge": 1.0}, {"P": 200, "ridge": 0.03}],
-    "03": [*TASKS, {"P": 40, "N": 150, "ridge": 1.0}, {"P": 150, "N": 150, "ridge": 1e-4, "modes": 300}],
+    "03": ONE_MEMBER,
+    "03b": ONE_MEMBER,
     "04": [*TASKS, {"P": 40, "N": 100, "ridge": 0.1}, {"P": 150, "N": 20, "ridge": 1e-3, "modes": 800}],
     "05": [*TASKS, {"size": 32}, {"size": 100, "modes": 800}],
     "06": [*TASKS, {"P": 32, "M": 1024}, {"P": 500, "M": 128, "modes": 800}],

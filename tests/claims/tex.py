@@ -16,6 +16,7 @@ import numpy as np
 import sympy as sp
 from lark import Lark, Token
 from scipy.integrate import quad
+from scipy.linalg import fractional_matrix_power
 
 GRAMMAR = r"""
 start: clause ("," clause)*
@@ -239,7 +240,13 @@ class Reader:
 
     def power(self, base, exponent):
         value, order = self(base), self(exponent)
-        return np.linalg.matrix_power(value, order) if np.ndim(value) else (1.0 * value) ** order
+        if not np.ndim(value):
+            return (1.0 * value) ** order
+        return (
+            np.linalg.matrix_power(value, order)
+            if isinstance(order, int)
+            else fractional_matrix_power(value, order)
+        )
 
     def transpose(self, matrix):
         return np.transpose(self(matrix))

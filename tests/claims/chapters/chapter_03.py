@@ -1,11 +1,14 @@
+from functools import cache
+
 import numpy as np
-import sympy as sp
+from hypothesis import strategies as st
 
 import rfe_utils as rfe
 from rfe_utils import verify
 
 from ..page import drawn, settings
 from ..prose import Up
+from ..search import ALPHAS, TASKS, decades, sizes
 from ..tex import upto
 from . import gap
 
@@ -22,141 +25,228 @@ class LeftOut:
 
 
 def hold(page, c):
-    warm_up_and_lemma(page, c)
-    fixed_point(page, c)
-    risk(page, c)
+    warm_up(page, c)
+    lemma(page, c)
+    used_twice(page, c)
+    one_solution(page, c)
+    measurement(page, c)
+    solutions(page, c)
     explorer(page, c)
 
 
-def warm_up_and_lemma(page, c):
+def shrinkage(eta, m, z, draws=60):
+    """The diagonal of zG in each draw. Its other entries have mean zero, by symmetry."""
+    phi = np.random.default_rng(0).standard_normal((draws, m, eta.size)) * np.sqrt(eta)
+    return z * np.linalg.inv(phi.mT @ phi + z * np.eye(eta.size)).diagonal(axis1=1, axis2=2)
+
+
+def warm_up(page, c):
+    plenty = rfe.risk(c.task, P=1e12, N=np.inf, ridge=1e10)
+    naive = c.eta[0] / (c.eta[0] + plenty.kappa)
+    page.scope("Which parts of the target", eta=c.eta[0], ridge=1e10, P=1e12, values=[naive])
+
     warm = dict(m=c.m, D=c.D, z=c.z, phi=c.phi, i=upto(c.m), I=np.eye(c.D))
     real = dict(warm, G=c.G, G_without=LeftOut(c.phi, c.z), tau=np.trace(c.G))
     for name in [r"G = \Big", "D = z", r"\phi_i^\top G \phi_i", "3.4"]:
         page.formula(name, **real)
-    page.inline(r"G^{-1} = G_{-i}", "I = zG", r"\tau = \operatorname{tr} G", **real)
+    mean_inverse = np.linalg.inv(c.m * np.eye(c.D) + c.z * np.eye(c.D))
+    largest = np.linalg.eigvalsh(c.phi.T @ c.phi / c.m)[-1]
+    values = [np.trace(mean_inverse), np.linalg.eigvalsh(c.G)[0]]
+    page.scope("What is its trace", **real, mu=largest, values=values)
+    page.scope("exact: leave one out", **real)
+    page.scope("By definition", **real)
     page.formula(r"D \simeq", **warm, tau=c.tau)
     page.formula(r"p(\mu)", **warm, p=c.density, mu=0.7)
-    page.formula(r"q = \frac{1}", **warm, q=c.kept, z_tilde=c.raised_ridge(np.ones(c.D), c.m, c.z))
-    page.inline("q = 1 -", **warm, q=c.kept, tau=c.tau)
+    z_tilde = c.raised_ridge(np.ones(c.D), c.m, c.z)
+    page.formula(r"q = \frac{1}", **warm, q=c.kept, z_tilde=z_tilde)
+    w_bar = np.ones(c.D)
+    learned = c.G @ c.phi.T @ (c.phi @ w_bar)
+    page.scope("it turns the true weights", **real | dict(tau=c.tau), w_bar=w_bar, q=c.kept, values=[learned])
+    page.scope(
+        "would have given",
+        **warm,
+        q=c.kept,
+        z_tilde=c.raised_ridge(np.zeros(1), c.m, c.z),
+        values=[c.z / z_tilde],
+    )
     page.says("With only # vectors for each dimension", c.m / c.D)
     page.says("true value of # (left)", c.spectra.mean())
     page.says("Here $m = #$ and $D = #$", c.m, c.D)
+    page.names("degrees of freedom", "Leave one out.")
 
-    case = c.problems[50]
-    z_tilde = c.raised_ridge(case.eta, case.P, case.ridge)
-    S, G = np.diag(case.eta), np.diag(z_tilde / (case.eta + z_tilde)) / case.ridge
-    lemma = dict(m=case.P, z=case.ridge, z_tilde=z_tilde, S=S, G=G, I=np.eye(len(S)), tau=np.trace(S @ G))
-    page.formula("3.3", **lemma)
-    page.formula(r"I \simeq G", **lemma)
-    page.inline(r"\tilde z = z(1", r"zG \simeq", r"z\tau = \tilde", r"m\tilde z =", **lemma)
+    def keeps_less(m, D, z):
+        lost = shrinkage(np.ones(D), m, z, draws=400).mean(axis=1)
+        return lost.mean() - verify.margin(lost) > z / (m + z)
+
+    page.concludes("sampling acts as a larger ridge", keeps_less, m=[2, 10, 40], D=[8, 30], z=[0.01, 1, 10])
+
+
+def lemma(page, c):
+    eta = c.laws[50]
+    m, z = 50, 25 * eta[50]
+    z_tilde = c.raised_ridge(eta, m, z)
+    S, G = np.diag(eta), np.diag(z_tilde / (eta + z_tilde)) / z
+    solved = dict(m=m, z=z, z_tilde=z_tilde, S=S, G=G, I=np.eye(len(S)), tau=np.trace(S @ G))
+    page.formula("3.3", **solved)
+    page.formula(r"I \simeq G", **solved)
+    page.scope("heuristic: one denominator for all", **solved)
+    page.scope("exact: solve", **solved)
     page.says("a good step gives #", c.lemma[200].mean().mean())
+    page.says("# modes for each vector", eta.size / m)
     small = c.lemma[50]
     page.shows("Each step is right on average", abs(small.mean() - 1) < verify.margin(small) + 2 / 50)
     page.shows("each scatters less at the larger size", c.lemma[200].std() < c.lemma[50].std())
 
+    def sampled(m, D, decay, z):
+        eta = np.arange(1.0, D + 1) ** -decay
+        draws, z_tilde = shrinkage(eta, m, z), c.raised_ridge(eta, m, z)
+        spare = m - np.sum((eta / (eta + z_tilde)) ** 2)
+        chance = np.linalg.norm(verify.margin(draws)) / np.linalg.norm(draws.mean(axis=0))
+        mean = np.diag(draws.mean(axis=0)) / z
+        return dict(
+            m=m, z=z, z_tilde=z_tilde, S=np.diag(eta), G=mean, I=np.eye(D), tolerance=chance + 1 / spare
+        )
 
-def symbols(c):
-    sums = dict(b=c.b, d=c.d, U=c.U, V=c.V, Df_1=c.df(1, c.kappa), Df_2=c.df(2, c.kappa), q=c.q)
-    task = dict(eta=c.eta, w_bar=c.task.weights, noise_var=c.noise_var, t=upto(c.modes))
-    return dict(P=c.P, N=c.N, ridge=c.ridge, kappa=c.kappa, rho=c.rho, gamma_1=c.gamma_1) | sums | task
-
-
-def fixed_point(page, c):
-    values = symbols(c)
-    for name in ("3.1", "3.7", "3.8"):
-        page.formula(name, **values)
-    swapped = dict(P=c.N, N=c.P, ridge=c.swapped.ridge)
-    page.formula("3.2", {}, swapped, **values, right_sides=[min(c.P, c.N)])
-    kappa_1 = c.ridge / (c.P - c.df(1, c.kappa))
-    page.formula("3.6", **values, kappa_1=kappa_1, Q=np.diag(c.q), Lambda=np.diag(c.eta), I=np.eye(c.modes))
-    page.inline(
-        r"\kappa_1 = \lambda", r"N\kappa_1 =", "b = ", "d = ", r"1 - \rho =", **values, kappa_1=kappa_1
+    # At m = D and a tiny ridge, rare draws carry the mean, and a standard error means nothing.
+    cases = st.builds(
+        sampled,
+        st.sampled_from([5, 20, 90]),
+        st.sampled_from([3, 12, 50]),
+        st.floats(0, 3),
+        decades(1e-6, 100),
     )
+    page.statement("Lemma 1 (sampling raises the ridge)", cases, examples=40)
 
-    case, A = c.problems[200], c.example.A
-    S = A @ A.T
-    solved = c.raised_ridge(np.linalg.eigvalsh(S), case.P, case.ridge)
-    page.formula("3.5", kappa_1=solved, P=case.P, S=S, I=np.eye(case.N), ridge=case.ridge)
-    small = dict(A=A, S=S, Q=c.example_filter, kappa_1=c.predictions[200].kappa_1)
-    page.formula(r"Q = A^\top", **small, I=np.eye(case.N))
-    page.formula("Q = I", **small, I=np.eye(A.shape[1]))
 
+def used_twice(page, c):
+    """One small member, built from the definitions of chapter 2."""
+    rng, P, N, modes = np.random.default_rng(0), 12, 7, 20
+    eta, w_bar = c.eta[:modes], c.task.weights[:modes]
+    Theta, Z = rng.standard_normal((P, modes)) * np.sqrt(eta), rng.standard_normal((N, modes))
+    Phi, A, a = Theta @ Z.T / np.sqrt(N), Z * np.sqrt(eta / N), np.sqrt(eta) * w_bar
+    g, S = Theta / np.sqrt(eta), A @ A.T
+    inverted = Phi.T @ Phi + c.ridge * np.eye(N)
+    kappa_1 = c.raised_ridge(np.linalg.eigvalsh(S), P, c.ridge)
+    w = np.linalg.solve(S + kappa_1 * np.eye(N), A @ a)
+    Q = np.linalg.solve(A.T @ A + kappa_1 * np.eye(modes), A.T @ A)
+    member = dict(
+        P=P, N=N, ridge=c.ridge, Lambda=np.diag(eta), w_bar=w_bar, Z=Z, A=A, a=a, S=S, Q=Q, kappa_1=kappa_1
+    )
+    page.scope("It helps to rescale", **member, theta=Theta[0], g=g[0])
+    values = [inverted, np.linalg.solve(inverted, Phi.T @ Phi), a @ a - a @ Q @ a]
+    examples = dict(g=g, phi=Phi, Phi=Phi, i=upto(P), I=np.eye(N), G=np.linalg.inv(inverted), w=w)
+    page.scope(
+        "three objects describe everything", **member, **examples, m=len(Phi), z=c.ridge, values=values
+    )
+    page.formula("3.5", **member, I=np.eye(N))
+    page.formula(r"Q = A^\top", **member, I=np.eye(N))
+    page.formula("Q = I", **member, I=np.eye(modes))
+
+    learned = c.df(1, c.kappa)
+    theory = dict(P=c.P, N=c.N, ridge=c.ridge, kappa=c.kappa, q=c.q, eta=c.eta, t=upto(c.modes))
+    theory |= dict(
+        Df_1=learned, Df_2=c.df(2, c.kappa), Q=np.diag(c.q), Lambda=np.diag(c.eta), I=np.eye(c.modes)
+    )
+    theory |= dict(kappa_1=c.kappa * (c.N - learned) / c.N)
+    for name in ("3.1", "3.6", "3.7"):
+        page.formula(name, **theory)
+    swapped = dict(P=c.N, N=c.P, ridge=c.ridge * c.N / c.P)
+    page.formula("3.2", {}, swapped, **theory, right_sides=[min(c.P, c.N)])
+    page.scope("Now use Lemma 1 again", **theory, m=c.N, z=c.kappa * (c.N - learned))
+    page.scope("puts a floor under", **theory, kappa_0=c.ridgeless, values=[min(c.P, c.N)])
+
+
+def one_solution(page, c):
+    def solved(task, P, N, ridge, factor, above):
+        kappa = cache(lambda ridge: rfe.risk(task, P=P, N=N, ridge=ridge).kappa)
+        reached = above * max(kappa(0), 1e-9)
+        learned = sum(task.sums(reached)[:2])
+        ridge_c = reached * max(P - learned, 0) * max(N - learned, 0) / N
+        return dict(
+            kappa=kappa,
+            kappa_0=kappa(0),
+            ridge=ridge,
+            ridge_prime=factor * ridge + 1e-6,
+            c=reached,
+            ridge_c=ridge_c,
+        )
+
+    ridges, factors = st.just(0.0) | decades(1e-5, 100), st.sampled_from([2, 100, 0.5])
+    cases = st.builds(solved, TASKS, sizes(), sizes(), ridges, factors, st.sampled_from([1.01, 30, 0.5]))
+    page.statement(r"Proposition 1 (the ridge and $\kappa$ determine each other)", cases, examples=60)
+
+    limits = dict(P=c.P, N=c.N, ridge=c.ridge, values=[min(c.P, c.N)])
+    page.scope("Here are its limits", **limits, Df_1=c.df(1, c.ridgeless))
+    page.scope("every mode is learned", **limits, kappa=c.wide, Df_1=c.df(1, c.wide))
+    page.scope("| kernel ridge regression |", **limits | dict(ridge=1e9), kappa=c.stiff)
+
+
+def measurement(page, c):
     noise_only = rfe.spectrum(np.ones(10), np.zeros(10), 1)
-    exact = rfe.simulate(noise_only, P=20, N=5, ridge=0, trials=1000).mse.squeeze()
+    trained = rfe.simulate(noise_only, P=20, N=5, ridge=0, trials=1000).mse.squeeze()
+    exact, formula = 19 / 14, rfe.risk(noise_only, P=20, N=5, ridge=0).total
+    page.shows("its mean risk is", abs(trained.mean() - exact) < verify.margin(trained))
+    page.scope("is exactly solvable", P=20, N=5, noise_var=1, values=[6, exact, formula])
+
+    def error_is_small(N, spare):
+        P = N + 1 + spare
+        return (P - 1) / spare / (P / (P - N)) - 1 < 1 / spare
+
+    page.concludes(
+        "at most about one over the number of examples to spare", error_is_small, N=sizes(), spare=sizes()
+    )
+    first, second = c.df(1, c.kappa), c.df(2, c.kappa)
+    spare = 1 / (verify.finite_size(c.task, P=c.P, N=c.N, kappa=c.kappa) - 1 / (c.P - second))
+    page.shows("and between", c.N - first < spare < c.N - second)
+    page.scope(
+        "It counts", P=c.P, N=c.N, Df_1=first, Df_2=second, values=[c.P - second, c.N - first, c.N - second]
+    )
+    measured = c.measured_kappa.mean(axis=0)
+    page.shows("levels off as the ridge goes to zero", measured[1] < 1.01 * measured[0])
+    page.says("κ within #%", Up(gap(measured, c.predicted_kappa).max()))
+
+    rng, eta = np.random.default_rng(0), c.laws[50]
+    lengths = np.exp(2 * rng.standard_normal((50, 1)))
+    rows = rng.standard_normal((50, eta.size)) * np.sqrt(eta) * lengths / np.sqrt(np.mean(lengths**2))
+    squares = np.linalg.svd(rows, compute_uv=False) ** 2
+    z_tilde = c.raised_ridge(eta, 50, 0.1)
     page.shows(
-        r"its mean risk is $\sigma^2 (P - 1)/(P - N - 1)$", abs(exact.mean() - 19 / 14) < verify.margin(exact)
-    )
-    page.shows(
-        r"will give $\sigma^2 P/(P - N)$", np.isclose(rfe.risk(noise_only, P=20, N=5, ridge=0).total, 20 / 15)
-    )
-    page.shows(
-        "levels off as the ridge goes to zero",
-        c.measured_kappa[:, 1].mean() < 1.01 * c.measured_kappa[:, 0].mean(),
-    )
-    page.formula(
-        r"q = \frac{\min", P=40, N=25, D=100, eta=0.3, kappa=c.flat_kappa, q=0.3 / (0.3 + c.flat_kappa)
-    )
-    page.formula(r"\Delta", **values, Delta=c.single_risk - c.swapped.total)
-
-
-def risk(page, c):
-    values = symbols(c)
-    for name in ("3.10", "3.11"):
-        page.formula(name, **values, E_1=c.single_risk)
-    kappa = c.kappa_t
-    page.formula(
-        r"\rho =",
-        kappa=kappa,
-        kappa_1=kappa * (c.width - c.q_t) / c.width,
-        N=c.width,
-        Df_1=c.q_t,
-        Df_2=c.q_t**2,
-        rho=(c.width - c.q_t) / (c.width - c.q_t**2),
-        partial=lambda f: sp.diff(f, kappa),
+        "That fails if a few examples are far longer",
+        np.sum(squares / (squares + 0.1)) < 0.6 * np.sum(eta / (eta + z_tilde)),
     )
 
-    # One trained member, within three times the scatter that the chapter measured for one draw.
-    case, theory, run, Q, scatter = (
-        c.problems[200],
-        c.predictions[200],
-        c.example,
-        c.example_filter,
-        c.steps[200].std(),
-    )
-    b, d, U, V = case.task.sums(rfe.risk(case.task, P=case.P, N=case.N, ridge=case.ridge).kappa)
-    rho = 1 - d / (case.N - b)
-    features = dict(Q=Q, a=run.a, I=np.eye(len(Q)), b=b, d=d, U=U, V=V, rho=rho, noise_var=c.noise_var)
-    page.formula("3.9", **features, tolerance=3 * scatter.iloc[0], right_sides=[theory.missed, theory.square])
-    page.formula(
-        r"\operatorname{tr} Q(", **features, tolerance=3 / np.sqrt(d), right_sides=[rho * d, rho * V]
-    )
 
-    xi_bar = run.xi.mean(axis=0)
-    examples = dict(
-        vars(run), phi=run.Phi, i=upto(case.P), P=case.P, ridge=case.ridge, kappa_1=theory.kappa_1
-    )
-    examples |= dict(G_without=LeftOut(run.Phi, case.ridge), Q=Q, xi_bar=xi_bar)
-    epsilon = (run.y - run.Phi @ run.w) / run.e * case.P * theory.kappa_1 / case.ridge - 1
-    page.shows("change each by only a small fraction", np.mean(epsilon**2) < 0.02)
-    page.formula(r"\lambda w =", **examples)
-    page.formula(r"\kappa_1 w", **examples, epsilon=epsilon)
-    page.formula("g_i", **examples)
-    moved = np.sqrt(run.risk * (c.steps[200]["step 2"].max() - 1))
-    page.formula(r"A^\top w", **examples, tolerance=moved, right_sides=[Q @ (run.a + xi_bar)])
-    page.inline("e_i = y_i", r"\phi_i = A", **examples)
-    page.says("Here $P = #$ and $N = #$", case.P, case.N)
+def solutions(page, c):
+    flat = dict(P=40, N=25, D=100, eta=0.3, kappa=c.flat_kappa, q=0.3 / (0.3 + c.flat_kappa))
+    page.formula(r"q = \frac{\min", **flat)
+    page.scope("Take a flat spectrum", **flat, Df_1=sum(c.flat.sums(c.flat_kappa)[:2]), values=[25])
 
-    page.says("κ within #%", Up(gap(c.measured_kappa.mean(axis=0), c.predicted_kappa).max()))
-    page.says("descent at P = #, within #%", c.P, Up(gap(c.simulated.mean("trial"), c.predicted.total).max()))
-    peak = c.simulated.mean("trial").values
-    at = list(c.widths).index(c.P)
-    page.shows(
-        "peaks where the number of features equals", peak[2:, 0].argmax() + 2 == at, np.diff(peak[at]) < 0
+    def at(N, kappa):
+        Df_1 = sum(c.infinite_task.sums(kappa)[:2])
+        t = N // 60
+        values = [t**-c.alpha, kappa ** (-1 / c.alpha)]
+        return dict(P=4 * N / 3, N=N, kappa=kappa, Df_1=Df_1, t=t, eta_t=c.eta[t - 1], values=values)
+
+    page.scope("Modes with", at(300, c.before), at(600, c.doubled), alpha=c.alpha, tolerance=0.01)
+
+    def falls_by(alpha, smaller, surplus):
+        before, after = rfe.risk(
+            rfe.power_law(alpha, 0.5), P=[smaller, 2 * smaller], N=surplus * 2 * smaller, ridge=0
+        ).kappa
+        return np.isclose(before / after, 2**alpha, rtol=alpha / smaller)
+
+    page.concludes(
+        r"falls by the factor $2^\alpha$",
+        falls_by,
+        alpha=ALPHAS,
+        smaller=sizes(30),
+        surplus=[1, 9],
+        examples=20,
     )
-    page.shows("the mean risk is infinite", rfe.risk(c.task, P=c.P, N=c.P, ridge=0).total == np.inf)
 
 
 def explorer(page, c):
+    page.scope("meets the ceiling", P=200, N=400, values=[drawn(c.explorer, ridge=1e-4)[0][2].y.round()])
     for setting in settings(c.explorer):
         learned, affordable, point = drawn(c.explorer, **setting)[0]
         (crossing,) = np.flatnonzero(np.diff(learned.y > affordable.y))

@@ -66,6 +66,11 @@ def statements(page):
     page.statement("Proposition 3 (one inequality)", two_shapes(), examples=25)
 
 
+def one_model_wins(task, P, N, K):
+    one, many = rfe.optimal_risk(task, P=P, N=[K * N, N], K=[1, K]).total
+    return one <= many * (1 + 1e-9)
+
+
 def conclusions(page):
     def pays_the_fee(task, P, N, K, ridge):
         """At one κ, K members are as good as one model that is K − 1 fees short of their budget."""
