@@ -111,6 +111,6 @@ def _between(rows: Array, place: Array) -> Array:
     return below + (place - index) * (rows.take(index + 1, axis=1) - below)
 
 
-def _look_up(rates: Array, place: Array, variance: Array) -> Array:
+def _look_up(rates: NDArray, place: Array, variance: Array) -> Array:
     level = (rates.shape[1] - 1) * (1 - 1 / (1 + np.sqrt(variance)))
     return map_coordinates(rates, [place, level], output=float, order=1, mode="nearest")
