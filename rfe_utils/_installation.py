@@ -14,6 +14,5 @@ def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         raise ImportError(
             f"This needs the extra rfe-utils[{extra}] (missing: {', '.join(missing)}). Install it from where "
-            f'you got rfe-utils: pip install "rfe-utils[{extra}] @ URL", or pip install ".[{extra}]" in a '
-            "checkout."
+            f'you got rfe-utils: in a checkout, pip install ".[{extra}]".'
         )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .._data.atomic import replacing
 from .._installation import SOURCE, require_extra
 
 
@@ -54,6 +55,6 @@ def copy_book(folder: Path, *, force: bool) -> list[Path]:
         if target.exists() and not force:
             kept.append(name)
             continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+        with replacing(target) as draft:
+            shutil.copyfile(source, draft)
     return kept

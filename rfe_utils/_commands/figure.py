@@ -4,10 +4,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from .._data.atomic import replacing
 from .._installation import SOURCE, require_extra
 
 # Ends the cell that draws, since a notebook closes its figures after each cell.
-SAVE = "\nimport matplotlib.pyplot\nmatplotlib.pyplot.gcf().savefig({path!r}, bbox_inches='tight')"
+SAVE = """
+import matplotlib.pyplot
+matplotlib.pyplot.gcf().savefig({path!r}, format={kind!r}, bbox_inches="tight")
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,11 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}. Name a file in a folder that exists.")
     notebook = chapter_up_to(arguments.number)
-    notebook.cells[-1].source += SAVE.format(path=str(path))
-    try:
-        execute(notebook, None, {})
-    except Exception as error:
-        raise ValueError(f"Figure {arguments.number} was not saved. {error}") from error
+    with replacing(path) as draft:
+        notebook.cells[-1].source += SAVE.format(path=str(draft), kind=path.suffix[1:].lower())
+        try:
+            execute(notebook, None, {})
+        except Exception as error:
+            raise ValueError(f"Figure {arguments.number} was not saved. {error}") from error
     print(f"Figure {arguments.number} is in {path}")
     return 0
 

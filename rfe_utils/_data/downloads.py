@@ -4,19 +4,11 @@ import gzip
 import hashlib
 import io
 import os
-import sys
 import tarfile
 from pathlib import Path
 from typing import NamedTuple
 
 import pooch
-
-from .fetch import DownloadError, fetch, part_of
-
-_PICKLED = (
-    "is the Python version of this data set. That is a pickle, which can run code, so rfe_utils never opens "
-    "it and needs the binary version."
-)
 
 
 class Archive(NamedTuple):
@@ -25,7 +17,7 @@ class Archive(NamedTuple):
     mirrors: tuple[str, ...]  # addresses, to which `name` is appended
     folder: str  # where its files belong, inside the data folder
     files: dict[str, str]  # the SHA-256 of each file that we use
-    pickled: tuple[str, ...] = ()  # the names in its Python version, which we cannot use
+    caution: str = ""  # ends each message that says where to get it
 
 
 def data_folder() -> Path:
@@ -47,8 +39,6 @@ def read(archive: Archive) -> list[bytes]:
         raise
     except Exception as error:  # each kind of compression has its own errors
         raise ValueError(f"{packed} is truncated or corrupt ({error}). {_replace(archive)}") from None
-    if contents.keys() & archive.pickled:
-        raise ValueError(f"{packed} {_PICKLED} {_replace(archive)}")
     return [_checked(archive, name, contents.get(name, b""), packed) for name in archive.files]
 
 
@@ -59,25 +49,32 @@ def _find(archive: Archive, name: str) -> Path | None:
 
 def _download(archive: Archive, missing: str) -> Path:
     folder, failures = data_folder() / archive.folder, []
-    places = (place / name for name in archive.pickled for place in (data_folder(), folder))
-    pickled = next((f"{path} {_PICKLED}\n" for path in places if os.path.exists(path)), "")
-    print(pickled, end="", file=sys.stderr)
     for mirror in archive.mirrors:
+        publisher = pooch.create(folder, mirror, registry={archive.name: archive.sha256}, retry_if_failed=3)
         try:
-            fetch(mirror + archive.name, archive.sha256, folder / archive.name)
-            return folder / archive.name
-        except DownloadError as error:
+            return Path(publisher.fetch(archive.name, downloader=_transfer))
+        except (OSError, ValueError) as error:
+            # The network's errors are OSErrors too, but have no number.
+            if isinstance(error, PermissionError) or getattr(error, "errno", None):
+                cause = getattr(error, "strerror", None) or "Permission denied"
+                raise ValueError(
+                    f"Cannot write in {folder} ({cause}); put that right, or point RFE_DATA elsewhere."
+                ) from None
             failures.append(f"\n  {mirror}{archive.name}: {error}")
-        except OSError as error:
-            raise ValueError(
-                f"Cannot write in {folder} ({error.strerror}); put that right, or point RFE_DATA elsewhere."
-            ) from None
-    resume = "Try again, and it resumes where it stopped. " * part_of(folder / archive.name).exists()
     raise ValueError(
-        f"{missing} is not in {folder}, and downloading {archive.name} failed:{''.join(failures)}\n{pickled}"
-        f"{resume}Get {archive.mirrors[0]}{archive.name} and put it in {folder}, packed or unpacked, "
-        "or set RFE_DATA to the folder that has it."
+        f"{missing} is not in {folder}, and downloading {archive.name} failed:{''.join(failures)}\n"
+        f"Get {archive.mirrors[0]}{archive.name} and put it in {folder}, packed or unpacked, "
+        f"or set RFE_DATA to the folder that has it.{archive.caution}"
     )
+
+
+def _transfer(address: str, draft: str, publisher: pooch.Pooch) -> None:
+    """Only its owner may read pooch's draft. One made afresh follows the umask, so it can be shared."""
+    os.remove(draft)
+    as_published = {"Accept-Encoding": "identity"}
+    download = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=30, headers=as_published)
+    with open(draft, "xb") as file:
+        download(address, file, publisher)
 
 
 def _content(path: Path) -> bytes:
@@ -95,9 +92,7 @@ def _unpack(archive: Archive, content: bytes) -> dict[str, bytes]:
     contents = {}
     with tarfile.open(fileobj=io.BytesIO(content)) as tar:
         for member in tar:
-            if (name := Path(member.name).name) in archive.pickled:
-                contents[name] = b""
-            elif name in archive.files and (file := tar.extractfile(member)):
+            if (name := Path(member.name).name) in archive.files and (file := tar.extractfile(member)):
                 contents[name] = file.read()
     return contents
 
@@ -114,5 +109,5 @@ def _checked(archive: Archive, name: str, content: bytes, path: Path) -> bytes:
 def _replace(archive: Archive) -> str:
     return (
         f"Delete it to have it downloaded again, or get {archive.mirrors[0]}{archive.name} "
-        f"and put that in {data_folder() / archive.folder} in its place."
+        f"and put that in {data_folder() / archive.folder} in its place.{archive.caution}"
     )

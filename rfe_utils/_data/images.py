@@ -48,7 +48,7 @@ CIFAR10 = Archive(
         "data_batch_4.bin": "014e562d6e23c72197cc727519169a60359f5eccd8945ad5a09d710285ff4e48",
         "data_batch_5.bin": "755304fc0b379caeae8c14f0dac912fbc7d6cd469eb67a1029a08a39453a9add",
     },
-    pickled=("cifar-10-python.tar.gz", "cifar-10-batches-py", "data_batch_1"),
+    caution=" The Python version will not do: it is a pickle, which can run code, so it is never opened.",
 )
 
 

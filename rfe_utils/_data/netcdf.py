@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-_FOR_OTHER_TOOLS = (
-    "long_name",
-    "standard_name",
-    "units",
-)  # other attributes can collide with the format's own
+# Other attributes can collide with the format's own.
+_FOR_OTHER_TOOLS = ("long_name", "standard_name", "units")
 # Not plain ASCII, or what xarray calls the length of a string, or what could be taken for an escape.
 _UNSAFE = re.compile(r"^[^A-Za-z]|[^A-Za-z0-9_.+@-]|^s(?=tring\d)|_(?=u[0-9a-f]{4})")
 
@@ -76,7 +73,10 @@ def _safe(name: Any) -> str:
 def _storable(name: Any, values: np.ndarray) -> np.ndarray:
     kind, size = values.dtype.kind, values.dtype.itemsize
     if kind == "V" or (kind == "O" and not all(isinstance(entry, str) for entry in values.flat)):
-        raise ValueError(f"{name!r} holds objects, which cannot be stored; use numbers, times or text.")
+        raise ValueError(
+            f"{name!r} holds objects, which cannot be stored; use numbers, times or text. Give times without "
+            "a zone, as `tz_convert(None)` does, and fill any gap in text."
+        )
     if kind in "iu" and int(values.min()) >= -(2**31) and int(values.max()) < 2**31:
         return values if kind == "i" else values.astype("int32")
     if kind == "f" and size <= 8:

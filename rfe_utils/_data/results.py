@@ -5,13 +5,13 @@ import io
 import json
 import os
 import re
-import uuid
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from . import netcdf
+from .atomic import replacing
 
 FORMAT_VERSION = 1
 TASK_FORMAT_VERSION = 2
@@ -40,9 +40,14 @@ def load_result(path: str | os.PathLike[str]) -> xr.Dataset:
     return decode(content, str(path))
 
 
+def save_result(result: xr.Dataset, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(encode(result))
+
+
 def decode(content: bytes, name: str) -> xr.Dataset:
     refusal = f"{name} is truncated, corrupt or not a sweep's result. Write it again with `rfe sweep`."
-    checked = _CHECKSUM.search(content) is not None  # the first release wrote no checksum
+    checked = _CHECKSUM.search(content) is not None  # format 1 does not require one
     if checked and _with_checksum(content) != content:
         raise ValueError(
             f"{name} is truncated, corrupt or edited by another tool: it does not match its checksum. "
@@ -98,19 +103,3 @@ def _plain(attrs: dict[Any, Any]) -> dict[str, Any]:
 def _with_checksum(content: bytes) -> bytes:
     digest = hashlib.sha256(_CHECKSUM.sub(_BLANK.encode(), content, count=1)).hexdigest()
     return _CHECKSUM.sub(f"rfe-sha256:{digest}".encode(), content, count=1)
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process dies, `path` is either as it was or complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:  # which names the draft, or no file at all
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from .._estimation.margins import Margins
 from .._theory.power_law import PowerLaw, power_law
 from .._theory.spectrum import Spectrum, spectrum
 from .._theory.task import Task
-from .results import encode, load_result, write_atomically
+from .results import load_result, save_result
 
 _FIELDS = {
     "spectrum": ("eigenvalues", "weights", "noise_var"),
@@ -52,9 +51,9 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     if task._signs is not None:
         stored.attrs["signs"] = task._signs
     try:
-        write_atomically(Path(path), encode(stored))
+        save_result(stored, path)
     except OSError as error:
-        raise ValueError(f"Cannot write {path} ({error.strerror}); choose another path.") from None
+        raise ValueError(str(error)) from None
 
 
 def load_task(path: str | os.PathLike[str]) -> Task:

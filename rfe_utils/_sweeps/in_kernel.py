@@ -13,7 +13,7 @@ import xarray as xr
 from IPython.core.getipython import get_ipython
 
 from .._data.downloads import data_folder
-from .._data.results import encode, write_atomically
+from .._data.results import save_result
 from .._version import __version__
 from . import inputs
 
@@ -58,7 +58,7 @@ def hand_back(result: Any, trials: list[int], path: str) -> None:
         "versions": {"python": platform.python_version(), "rfe_utils": __version__}
         | {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules},
     }
-    write_atomically(Path(path), encode(result.assign_attrs(jobs=[job], files_sha256=FILES_READ)))
+    save_result(result.assign_attrs(jobs=[job], files_sha256=FILES_READ), path)
 
 
 def _peak_bytes() -> int:

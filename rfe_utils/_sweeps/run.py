@@ -20,18 +20,10 @@ def run_sweeps(
     names = [sweep.name for sweep in sweeps]
     if len(set(names)) < len(names):
         raise ValueError(f"Two sweeps would both write {max(names, key=names.count)}.nc; rename one file.")
-    stores = {}
-    for store in [Store(sweep, output, force=force) for sweep in sweeps]:
-        if store.is_up_to_date:
-            print(f"{store.result} is up to date; --force runs it again.")
-        else:
-            stores[store.sweep.name] = store
-            if kept := len(store.trials) - len(store.missing):
-                print(f"{store.sweep.name}: {kept:,} of {len(store.trials):,} trials are done already.")
-        if store.sweep.notebook_name.endswith(".ipynb") and any(
-            "files_sha256" not in part.attrs for part in store.parts
-        ):
-            print("  An older release kept no record of your modules, so a change in them goes unseen.")
+    stores = {sweep.name: Store(sweep, output, force=force) for sweep in sweeps}
+    for name in names:
+        if stores[name].is_up_to_date:
+            print(f"{stores.pop(name).result} is up to date; --force runs it again.")
     if not stores:
         return
     try:
@@ -40,6 +32,8 @@ def run_sweeps(
     except OSError as error:
         raise ValueError(f"Cannot write in {output} ({error.strerror}); choose another --output.") from None
 
+    for store in stores.values():
+        _begin(store)
     jobs = [job for store in stores.values() for job in store.jobs_left()]
     finished = {name: _finish(store) for name, store in stores.items() if not store.missing}
     total = max(len(jobs), sum(len(store.sweep.jobs) for store in stores.values()))
@@ -60,6 +54,19 @@ def run_sweeps(
             f"Not finished: {', '.join(unfinished)}; the causes are above. The jobs that succeeded are kept, "
             "and the same command runs only the rest."
         )
+
+
+def _begin(store: Store) -> None:
+    """Say which earlier work is used, and keep what this version might not be able to compute again."""
+    if done := len(store.trials) - len(store.missing):
+        print(f"{store.sweep.name}: {done:,} of {len(store.trials):,} trials are done already.")
+    if store.other_version:
+        print(
+            f"{store.result} is from rfe-utils {store.other_version}, so {__version__} runs it again. "
+            f"A copy is kept in {store.copy_result()}."
+        )
+    for folder in store.other_pieces():
+        print(f"{folder} has jobs of other settings or another version. They are kept, but not used.")
 
 
 def _finish(store: Store) -> bool:

@@ -1,15 +1,18 @@
 """One sweep's files in the output folder: a piece for each finished job, and then the result."""
 
+import errno
 import hashlib
 import json
 from contextlib import suppress
+from glob import escape
 from itertools import groupby
 from pathlib import Path
 
 import xarray as xr
 
 from .._data import sources
-from .._data.results import decode, encode, load_result, write_atomically
+from .._data.atomic import replacing
+from .._data.results import decode, load_result, save_result
 from .._version import __version__
 from . import inputs
 from .jobs import Job, Outcome
@@ -33,8 +36,11 @@ class Store:
         key = hashlib.sha256(json.dumps(self.provenance, sort_keys=True).encode()).hexdigest()[:16]
         self.result = output / f"{sweep.name}.nc"
         self.pieces = output / ".unfinished" / f"{sweep.name}-{key}"
-        self.earlier = None if force else self._earlier_result()
-        self.is_up_to_date = self.earlier is not None and _trials(self.earlier) == self.trials
+        stored = None if force else self._stored_result()
+        reusable = stored if stored is not None and self._is_current(stored) else None
+        self.is_up_to_date = reusable is not None and _trials(reusable) == self.trials
+        version = __version__ if stored is None else stored.attrs.get("package_version", "unknown")
+        self.other_version = None if version == __version__ else version  # of the stored result
 
         self.parts: list[xr.Dataset] = []
         self.missing = set(self.trials)
@@ -42,11 +48,23 @@ class Store:
             with suppress(LookupError, ValueError):  # a damaged piece is run again
                 if not self.changed_files(piece := load_result(path)):
                     self._add(piece)
-        if self.earlier is not None:
-            self._add(self.earlier)
+        if reusable is not None:
+            self._add(reusable)
 
     def changed_files(self, result: xr.Dataset) -> list[str]:
         return inputs.changed(self.sweep.folder, result.attrs.get("files_sha256", {}))
+
+    def other_pieces(self) -> list[Path]:
+        """The folders of this sweep's unfinished runs under other settings, or by another version."""
+        folders = self.pieces.parent.glob(f"{escape(self.sweep.name)}-{'[0-9a-f]' * 16}")
+        return sorted(set(folders) - {self.pieces})
+
+    def copy_result(self) -> Path:
+        """Put the stored result aside, under a name that no other content gets."""
+        content = self.result.read_bytes()
+        name = f"{self.sweep.name}-{hashlib.sha256(content).hexdigest()[:8]}.nc"
+        _write(copy := self.result.parent / ".replaced" / name, content)
+        return copy
 
     def jobs_left(self) -> list[Job]:
         sweep, checksum = self.sweep, self.provenance["data_sha256"]
@@ -61,14 +79,15 @@ class Store:
 
     def keep(self, outcome: Outcome) -> None:
         self._add(decode(outcome.result, f"The result of a job of {self.sweep.name}"))
-        self._write(outcome, ".nc", outcome.result)
+        _write(self._piece(outcome, ".nc"), outcome.result)
 
     def keep_failure(self, outcome: Outcome) -> Path:
-        return self._write(outcome, ".ipynb", outcome.notebook)
+        _write(path := self._piece(outcome, ".ipynb"), outcome.notebook)
+        return path
 
     def finish(self) -> xr.Dataset:
         """Join the parts in the order of their trials, write the result, and only then delete the pieces."""
-        parts, self.parts, self.earlier = sorted(self.parts, key=_trials), [], None
+        parts, self.parts = sorted(self.parts, key=_trials), []
         files: dict[str, str] = {}
         for name, checksum in (item for part in parts for item in part.attrs.get("files_sha256", {}).items()):
             if files.setdefault(name, checksum) != checksum:
@@ -80,11 +99,11 @@ class Store:
                 f"Whatever has no `trial` dimension must be equal in all jobs: {error}"
             ) from None
         jobs = sorted((job for part in parts for job in part.attrs["jobs"]), key=lambda job: job["trials"])
-        versions = {job.get("versions", {}).get("rfe_utils", __version__) for job in jobs}
+        versions = {job["versions"]["rfe_utils"] for job in jobs}
         result = result.sortby("trial").assign_attrs(
             self.provenance, package_version=", ".join(sorted(versions)), files_sha256=files, jobs=jobs
         )
-        write_atomically(self.result, encode(result))
+        save_result(result, self.result)
         for path in list(self.pieces.glob("trials-*")):
             if int(path.stem.rpartition("-")[2]) <= self.trials[-1]:  # the rest may serve a longer sweep
                 path.unlink(missing_ok=True)
@@ -93,16 +112,16 @@ class Store:
             self.pieces.parent.rmdir()
         return result
 
-    def _earlier_result(self) -> xr.Dataset | None:
-        """The stored result, if it differs from this sweep in no more than its trials."""
-        if not self.result.exists():
-            return None
+    def _stored_result(self) -> xr.Dataset | None:
         try:
-            result = load_result(self.result)
+            return load_result(self.result) if self.result.exists() else None
         except ValueError as error:
             raise ValueError(f"{error} To replace it, add --force.") from None
+
+    def _is_current(self, result: xr.Dataset) -> bool:
+        """Whether it differs from this sweep in no more than its trials."""
         same = all(result.attrs.get(name) == value for name, value in self.provenance.items())
-        return result if same and not self.changed_files(result) else None
+        return same and not self.changed_files(result)
 
     def _add(self, part: xr.Dataset) -> None:
         if new := self.missing.intersection(_trials(part)):
@@ -112,13 +131,18 @@ class Store:
             )
             self.missing -= new
 
-    def _write(self, outcome: Outcome, suffix: str, content: bytes) -> Path:
-        path = self.pieces / f"trials-{outcome.job.trials[0]}-{outcome.job.trials[-1]}{suffix}"
-        try:
-            write_atomically(path, content)
-        except FileNotFoundError:  # another sweep has just finished, and removed the empty folder
-            write_atomically(path, content)
-        return path
+    def _piece(self, outcome: Outcome, suffix: str) -> Path:
+        return self.pieces / f"trials-{outcome.job.trials[0]}-{outcome.job.trials[-1]}{suffix}"
+
+
+def _write(path: Path, content: bytes, *, again: bool = True) -> None:
+    try:
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    except OSError as error:
+        if not (again and error.errno == errno.ENOENT):
+            raise
+        _write(path, content, again=False)  # another sweep has just finished, and removed the empty folder
 
 
 def _trials(result: xr.Dataset) -> list[int]:

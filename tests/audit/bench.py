@@ -18,6 +18,7 @@ from timing import Row, agreement, timed
 
 import rfe_utils as rfe
 from rfe_utils._simulation import draws
+from rfe_utils._sweeps import parameter_files
 
 
 def theory() -> Iterator[Row]:
@@ -31,6 +32,20 @@ def theory() -> Iterator[Row]:
     )
     job = "eq. 20 on 200 P × 50 ridges, 30,000 modes, building the task"
     yield job, "one SciPy bisection a point", ours, theirs, agreement(risk.total, expected, 1e-8)
+
+
+def figure1() -> Iterator[Row]:
+    """What bounds the paper: nearly half of its time goes to these trials."""
+    (path,) = (path for path in parameter_files.find("paper") if path.stem == "figure1b")
+    settings, data = parameter_files.read_sweep(path).parameters, rfe.cifar10()
+    P, rows = settings["P"], slice(settings["test_rows"])
+    sample = rfe.Dataset(data.X, data.y, data.X_test[rows], data.y_test[rows])
+    N, K = (axis.ravel() for axis in np.meshgrid(settings["N"], settings["K"]))
+    ours, _ = timed(lambda: rfe.simulate(sample, P=P, N=N, K=K, ridge=settings["ridge"], trials=1), 2)
+    images, pool = np.vstack([data.X[:P], sample.X_test]), (max(N * K), data.X.shape[1])
+    theirs, _ = timed(lambda: np.random.default_rng(0).standard_normal(pool, np.float32) @ images.T, 2)
+    job = f"a trial of `figure1b`: {pool[0]:,} features"
+    yield job, "drawing its directions, and their float32 product with the images", ours, theirs, ""
 
 
 def figure2() -> Iterator[Row]:
@@ -110,7 +125,7 @@ def targets() -> Iterator[Row]:
     yield "`estimate_task` on those images with ten targets", "the same with one target", ours, theirs, gap
 
 
-JOBS = [theory, figure2, figure3, estimate, targets]
+JOBS = [theory, figure1, figure2, figure3, estimate, targets]
 
 
 def all_jobs() -> dict[str, Callable[[], Iterator[Row]]]:

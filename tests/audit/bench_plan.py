@@ -51,6 +51,7 @@ def reading() -> Iterator[Row]:
             ours, (X, _, _) = timed(lambda: rfe.read_table(path, "x0"), 10)
             theirs, table = timed(lambda: pd.read_csv(path), 10)
             gap = agreement(X + 10, table.iloc[:, 1:] + 10, 1e-15)
+            assert ours <= 6 * theirs, f"reading costs {ours / theirs:.1f} times pandas, where 6 is allowed"
             yield f"`rfe.read_table`: 100,000 × 100 numbers of {kind}", "`pandas.read_csv`", ours, theirs, gap
 
 

@@ -13,7 +13,7 @@ def server(tmp_path, monkeypatch):
     """Points the loaders at an empty folder, and at two mirrors on loopback of which the first is down."""
     with HTTPServer(("127.0.0.1", 0), Publisher) as server:
         server.files, server.requests, server.damage = {}, [], lambda content: content
-        server.resumes, server.errors, server.sent = False, [], 0
+        server.errors = []
         monkeypatch.setattr("time.sleep", lambda _: None)
         mirrors = tuple(f"http://127.0.0.1:{server.server_port}/{name}/" for name in ("down", "good"))
 

@@ -42,16 +42,11 @@ class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         content = self.server.files.get(self.path.removeprefix("/good/"))
-        asked = self.server.resumes and self.headers["Range"]
-        start = int(asked.removeprefix("bytes=").removesuffix("-")) if asked else 0
-        status = 404 if content is None else 416 if start >= len(content) else 206 if asked else 200
-        if content and self.server.errors:
-            status = self.server.errors.pop()
-        rest = content[start:] if status < 400 else b""
-        sent = self.server.damage(rest)
-        self.server.sent += len(sent)
+        status = 404 if content is None else self.server.errors.pop() if self.server.errors else 200
+        content = content if status == 200 else b""
+        sent = self.server.damage(content)
         self.send_response(status)
-        self.send_header("Content-Length", len(rest))
+        self.send_header("Content-Length", len(content))
         self.end_headers()
         self.wfile.write(sent)
 

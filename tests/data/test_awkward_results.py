@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given, settings
@@ -61,3 +62,12 @@ def test_an_attribute_that_json_cannot_hold_is_kept_as_text():
 def test_objects_are_refused_by_name(name, value):
     with pytest.raises(ValueError, match="models.*cannot be stored"):
         encode(xr.Dataset({name: ("x", np.array([value]))}))
+
+
+@pytest.mark.parametrize(
+    ("values", "remedy"),
+    [(pd.date_range("2020", periods=2, tz="UTC"), "tz_convert"), (np.array(["a", None]), "fill any gap")],
+)
+def test_a_zone_or_a_gap_in_text_is_refused_and_never_dropped(values, remedy):
+    with pytest.raises(ValueError, match=f"'mine'.*{remedy}"):
+        encode(xr.Dataset({"mine": ("x", values)}))

@@ -1,5 +1,6 @@
 """Finding, fetching and checking the images' files, with a server on loopback."""
 
+import errno
 import gzip
 import os
 
@@ -56,45 +57,49 @@ def test_a_damaged_file_is_named_with_its_remedy_and_left_alone(server, tmp_path
     assert (tmp_path / name).read_bytes() == content
 
 
-def test_a_download_that_keeps_breaking_fetches_each_byte_once(server):
-    server.resumes, server.errors, server.damage = True, [503], lambda content: content[:9_000]
-    assert len(rfe.cifar10().X) == 40
-    assert server.sent == len(server.files[TARBALL]) > 10 * 9_000
-
-
-def test_a_download_that_failed_resumes_next_time_and_others_may_read_it(server, tmp_path):
-    server.resumes, server.damage = True, lambda content: b"" if server.sent else content[:50_000]
-    with pytest.raises(ValueError, match="(?s)failed.*resumes"):
+def test_an_address_is_tried_again_three_times(server):
+    server.errors = [503] * 4
+    with pytest.raises(ValueError, match="(?s)failed.*404.*503.*Get http"):
         rfe.cifar10()
-    server.damage, umask = lambda content: content, os.umask(0o022)
+    server.errors = [503] * 3
+    assert len(rfe.cifar10().X) == 40
+
+
+def test_a_download_that_breaks_is_started_again(server):
+    server.damage = lambda content: content[:9_000] if server.requests.count(good) < 3 else content
+    good = f"/good/{TARBALL}"
+    assert len(rfe.cifar10().X) == 40 and server.requests.count(good) == 3
+
+
+def test_others_may_read_a_download(server, tmp_path):
+    umask = os.umask(0o022)
     try:
-        assert len(rfe.cifar10().X) == 40 and server.sent == len(server.files[TARBALL])
         rfe.mnist()
     finally:
         os.umask(umask)
-    assert [path.name for path in tmp_path.rglob("cifar-10-binary*")] == [TARBALL]
     assert {path.stat().st_mode & 0o044 for path in (tmp_path / "MNIST").rglob("*")} == {0o044}
-
-
-@pytest.mark.parametrize("resumes", [False, True])
-@pytest.mark.parametrize("size", [10, 10**6])
-def test_a_wrong_part_of_a_download_is_started_again(server, tmp_path, resumes, size):
-    server.resumes = resumes
-    (tmp_path / "cifar-10-batches-bin").mkdir()
-    (tmp_path / "cifar-10-batches-bin" / f"{TARBALL}.part").write_bytes(bytes(size))
-    assert len(rfe.cifar10().X) == 40
 
 
 def test_a_download_that_another_process_finishes_meanwhile_succeeds(server, tmp_path):
     def finished_elsewhere(content):
         if content:
-            (part,) = tmp_path.rglob("*.part")
-            part.write_bytes(content)
-            part.rename(part.with_suffix(""))
+            (tmp_path / "cifar-10-batches-bin" / TARBALL).write_bytes(content)
         return content
 
     server.damage = finished_elsewhere
     assert len(rfe.cifar10().X) == 40
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == [TARBALL]
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, errno.ENOSPC])
+def test_a_disk_that_refuses_is_not_blamed_on_the_network(server, monkeypatch, tmp_path, code):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("tempfile.NamedTemporaryFile", refuse)
+    (tmp_path / "MNIST" / "raw").mkdir(parents=True)
+    with pytest.raises(ValueError, match=f"Cannot write in .*{os.strerror(code)}.*RFE_DATA"):
+        rfe.mnist()
 
 
 def test_a_folder_that_cannot_be_written_is_not_blamed_on_the_network(server, tmp_path):
@@ -121,7 +126,7 @@ def test_the_python_version_of_cifar10_is_explained(server, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_bytes(tarball({"data_batch_1": b"a pickle"}))
     server.files.clear()
-    with pytest.raises(ValueError, match=rf"(?s){name.split('/')[0]} is .*Python version.*pickle.*binary"):
+    with pytest.raises(ValueError, match="(?s)cifar-10-binary.*Python version.*pickle"):
         rfe.cifar10()
 
 

@@ -1,6 +1,5 @@
 """Result files: old ones open, and damage never gives other content."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -75,14 +74,3 @@ def test_a_newer_truncated_or_missing_result_is_refused(tmp_path, monkeypatch):
             results.decode(content[:length], "cut.nc")
     with pytest.raises(ValueError, match="no result file"):
         rfe.load_result(tmp_path / "absent.nc")
-
-
-def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
-    def disk_full(_):
-        raise OSError("No space left on device")
-
-    (path := tmp_path / "result.nc").write_bytes(b"old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(OSError, match="No space"):
-        results.write_atomically(path, b"new")
-    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"

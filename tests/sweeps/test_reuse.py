@@ -104,14 +104,30 @@ def test_a_piece_with_a_flipped_bit_is_redone(project, no_kernel):
     project.assert_complete()
 
 
-def test_a_sweep_that_the_first_release_left_half_finished_resumes(tmp_path, no_kernel, monkeypatch, capsys):
+def test_another_versions_unfinished_jobs_are_named_and_kept_but_not_used(tmp_path, no_kernel, capsys):
     project = Project(tmp_path)
     shutil.unpack_archive(RELEASED / "half_finished_sweep.zip", tmp_path)
-    for module in ("store", "in_kernel"):
-        monkeypatch.setattr(f"rfe_utils._sweeps.{module}.__version__", "0.1.0")
-    assert project.run() == (0, [2]) and "no record of your modules" in capsys.readouterr().out
+    pieces = {path: path.read_bytes() for path in sorted(tmp_path.rglob("trials-*.nc"))}
+    assert project.run() == (0, [0, 1, 2])
+    assert f"{next(iter(pieces)).parent} has jobs of" in capsys.readouterr().out
     project.assert_complete()
-    assert project.run() == (0, []) and "up to date" in capsys.readouterr().out
+    assert len(pieces) == 2
+    for trial, (path, content) in enumerate(pieces.items()):
+        assert path.read_bytes() == content
+        assert_array_equal(rfe.load_result(path)["draw"], rfe.load_result(project.result)["draw"][[trial]])
+
+
+def test_another_versions_result_is_copied_before_it_is_replaced(project, no_kernel, monkeypatch, capsys):
+    with monkeypatch.context() as earlier:
+        for module in ("store", "run", "in_kernel"):
+            earlier.setattr(f"rfe_utils._sweeps.{module}.__version__", "0.1.0")
+        project.run()
+    content = project.result.read_bytes()
+    assert project.run() == (0, [0, 1, 2])
+    (copy,) = project.result.parent.glob(".replaced/*")
+    said = capsys.readouterr().out
+    assert copy.read_bytes() == content and "from rfe-utils 0.1.0" in said and str(copy) in said
+    assert rfe.load_result(project.result).attrs["package_version"] == rfe.__version__
 
 
 @pytest.mark.parametrize("restored", [False, True])
@@ -240,8 +256,9 @@ def test_provenance_has_the_versions_that_ran_the_jobs(project, no_kernel, monke
     assert rfe.load_result(project.result).attrs["package_version"] == rfe.__version__
 
 
-def test_the_books_results_are_up_to_date_wherever_they_lie(tmp_path, capsys):
-    shutil.copy(verify.stored("figure3-r0.4"), tmp_path)
+def test_the_books_results_are_up_to_date_for_their_version_wherever_they_lie(tmp_path, monkeypatch, capsys):
+    stored = rfe.load_result(shutil.copy(verify.stored("figure3-r0.4"), tmp_path))
+    monkeypatch.setattr("rfe_utils._sweeps.store.__version__", stored.attrs["package_version"])
     assert main(["sweep", "figure3-r0.4", "--output", str(tmp_path)]) == 0
     assert "is up to date" in capsys.readouterr().out
     for path in verify.stored("figure3-r0.4").parent.glob("*.nc"):

@@ -1,4 +1,4 @@
-"""The stored tasks, exponents and forecasts are what today's code gives, and the tables load safely."""
+"""The stored tasks, exponents and forecasts are what the code gives, and the tables load safely."""
 
 import re
 
