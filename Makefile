@@ -54,7 +54,7 @@ installed: $(READY)
 lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
-	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[book,cluster,test]"
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[book,cluster,tables,test]"
 	$(LOWEST)/bin/python -c 'import matplotlib.pyplot'
 	$(MAKE) --old-file=$(READY) BIN=$(LOWEST)/bin test
 

@@ -3,7 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from . import _moved
+from . import pickles as _pickles
 from ._estimation.estimate import estimate_task
 from ._estimation.exponents import Exponents, exponents
 from ._estimation.plug_in import plug_in_spectrum
@@ -30,12 +30,12 @@ _LAZY = {
     "load_dataset": "._data.sources",
     "load_task": "._data.task_files",
     "save_task": "._data.task_files",
-    "RandomFeatureClassifier": "._planning._classifier",
-    "encode_table": "._planning._encoding",
-    "RandomFeatureEnsemble": "._planning._estimator",
-    "read_table": "._planning._files",
-    "plan": "._planning._planner",
-    "Plan": "._planning._plan",
+    "RandomFeatureClassifier": "._estimators.classifier",
+    "encode_table": "._tables.encoding",
+    "RandomFeatureEnsemble": "._estimators.regressor",
+    "read_table": "._tables.files",
+    "plan": "._planning.planner",
+    "Plan": "._planning.plan",
     "simulate": "._simulation.simulate",
 }
 
@@ -46,26 +46,27 @@ if TYPE_CHECKING:  # what editors and mypy see
     from ._data.sample_tables import sample_table
     from ._data.sources import load_dataset
     from ._data.task_files import load_task, save_task
-    from ._planning._classifier import RandomFeatureClassifier
-    from ._planning._encoding import encode_table
-    from ._planning._estimator import RandomFeatureEnsemble
-    from ._planning._files import read_table
-    from ._planning._plan import Plan
-    from ._planning._planner import plan
+    from ._estimators.classifier import RandomFeatureClassifier
+    from ._estimators.regressor import RandomFeatureEnsemble
+    from ._planning.plan import Plan
+    from ._planning.planner import plan
     from ._simulation.simulate import simulate
+    from ._tables.encoding import encode_table
+    from ._tables.files import read_table
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(_import_module(_LAZY[name], __name__), name)
+        globals()[name].__module__ = __name__
         return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})
 
 
-_moved.forward_old_names()
+_pickles.register()
 
 __all__ = [
     "Dataset",
@@ -105,3 +106,7 @@ __all__ = [
     "simulate",
     "spectrum",
 ]
+
+# A pickle holds the module of each class and function. This one stays when private files move.
+for _name in {*__all__} - {*_LAZY, "__version__"}:
+    globals()[_name].__module__ = __name__

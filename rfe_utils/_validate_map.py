@@ -18,7 +18,7 @@ _RARE = 0.01  # of the kernel's diagonal: a product that is seldom non-zero show
 class CheckedMap:
     """Gives a reader's map its inputs in double precision, and checks all that it returns."""
 
-    def __init__(self, features: Any, X: NDArray) -> None:
+    def __init__(self, features: Any) -> None:
         methods = (getattr(features, name, None) for name in ("draw", "apply", "kernel"))
         if isinstance(features, type) or not all(map(callable, methods)):
             raise ValueError(
@@ -26,6 +26,8 @@ class CheckedMap:
                 f"kernel, but got {features!r}."
             )
         self.features = features
+
+    def require_agreement(self, X: NDArray) -> None:
         _require_agreement(self, X[:: -(-len(X) // CHECKED_ROWS)])
 
     def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:

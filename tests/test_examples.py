@@ -17,8 +17,9 @@ from rfe_utils import _commands
 from rfe_utils._sweeps.parameter_files import find
 
 ROOT = Path(__file__).parents[1]
+PUBLIC = [getattr(rfe, name) for name in rfe.__all__]  # loads the names whose docstrings are searched
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("book/reference/*.md"))]
-MODULES = [import_module(found.name) for found in pkgutil.walk_packages(rfe.__path__, "rfe_utils.")]
+MODULES = [rfe, *(import_module(found.name) for found in pkgutil.walk_packages(rfe.__path__, "rfe_utils."))]
 DOCSTRINGS = [test for module in MODULES for test in doctest.DocTestFinder().find(module) if test.examples]
 
 # Commands that are not run here, and why. The arguments of those that begin with `rfe` are still checked.

@@ -8,9 +8,9 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from rfe_utils._moved import MOVED
 
 import rfe_utils as rfe
-from rfe_utils._moved import MOVED
 
 PACKAGE = Path(rfe.__file__).parent
 CORE = {"_theory", "_models", "_estimation", "_simulation", "_data"}

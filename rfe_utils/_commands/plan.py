@@ -6,21 +6,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .._planning._cells import ORDERS
-from .._planning._files import read_table
-from .._planning._planner import plan
-from .._planning._reading import Obstacles
-from .._planning._report import check_destination, training_code, write_report
-from .._planning._wording import flags, in_terminal, quoted
+from .._planning.code import training_code
+from .._planning.planner import plan
+from .._planning.report import check_destination, write_report
+from .._tables.dates import ORDERS
+from .._tables.files import read_table
+from .._tables.reading import Obstacles
+from .._tables.wording import flags, in_terminal, quoted
 
 _READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
-_PLANNING = ("budget", "K", "tolerance", "check", "sample_size", "seed", "classes", "features")
+_PLANNING = ("budget", "K", "tolerance", "check", "sample_size", "seed", "classes", "features", "keep")
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", type=Path, help="a CSV, TSV or .npz file")
+    add("file", metavar="FILE", type=Path, help="a CSV, TSV, Excel, Parquet, Feather or .npz file")
     add("--target", metavar="COLUMN", required=True, help="the column to predict")
     add("--budget", metavar="M", type=int, required=True, help="the features of all members together")
     add("--classes", action=argparse.BooleanOptionalAction, help="the target's numbers are classes")
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--features", metavar="NAME", help="relu, fourier, fourier(GAMMA), or best to compare (relu)")
     add("--tolerance", metavar="FRACTION", type=float, help="the extra error that splitting may cost (0.01)")
     add("--sample-size", metavar="ROWS", type=int, help="the most rows to estimate from (5,000 to 10,000)")
+    add("--keep", metavar="COLUMN", action="append", help="use it although it counts the rows; repeatable")
     add("--seed", type=int, help="seeds the sample and the features (0)")
 
     add = parser.add_argument_group("reading the file").add_argument
@@ -74,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     result = plan(X, y, **planning)
     result.notes[:0] = notes
-    code = training_code(result, file, target, reading)
+    code = training_code(result, file, target, reading, X)
     if arguments.json:
         print(json.dumps(result.astype(object).where(result.notna(), None).to_dict("records"), indent=1))
         for note in result.notes:

@@ -39,7 +39,8 @@ class ReLU:
         return np.multiply(directions, np.float32(np.sqrt(2 / dimension)), out=directions)
 
     def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
-        features = (parameters @ np.asarray(X, np.float32).T).T  # keeps each member's columns contiguous
+        inputs = np.asarray(X, np.result_type(parameters, np.float32))  # in the parameters' precision
+        features = (parameters @ inputs.T).T  # keeps each member's columns contiguous
         return np.maximum(features, 0, out=features)
 
     def kernel(self, X: NDArray, X_other: NDArray | None = None) -> Array:
@@ -86,7 +87,13 @@ def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
     """The map for the inputs `X`. A reader's own is first held to its kernel, on some of their rows."""
     if isinstance(features, str):
         return named(features, X.shape[1])
-    return features if type(features) in (ReLU, Fourier) else CheckedMap(features, X)
+    if isinstance(checked := guarded(features), CheckedMap):
+        checked.require_agreement(X)
+    return checked
+
+
+def guarded(features: FeatureMap) -> FeatureMap:
+    return features if type(features) in (ReLU, Fourier) else CheckedMap(features)
 
 
 def named(name: str, dimension: int) -> FeatureMap:

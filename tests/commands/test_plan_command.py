@@ -99,6 +99,19 @@ def test_the_printed_code_trains_what_was_planned(run, flags, tmp_path, monkeypa
     plan = rfe.plan(X, y, budget=128, seed=4, **{"features": "best"} if len(flags) > 1 else {"classes": True})
     model = (plan.estimator() if len(flags) > 1 else plan.classifier()).fit(X, y)
     np.testing.assert_allclose(made["model"]._scores(table[list(X)]), model._scores(X), atol=1e-4)
+    np.testing.assert_allclose(made["predictions"], model.predict(X), atol=1e-4)
+
+
+def test_the_printed_code_reads_a_few_new_rows_as_it_read_the_many(run, tmp_path):
+    days = pd.date_range("2020-01-02", periods=80).strftime("%d/%m/%Y")
+    table = TABLE.assign(day=days, kind=TABLE["kind"].map({"p": "007", "q": "x", "r": "y"}), n=range(80))
+    _, out, _ = run("--keep", "n", table=table, index=False)
+    training, predicting = out.partition("in Python:")[2].split("# Name the file")
+    exec(training, made := {})
+    table[:1].drop(columns="y").to_csv(tmp_path / "t.csv", index=False)
+    exec("#" + predicting, made)
+    np.testing.assert_allclose(made["predictions"], made["model"].predict(made["X"][:1]))
+    assert made["model"].keep == ["n"]
 
 
 def test_a_full_disk_leaves_the_old_report(run, tmp_path, monkeypatch):
@@ -109,7 +122,7 @@ def test_a_full_disk_leaves_the_old_report(run, tmp_path, monkeypatch):
     (report := tmp_path / "r.html").write_text("old")
     monkeypatch.setattr(Path, "write_text", write_some)
     status, out, err = run("--report", str(report), "--members", "1")
-    assert status == 1 and "Recommended" in out and f"{report}: No space left" in err
+    assert status == 1 and "Recommended" in out and f"{report} (No space left" in err
     assert report.read_text() == "old" and {path.name for path in tmp_path.iterdir()} == {"r.html", "t.csv"}
 
 

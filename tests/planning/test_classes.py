@@ -41,7 +41,9 @@ def test_the_plan_recommends_on_the_error_rate():
     assert plan.recommended_K == plan["K"][plan["error_rate"] <= 1.05 * plan["error_rate"].min()].max()
     assert plan.baseline_error_rate == pytest.approx(1 - pd.Series(y).value_counts().max() / 200)
     assert f"commonest class gives {plan.baseline_error_rate:.1%}" in " ".join(str(plan).split())
-    assert (abs(plan["loo_error_rate"] - plan["error_rate"]) < 2 * plan._errors()[1]).all()
+    assert (
+        abs(plan["loo_error_rate"] - plan["error_rate"]) < 2 * plan.errors()["std_error"].to_numpy()
+    ).all()
     assert all(0 < rate < plan.baseline_error_rate for rate in plan.rivals.values())
     model = pickle.loads(pickle.dumps(plan)).copy().classifier(2)
     assert (type(model), model.K, model.N, model.ridge) == (
@@ -68,7 +70,8 @@ def test_two_labels_keep_the_columns_and_the_estimator_of_their_numbers(labels):
     plan, numbers = rfe.plan(X, labels, budget=128), rfe.plan(X, 1.0 * (y == "a"), budget=128)
     assert list(plan) == [*numbers, "error_rate", "class_ridge"]
     pd.testing.assert_frame_equal(plan[list(numbers)], pd.DataFrame(numbers))
-    assert plan.estimator().get_params() == pytest.approx(numbers.estimator().get_params())
+    ours, theirs = plan.estimator(), numbers.estimator()
+    assert (ours.K, ours.ridge) == pytest.approx((theirs.K, theirs.ridge))
     pd.testing.assert_frame_equal(rfe.plan(X, labels, budget=128, classes=False), numbers)
 
 

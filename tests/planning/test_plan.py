@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 
 import rfe_utils as rfe
 from rfe_utils import verify
-from rfe_utils._planning._wording import rounded
+from rfe_utils._tables.wording import rounded
 
 
 def sample(rows, seed=0):
@@ -59,7 +59,7 @@ def test_gains_are_given_only_where_the_sample_reaches(plan):
 
 
 def test_it_behaves_as_a_dataframe(plan):
-    assert type(plan.iloc[:2]) is type(plan[["K"]]) is pd.DataFrame
+    assert type(plan[["K"]]) is pd.DataFrame
     assert plan.to_dict("records")[0]["N"] == 256
     restored = pickle.loads(pickle.dumps(plan))
     for shown in [str(restored), restored._repr_html_()]:
@@ -76,6 +76,18 @@ def test_a_copy_is_a_plan_of_its_own(plan, duplicate):
     assert twin.estimator().get_params() == plan.estimator().get_params()
     twin.notes.clear()
     assert plan.notes
+
+
+def test_a_choice_of_rows_is_a_plan_that_recommends_among_them(plan):
+    small = plan[plan.member_mb < plan.member_mb[3] * 1.01]
+    allowed = small["risk"] <= 1.05 * plan["risk"][3]
+    assert small.estimator().K == small["K"][allowed].max() >= 8
+    assert f"Recommended: K = {small.recommended_K} " in str(small)
+    assert str(plan.iloc[::-1]).partition("Recommended")[2] == str(plan).partition("Recommended")[2]
+    with pytest.raises(ValueError, match="no row"):
+        plan[plan.member_mb < 0].estimator()
+    for other in (plan.describe(), plan.isna(), plan.T, pd.concat([plan, plan]), plan[:0]):
+        assert "Recommended" not in str(other) + other._repr_html_()
 
 
 def test_a_reshaped_plan_still_shows_all_that_it_holds(plan):
@@ -151,7 +163,7 @@ def test_an_exact_fit_is_no_false_alarm_whatever_the_column_names():
 def test_notes_name_what_may_be_a_mistake():
     odd = X.assign(id=range(200), flat=1, copy=y.round() % 3, spike=np.arange(200) % 50 == 0)
     notes = " ".join(rfe.plan(odd, odd["copy"], budget=32).notes)
-    for note in ["'id' counts the rows", "constant column: 'flat'", "'copy' equals", "3 whole values"]:
+    for note in ["'id', which only counts", "constant column: 'flat'", "'copy' equals", "3 whole values"]:
         assert note in notes
     assert "50% of the rows used repeat" in str(rfe.plan(pd.concat([X, X]), np.r_[y, y], budget=32))
     wild = X.assign(v=np.where(np.arange(200) < 4, 1e6, X["v"]))

@@ -1,0 +1,1 @@
+"""The ensemble as a scikit-learn regressor and classifier."""

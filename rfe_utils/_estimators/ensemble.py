@@ -1,0 +1,143 @@
+"""What the regressor and the classifier share: their settings, their inputs and their members."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .. import _validate, pickles
+from .._models.features import FeatureMap, guarded
+from .._tables import cells
+from .._tables.encoding import Encoding
+from .._tables.frames import as_frame
+from .._tables.schema import Schema, Table, typed_table
+from .._tables.wording import counted
+from .._validate import Array
+from .._validate_map import CheckedMap
+from .members import Members
+
+
+class Ensemble(BaseEstimator):
+    weights_: Array
+
+    def __init__(
+        self,
+        K: int = 1,
+        N: int = 256,
+        ridge: float = 0.1,
+        random_state: int | np.random.RandomState | None = None,
+        features: FeatureMap | str = "relu",
+        keep: Sequence[str | int] = (),
+    ) -> None:
+        self.K = K
+        self.N = N
+        self.ridge = ridge
+        self.random_state = random_state
+        self.features = features
+        self.keep = keep
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        tables = {name: vars(state[name]) for name in ("_schema", "_encoding") if name in state}
+        return pickles.stamped(state | tables)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = pickles.estimator_state(state)
+        if "_schema" in state:
+            state.update(_schema=Schema(**state["_schema"]), _encoding=Encoding(**state["_encoding"]))
+        super().__setstate__(state)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """A fit that is refused or interrupted leaves the estimator as it was."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _ridge(self) -> float:
+        return float(_validate.at_least("ridge", self.ridge, 0, ndim=0, infinite=True))
+
+    def _training_table(self, X: ArrayLike, y: ArrayLike) -> Table:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame = as_frame(X)
+        table = self._checked(X if frame is None else frame, reset=True)
+        table = table if frame is None else typed_table(table, [])
+        _validate.warn_of_kernel_matrix(table, stacklevel=3)
+        return table
+
+    def _draw(self, table: Table, target: Array, weights: Array | None = None) -> Members:
+        """Learn the table's columns and the target's mean, and draw the features."""
+        K, N = (int(_validate.whole(name, getattr(self, name), ndim=0)) for name in "KN")
+        mean = np.average(target, axis=0, weights=weights)
+        self.intercept_ = mean if target.ndim > 1 else float(mean)
+        self._schema = Schema.of(table, self.keep)
+        for note in self._schema.on_counters(table):
+            warnings.warn(note, stacklevel=3)
+        matrix = self._schema.matrix(table)
+        self._encoding = Encoding.of(matrix, self._schema, weights)
+
+        inputs = partial(self._encoding.apply, matrix)
+        members = Members.draw(
+            self.features, self.random_state, inputs, len(target), K=K, N=N, targets=target[0].size
+        )
+        self.directions_, chosen = members.parameters, members.feature_map
+        self._feature_map = chosen.features if isinstance(chosen, CheckedMap) else chosen
+        return members._replace(row_scale=None if weights is None else np.sqrt(weights))
+
+    def _scores(self, X: ArrayLike) -> Array:
+        """The members' mean prediction for each row."""
+        check_is_fitted(self, "weights_")
+        frame = as_frame(X)
+        table = self._checked(X if frame is None else self._named_as_in_training(frame), reset=False)
+        if not table.shape[0]:
+            raise ValueError("There are 0 rows to predict; there must be at least 1.")
+        inputs = partial(self._encoding.apply, self._schema.matrix(self._schema.conform(table)))
+        members = Members(guarded(self._feature_map), self.directions_, inputs, table.shape[0])
+        weights = self.weights_.reshape(-1, *self.weights_.shape[2:])
+        totals = [block @ weights for _, block in members.blocks()]
+        return self.intercept_ + np.concatenate(totals) / len(self.weights_)
+
+    def _named_as_in_training(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A raw frame has the columns that `read_table` left out, and their names as the file has them."""
+        trained = list(getattr(self, "feature_names_in_", []))
+        if not trained or list(frame.columns) == trained or frame.columns.inferred_type != "string":
+            return frame
+        spellings = {cells.name(name): name for name in trained}
+        left_out = {
+            *map(cells.name, self._schema.spelling.get("left_out", [])),
+            "",
+            *(f"unnamed: {j}" for j in range(frame.shape[1])),
+        }
+        frame = frame.loc[:, [cells.name(name) not in left_out - spellings.keys() for name in frame]]
+        return frame.rename(
+            columns=lambda name: name if name in trained else spellings.get(cells.name(name), name)
+        )
+
+    def _checked(self, X: ArrayLike, *, reset: bool) -> Table:
+        if isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan")
+
+
+def rows_with_target(table: Table, known: NDArray[np.bool_]) -> Table:
+    if known.all():
+        return table
+    warnings.warn(f"Left out {counted(int((~known).sum()), 'row')} with no target.", stacklevel=3)
+    return table[known]

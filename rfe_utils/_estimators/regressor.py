@@ -1,0 +1,109 @@
+"""The ensemble as a scikit-learn regressor."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from .. import _validate
+from .._tables import cells
+from .._tables.target import Target, read_target, several_targets
+from .._tables.wording import listing
+from .._validate import Array
+from .ensemble import Ensemble, rows_with_target
+
+
+class RandomFeatureEnsemble(RegressorMixin, Ensemble):
+    """The average of K ridge regressions, each on its own N random features.
+
+    It prepares its data as :func:`plan` does, so a plan's ridge applies unchanged: gaps are filled,
+    categories become indicators, each column is standardised and clipped at ±4, a constant input is added,
+    and the target is centred. Each member then minimises ‖y − ψ(X)w/√N‖² + ridge · ‖w‖². Rows are streamed
+    in blocks.
+
+    Args:
+        K: The number of members.
+        N: The number of features of each member.
+        ridge: λ, from 0 to `inf`. It is not scaled by the number of rows.
+        random_state: Seeds the features.
+        features: A :class:`FeatureMap` or its name. It sees the inputs that :func:`encode_table` gives.
+        keep: Columns to use although they seem only to count the rows.
+
+    Attributes:
+        directions_: The features' parameters, of shape (K, N, ...). For ReLU each is a direction.
+        weights_: Each member's weights on its features, of shape (K, N), or (K, N, C) for C targets.
+        intercept_: The mean of each training target.
+        labels_: For a target of two text labels, those that 0 and 1 stand for. Otherwise `None`.
+
+    Example:
+        >>> data = rfe.digits(classes=10)
+        >>> model = rfe.RandomFeatureEnsemble(K=2, N=128, features=rfe.Fourier(0.01), random_state=0)
+        >>> model.fit(data.X, data.y).predict(data.X_test).shape
+        (597, 10)
+    """
+
+    __module__ = "rfe_utils"  # the name that pickles hold
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train the members.
+
+        Args:
+            X: An array, a sparse matrix or a frame, of shape (P, D).
+            y: P numbers or two-class labels, or numbers of shape (P, C).
+            sample_weight: A weight for each row, which then counts as that many copies of it.
+
+        Returns:
+            The estimator itself.
+        """
+        with self._all_or_nothing():
+            ridge, table = self._ridge(), self._training_table(X, y)
+            _, known, target, self.labels_, _ = _targets(y, table.shape[0])
+            weights = None if sample_weight is None else _row_weights(sample_weight, known)
+            table = rows_with_target(table, known)
+            if weights is not None and not (used := weights > 0).all():
+                table, target, weights = table[used], target[used], weights[used]
+            members = self._draw(table, target, weights)
+            self.weights_ = members.train(target - self.intercept_, ridge)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the members' mean prediction for each row. Above 1/2, two labels mean `labels_[1]`."""
+        return self._scores(X)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R², with two text labels counted as 0 and 1."""
+        check_is_fitted(self, "weights_")
+        if self.labels_ is not None:
+            given = read_target(y, np.shape(y)[0], as_labels=True)
+            codes, names = given.values.astype(int), given.labels or []
+            labels = [cells.label(label).strip() for label in self.labels_]
+            if not given.known.all() or not set(names) <= set(labels):
+                raise ValueError(f"y has a label other than {listing(self.labels_)}, which training had.")
+            y = np.array([labels.index(name) for name in names])[codes]
+        return super().score(X, y, sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _targets(y: Any, rows: int) -> Target:
+    """One column is taken as a vector, with a warning, as scikit-learn's forests take it."""
+    y = y if hasattr(y, "shape") else np.asarray(y)
+    if len(y.shape) == 2 and y.shape[1] > 1:
+        return Target("y", np.full(rows, True), several_targets(y, rows), None, False)
+    target = read_target(y if len(y.shape) == 1 else column_or_1d(np.asarray(y), warn=True), rows)
+    return target._replace(values=target.quantity())
+
+
+def _row_weights(sample_weight: ArrayLike, known: np.ndarray) -> Array:
+    weights, rows = _validate.at_least("sample_weight", sample_weight, 0), len(known)
+    if weights.shape not in [(), (rows,)]:
+        raise ValueError(f"sample_weight must have one value for each of {rows:,} rows, not {weights.shape}.")
+    if not (weights := np.broadcast_to(weights, rows)[known]).any():
+        raise ValueError("Every sample_weight is zero; give some row a positive weight.")
+    return weights

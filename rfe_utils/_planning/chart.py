@@ -1,0 +1,33 @@
+"""A plan as a picture."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from .. import plotting
+from .splits import Splits
+
+
+def chart(plan: Splits) -> Figure:
+    classes = plan.baseline_error_rate is not None
+    ax = plotting.panels(xscale="log", xlabel="members K", figsize=(4.8, 3.7))
+    K, error, standard_error = (column.to_numpy() for _, column in plan.errors().reset_index().items())
+    band = (error - 2 * standard_error).clip(0), error + 2 * standard_error
+    if len(K) > 1:
+        ax.fill_between(K, *band, alpha=0.15, linewidth=0)
+    else:
+        ax.vlines(K, *band, alpha=0.15, linewidth=20)
+    plotting.theory(ax, K, error, marker="_", markersize=10, label="forecast")
+    if (trained := "loo_error_rate" if classes else "loo_risk") in plan:
+        ax.plot(plan["K"], plan[trained], "o", color=plotting.COLORS[1], label="trained, leave-one-out")
+    ax.axvline(plan.recommended_K, color=plotting.GREY, linestyle=":", label="recommended K")
+    for (name, level), color in zip(plan.rivals.items(), plotting.COLORS[2:], strict=False):
+        if level < 3 * band[1].max():  # a far worse one would flatten the rest
+            ax.axhline(level, color=color, linestyle="--", linewidth=1, label=name)
+    ax.set(ylabel="error rate" if classes else "mean squared error", xlim=(K[0] / 1.4, K[-1] * 1.4))
+    ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    ax.set_xticks(K, map(str, K))
+    ax.set_xticks([], minor=True)
+    if classes:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.figure.legend(loc="outside lower center", ncols=2)
+    return ax.figure

@@ -1,0 +1,50 @@
+"""The table that `plan` returns: its results, joined to their words and their picture."""
+
+from typing import TYPE_CHECKING
+
+from . import display
+from .splits import Splits
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Plan(Splits):
+    """A DataFrame with a row for each number of members, which also prints a recommendation.
+
+    Its columns are `K`; `N`, the budget divided by K and rounded down; the best `ridge`; `risk`, the forecast
+    mean squared error in the target's squared units, and its `std_error`; `split_cost`, the fraction by which
+    the risk exceeds the lowest; `member_mb`, the megabytes of one member's matrices; and `gain_2x_features`
+    and `gain_2x_data`, the fractions by which the risk falls when N or P doubles, or NaN where the sample
+    cannot tell. Classes add `error_rate`, and `class_ridge`, the ridge at which it is lowest. A check adds
+    `loo_risk`, the trained ensemble's leave-one-out error, and whether it `agrees` with the forecast to two
+    standard errors; for classes also `loo_error_rate`.
+
+    A choice of its rows is a plan too, which recommends among those: `plan[plan.member_mb < 0.2].estimator()`
+    is the best ensemble whose members are that small. A choice of its columns is a plain DataFrame.
+
+    Attributes:
+        baseline: The mean squared error of predicting the target's mean.
+        baseline_error_rate: The error rate of always guessing the commonest class, or `None` for a quantity.
+        features: The feature map that the plan is for, or its name.
+        rivals: After a check, each rival's cross-validated squared error or, for classes, error rate.
+        notes: Sentences on how the data was read and on what limits the forecast. Those that cast doubt on
+            it start with "Warning".
+        tolerance, seed, keep: As given to :func:`plan`.
+        n_rows, n_sampled, n_inputs, n_classes: The rows used, those that were sampled, the encoded inputs,
+            and the classes, or 0 for a quantity.
+    """
+
+    __module__ = "rfe_utils"  # the name that pickles hold
+
+    def chart(self) -> "Figure":
+        """Draw the forecast against K, beside the check and its rivals if there are any. Needs matplotlib."""
+        from .chart import chart
+
+        return chart(self)
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)

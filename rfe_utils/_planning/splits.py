@@ -1,0 +1,131 @@
+"""A plan's results, and the choices that follow from them. Words and pictures are made elsewhere."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any, Self
+
+import pandas as pd
+
+from .. import pickles
+from .._estimators.classifier import RandomFeatureClassifier
+from .._estimators.regressor import RandomFeatureEnsemble
+from .._models.features import FeatureMap
+from .._tables.wording import spelled
+from .error_rates import COUNTED_ROWS
+
+COLUMNS = (
+    "K",
+    "N",
+    "ridge",
+    "risk",
+    "std_error",
+    "split_cost",
+    "member_mb",
+    "gain_2x_features",
+    "gain_2x_data",
+)
+_SAME_RATE = 1e-4  # error rates this close count as equal, which matters next to 0
+
+
+class Splits(pd.DataFrame):
+    """A row for each way to split the budget. :class:`Plan` documents it."""
+
+    baseline: float
+    baseline_error_rate: float | None
+    features: FeatureMap | str
+    keep: tuple[str | int, ...]
+    rivals: dict[str, float]
+    notes: list[str]
+    tolerance: float
+    seed: int
+    n_rows: int
+    n_sampled: int
+    n_inputs: int
+    n_classes: int
+    _metadata = list(__annotations__)
+
+    @property
+    def _constructor(self) -> Callable[..., pd.DataFrame]:
+        def same_kind_if_whole(*arguments: Any, **options: Any) -> pd.DataFrame:
+            frame = pd.DataFrame(*arguments, **options)
+            return type(self)(frame).__finalize__(self) if set(self.columns) <= set(frame.columns) else frame
+
+        return same_kind_if_whole
+
+    def __finalize__(self, other: Any, *arguments: Any, **options: Any) -> Self:
+        """Each copy and slice gets lists of its own."""
+        super().__finalize__(other, *arguments, **options)
+        self.__dict__.update(
+            {name: copy(value) for name, value in self._facts().items() if type(value) in (list, dict)}
+        )
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickles.stamped({"table": self.to_dict("tight"), "attrs": self.attrs, **self._facts()})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        facts = pickles.plan_state(state)
+        pd.DataFrame.__init__(self, pd.DataFrame.from_dict(facts.pop("table"), "tight"))
+        self.attrs = facts.pop("attrs")
+        self.__dict__.update(facts)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it still has a row, and the columns, from which to recommend."""
+        if len(self._facts()) < len(self._metadata):
+            return False
+        needed = {*COLUMNS} | (set() if self.baseline_error_rate is None else {"error_rate", "class_ridge"})
+        needed |= {"loo_risk"} if "agrees" in self else set()
+        if not needed <= set(self.select_dtypes("number")) or self.empty:
+            return False
+        return self["K"].dtype.kind == "i" and self["K"].is_unique and self["risk"].notna().all()
+
+    @property
+    def recommended_K(self) -> int:
+        """The largest K whose risk, or for classes error rate, is within the tolerance of the lowest."""
+        return self._largest_K("error_rate", _SAME_RATE) if "error_rate" in self else self._largest_K("risk")
+
+    def estimator(self, K: int | None = None) -> RandomFeatureEnsemble:
+        """Return a :class:`RandomFeatureEnsemble` of `K` members, not yet fitted.
+
+        The default is the largest K whose risk is within the tolerance of the lowest.
+        """
+        if self.n_classes > 2:
+            raise ValueError(f"The target has {self.n_classes} classes, so ask for the plan's classifier().")
+        return RandomFeatureEnsemble(**self._settings(self._largest_K("risk") if K is None else K, "ridge"))
+
+    def classifier(self, K: int | None = None) -> RandomFeatureClassifier:
+        """Return the recommended :class:`RandomFeatureClassifier`, or that of `K` members, not yet fitted."""
+        if "class_ridge" not in self:
+            raise ValueError(f"This plan is for a quantity. For classes, plan with {spelled(classes=True)}.")
+        return RandomFeatureClassifier(
+            **self._settings(self.recommended_K if K is None else K, "class_ridge")
+        )
+
+    def row(self, K: int) -> pd.Series:
+        """Return the row of `K` members."""
+        if K not in self["K"].tolist():
+            raise ValueError(f"K must be one of the plan's, {self['K'].tolist()}, but got {K!r}.")
+        return self[self["K"] == K].iloc[0]
+
+    def errors(self) -> pd.DataFrame:
+        """Return, by K, the `error` on which the plan recommends and its `std_error`."""
+        by_K = self.set_index("K").sort_index()
+        if self.baseline_error_rate is None:
+            return pd.DataFrame({"error": by_K["risk"], "std_error": by_K["std_error"]})
+        n, rate = min(self.n_rows, max(self.n_sampled, COUNTED_ROWS)), by_K["error_rate"]
+        variance = (rate * (1 - rate) + 1 / n) / n  # with one more mistake, so that it is never 0
+        return pd.DataFrame({"error": rate, "std_error": variance**0.5})
+
+    def _facts(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self._metadata if name in vars(self)}
+
+    def _largest_K(self, error: str, slack: float = 0) -> int:
+        if self.empty:
+            raise ValueError("This slice of the plan has no row. Loosen the condition that chose it.")
+        return int(self["K"][self[error] <= (1 + self.tolerance) * self[error].min() + slack].max())
+
+    def _settings(self, K: int, ridge: str) -> dict[str, Any]:
+        row = self.row(K)
+        sizes = {"K": int(row["K"]), "N": int(row["N"]), "ridge": float(row[ridge])}
+        return sizes | {"random_state": self.seed, "features": self.features, "keep": self.keep}

@@ -1,0 +1,66 @@
+"""A table in any usual container, as a pandas DataFrame of NumPy's plain types."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+
+
+def as_frame(X: Any) -> pd.DataFrame | None:
+    """None for a matrix of numbers, which needs no typing."""
+    if not isinstance(X, pd.DataFrame):
+        other = nw.from_native(X, pass_through=True)
+        if isinstance(other, nw.DataFrame | nw.LazyFrame):
+            X = pd.DataFrame(
+                {column.name: _from_narwhals(column) for column in other.lazy().collect().iter_columns()}
+            )
+        elif _holds_more_than_numbers(X):
+            X = pd.DataFrame(X)
+        else:
+            return None
+    X = X.infer_objects()
+    for j, dtype in enumerate(X.dtypes):
+        if not isinstance(dtype, np.dtype) or dtype.kind == "O":
+            X.isetitem(j, _plain(X.iloc[:, j]))
+    return X
+
+
+def as_column(y: Any) -> pd.Series:
+    """One column, from a Series of any library, a list or an array."""
+    if not isinstance(y, pd.Series) and isinstance(
+        other := nw.from_native(y, pass_through=True, allow_series=True), nw.Series
+    ):
+        y = _from_narwhals(other)
+    frame = as_frame(y.to_frame() if isinstance(y, pd.Series) else y)
+    column = (pd.DataFrame(y) if frame is None else frame).iloc[:, 0]
+    return _plain(column.infer_objects()).rename(column.name if isinstance(column.name, str) else "y")
+
+
+def _holds_more_than_numbers(X: Any) -> bool:
+    if isinstance(X, list | tuple) and len(X):
+        return isinstance(X[0], dict) or np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind in "OU"
+    if isinstance(X, np.ndarray):
+        return bool(X.dtype.names) or X.ndim == 2 and X.dtype.kind in "OUMm"
+    return type(X) is dict
+
+
+def _from_narwhals(column: nw.Series) -> pd.Series:
+    """By way of NumPy, since polars' own conversion needs pyarrow."""
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Series(column.to_list(), dtype="category", name=column.name)
+    return pd.Series(column.to_list() if column.dtype.is_nested() else column.to_numpy(), name=column.name)
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = column.array.__arrow_array__().to_pandas().set_axis(column.index).rename(column.name)
+    if isinstance(column.dtype, pd.SparseDtype):
+        return column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if isinstance(column.dtype, pd.IntervalDtype):
+        return column.astype("category")
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "boolean":  # bools with a gap
+        return column.astype("boolean")
+    return column

@@ -1,0 +1,245 @@
+"""Split a text file into a header and rows, so that each line is either a row, or noted, or refused."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import pandas as pd
+
+from . import cells as spelling
+from .formats import read_text, require_room
+from .reading import Reading
+from .wording import counted, joined, listing, spelled
+
+Rows = dict[int, list[str]]  # cells by line number
+
+_DELIMITERS = "\t;|,"  # the comma is last because it may be a decimal mark
+_ALIGNED = re.compile(r'"[^"]*"|\S+'), re.compile(r"\S+(?: \S+)*")  # a cell between spaces, or wider gaps
+_QUOTED = re.compile(r'"[^"]*"')
+_HEAD = 50  # lines in which to look for the delimiter and the header
+_MOST_SKIPPED = 50
+_TOO_LONG = " Give each column a name, and quote any cell that holds the delimiter, such as a decimal comma."
+
+
+def read_lines(
+    path: Path,
+    target: str | None,
+    header: bool | None,
+    labels: Collection[str],
+    skip: list[int],
+    reading: Reading,
+) -> pd.DataFrame:
+    """The table indexed by line number. Plain numbers are converted, and other columns left as text."""
+    lines = _lines(path, skip, reading)
+    delimiter = _delimiter(lines)
+    if delimiter is None and target is not None:
+        raise ValueError(
+            f"{path.name} seems to have a single column. It needs inputs and a target, separated by commas, "
+            "semicolons, tabs or spaces, in UTF-8 text."
+        )
+    reading.delimiter = delimiter = delimiter or ","
+    head = _head(lines, delimiter)
+    width = _usual_width(head.values())
+    names, start, end = [str(j + 1) for j in range(width)], 0, 0
+    if header is not False and (start := _header_line(head, width, target or "", bool(header), reading)):
+        if title := [line for line in head if line < start]:
+            above = counted(len(title), "line")
+            reading.notes.append(f"Skipped {above} above the header, which is on line {start}.")
+        names, end = head[start], start - 1 + _record(lines, start, delimiter)[1]
+    require_room(path, cells=len(names) * len(lines))
+
+    rows = dict(_rows(lines, end + 1, names, reading))
+    others = (lines[line - 1] for line in range(1, len(lines) + 1) if line not in rows)
+    if empty := sum(not text.strip(f' \t"{delimiter}') for text in others) - len(skip):
+        reading.notes.append(f"Skipped {counted(empty, 'empty row')}.")
+    if not rows:
+        reading.finish()
+        raise ValueError(f"{path.name} has a header but no rows of data.")
+    sample = [cells for line, cells in head.items() if line in rows and len(cells) == len(names)]
+    plain = _plain_columns({j: cells for j, cells in enumerate(zip(*sample, strict=True))}, rows, reading)
+    plain = [j for j in plain if names[j] not in labels]
+    text = io.BytesIO("\n".join(rows.values()).encode())
+    table = _parse(text, len(names), plain, reading)
+    if len(table) != len(rows):
+        raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
+    return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
+
+
+def _parse(source: io.BytesIO, width: int, plain: list[int], reading: Reading) -> pd.DataFrame:
+    text, gaps = {j: object for j in range(width) if j not in plain}, list(spelling.NO_VALUE)
+    return pd.read_csv(
+        source,
+        sep=reading.delimiter,
+        names=range(width),
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        decimal=reading.decimal or ".",
+        dtype=text or None,  # pandas is faster if the columns need no settings of their own
+        na_values=dict.fromkeys(plain, gaps) if text else gaps,
+        keep_default_na=False,
+        low_memory=False,
+    )
+
+
+def _lines(path: Path, skip: list[int], reading: Reading) -> list[str]:
+    lines = read_text(path, reading).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    if skip:
+        if not 1 <= min(skip) <= max(skip) <= len(lines):
+            raise ValueError(f"{spelled(skip_lines=skip)}: the lines are numbered 1 to {len(lines):,}.")
+        reading.notes.append(f"Skipped as asked: line {joined(skip)}.")
+    for line in skip:
+        lines[line - 1] = ""
+    if not any(map(str.strip, lines)):
+        raise ValueError(f"{path.name} is empty.")
+    return lines
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    """The first delimiter that splits all the opening lines alike or, failing that, most of them.
+
+    Columns that are aligned with spaces are rewritten in place, with tabs.
+    """
+    opening = list(islice(filter(str.strip, lines), _HEAD))
+    split: dict[str | re.Pattern, list[list[str]]] = {
+        **{mark: list(_head(opening, mark, blank=True).values()) for mark in _DELIMITERS},
+        **{cell: list(map(cell.findall, opening)) for cell in _ALIGNED},
+    }
+    usable = [way for way, rows in split.items() if _usual_width(rows) > 1]
+    even = [way for way in usable if len(set(map(len, split[way]))) == 1]
+    if usable and usable[0] in (";", "|", ",") and str(usable[0]) in opening[0]:
+        even = [way for way in even if isinstance(way, str)]  # its spaces only follow the delimiter
+    if not usable:
+        return None
+    if isinstance(way := (even or usable)[0], str):
+        return way
+    lines[:] = ["\t".join(way.findall(line)) for line in lines]
+    return "\t"
+
+
+def _record(lines: list[str], line: int, delimiter: str) -> tuple[list[str], int]:
+    """The cells that start on this line, and the lines that they take. An open quote takes one too many."""
+    rest = (lines[i] + "\n" for i in range(line - 1, len(lines)))
+    reader = csv.reader(chain(rest, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [cell.strip() for cell in next(reader)], reader.line_num
+    except csv.Error:  # a cell of over 128 kB
+        return [], len(lines) + 1
+
+
+def _left_open(lines: list[str], line: int, taken: int, delimiter: str) -> bool:
+    """Whether a quoted cell runs to the end of the file, or over lines that look like rows of their own."""
+    if taken == 1 or line + taken - 1 > len(lines):
+        return taken > 1
+    marks = [text.count(delimiter) for text in lines[line - 1 : line - 1 + taken] if text.strip()]
+    return min(marks) >= max(1, len(_record(lines, line, delimiter)[0]) - 1) and sum(marks) > 4
+
+
+def _head(lines: list[str], delimiter: str, *, blank: bool = False) -> Rows:
+    """The first rows. One whose quote is left open is read without it."""
+    head: Rows = {}
+    line = 1
+    while line <= len(lines) and len(head) < _HEAD:
+        cells, taken = _record(lines, line, delimiter)
+        if _left_open(lines, line, taken, delimiter):
+            cells, taken = lines[line - 1].split(delimiter), 1
+        if blank or any(cells):
+            head[line] = cells
+        line += taken
+    return head
+
+
+def _usual_width(rows: Iterable[list[str]]) -> int:
+    widths = Counter(reversed([len(cells) for cells in rows]))
+    return widths.most_common(1)[0][0] if widths else 0
+
+
+def _header_line(head: Rows, width: int, target: str, sure: bool, reading: Reading) -> int:
+    """The first line of the table proper, unless a later line names the target. 0 if it holds data."""
+    full = [line for line, cells in head.items() if 2 * sum(map(bool, cells)) > width] or list(head)
+    if not full:
+        raise ValueError("The file has only empty cells.")
+    naming = [line for line in full if target and target in head[line]]
+    naming = naming or [
+        line for line in full if target and spelling.name(target) in map(spelling.name, head[line])
+    ]
+    if naming == full[:1] and not spelling.looks_numeric(target):
+        return naming[0]  # the other names may be numbers, such as wavelengths
+    data = [line for line in full if 2 * sum(map(spelling.looks_numeric, head[line])) >= len(head[line])]
+    if not sure and full[0] in data:
+        position = target if target.isdecimal() and 0 < int(target) <= width else str(width)
+        reading.refuse(
+            f"Line {full[0]} looks like data ({listing(head[full[0]], 4)}), so the file seems to have no "
+            f"header. Columns then count from 1, and {width} is the last. If that line does name the "
+            f"columns, say {spelled(header=True)}.",
+            header=False,
+            **{"target": position} if target else {},
+        )
+        return 0
+    return naming[0] if naming and data and naming[0] < data[0] else full[0]
+
+
+def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> Iterator[tuple[int, str]]:
+    """The number and the text of each row from `line` on that has a cell for each name."""
+    delimiter, width = str(reading.delimiter), len(names)
+    named = max((j + 1 for j, name in enumerate(names) if name), default=0)  # a header may end in delimiters
+    faults, long_rows, good, blank = {}, [], 0, f' \t"{delimiter}'
+    while line <= len(lines):
+        text, taken = lines[line - 1], 1
+        bare = _QUOTED.sub("", text) if '"' in text else text
+        if not text.lstrip(blank):
+            pass
+        elif bare.count(delimiter) == width - 1 and '"' not in bare:
+            good += 1
+            yield line, text
+        else:
+            cells, taken = _record(lines, line, delimiter)
+            fits = len(cells) >= named and not any(cells[width:])
+            if _left_open(lines, line, taken, delimiter) or taken > 1 and not fits:
+                faults[line], taken = f"Line {line} opens a quote and does not close it.", 1
+            elif not fits:
+                found = f"{counted(len(cells), 'cell')} for {width} columns"
+                faults[line] = f"Line {line} has {found}, and begins {cells[0][:40]!r}."
+                faults[line] += _TOO_LONG * (len(cells) > width)
+            else:
+                good += 1
+                long_rows += [line] * (taken > 1)
+                padded = (cells + [""] * width)[:width]
+                yield line, delimiter.join('"' + cell.replace('"', '""') + '"' for cell in padded)
+        line += taken
+
+    if long_rows:
+        reading.notes.append(f"A quoted cell runs over several lines from line {joined(long_rows)}.")
+    if len(faults) > min(_MOST_SKIPPED, max(1, good)):  # skipping so many would be no remedy
+        first = next(iter(faults.values()))
+        reading.refuse(
+            f"{first} Nor do {len(faults) - 1:,} more lines fit. Give each a cell for each column."
+        )
+    else:
+        for line, fault in faults.items():
+            reading.refuse(fault, skip_lines=[line])
+
+
+def _plain_columns(sample: dict[int, tuple[str, ...]], rows: dict[int, str], reading: Reading) -> list[int]:
+    """The columns that pandas may convert, which is far faster. It can once the decimal mark is known."""
+    filled = {j: set(cells) - spelling.NO_VALUE for j, cells in sample.items()}
+    numeric = [j for j in filled if filled[j] and all(map(spelling.looks_numeric, filled[j]))]
+    if reading.decimal is None:
+        shown = any("." in spelling.marks_shown(filled[j]) for j in numeric if _all_plain(filled[j], "."))
+        if shown or reading.delimiter == "," and not any('"' in text for text in rows.values()):
+            reading.decimal = "."
+        elif any("." in text for text in rows.values()):
+            return []
+        elif any("," in spelling.marks_shown(filled[j]) for j in numeric if _all_plain(filled[j], ",")):
+            reading.decimal = ","
+            reading.notes.append("Read commas in numbers as decimal marks.")
+    return [j for j in numeric if _all_plain(filled[j], reading.decimal or ".")]
+
+
+def _all_plain(cells: Iterable[str], decimal: str) -> bool:
+    return all(map(re.compile(rf"[-+]?\d*[{decimal}]?\d*(?:[eE][-+]?\d+)?").fullmatch, cells))

@@ -1,0 +1,84 @@
+"""The state of reading one table: what was asked, what was decided, and what stands in the way."""
+
+import difflib
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from .dates import FIRST_YEAR
+from .wording import listing, spelled
+
+SPELLING = "rfe_spelling"  # the key in a DataFrame's attrs under which a typed table says how it was spelled
+_SPELLED = "decimal", "dates", "first_year", "missing", "categories", "units", "left_out"
+_MOST_SHOWN = 40
+
+
+class Obstacles(ValueError):
+    """All that is unclear in a table. `remedy` has the options that get past it, if any can."""
+
+    def __init__(self, found: list[str], remedy: dict[str, Any] | None) -> None:
+        self.found, self.remedy = found, remedy
+        super().__init__(found, remedy)
+
+    def __str__(self) -> str:
+        return self.message(f"pass {spelled(**self.remedy)}" if self.remedy else "")
+
+    def message(self, action: str) -> str:
+        if len(self.found) == 1:
+            return self.found[0] + f" To go on, {action}" * bool(action)
+        lines = [f"- {text}" for text in self.found[:_MOST_SHOWN]]
+        lines += [f"- And {len(self.found) - _MOST_SHOWN:,} more."] * (len(self.found) > _MOST_SHOWN)
+        lines += [f"To get past them all, {action}"] * bool(action)
+        return "\n".join([f"{len(self.found)} things stand in the way:", *lines])
+
+
+@dataclass
+class Reading:
+    decimal: str | None = None  # as asked, or else as the cells show
+    dates: str | None = None  # likewise: "day-first" or "month-first"
+    first_year: int = FIRST_YEAR
+    missing: list[str] = field(default_factory=list)  # the reader's own marks for a gap
+    categories: list[str] = field(default_factory=list)  # columns in which "NA" too is a label
+    units: dict[str, str] = field(default_factory=dict)  # by column
+    left_out: list[str] = field(default_factory=list)  # columns of the file that are no inputs
+    delimiter: str | None = None
+    from_file: bool = False
+    notes: list[str] = field(default_factory=list)
+    obstacles: list[str] = field(default_factory=list)
+    remedy: dict[str, Any] | None = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spelling: dict[str, Any]) -> "Reading":
+        """To read more rows that are spelled as some before were."""
+        return cls(**deepcopy(spelling))
+
+    def spelling(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SPELLED}
+
+    def refuse(self, obstacle: str, **remedy: Any) -> None:
+        """Record an obstacle and the options that get past it, and read on as if they had been given."""
+        self.obstacles.append(obstacle)
+        if not remedy or self.remedy is None:
+            self.remedy = None
+        else:
+            self.remedy = merged(self.remedy, remedy)
+
+    def finish(self) -> None:
+        if self.obstacles:
+            raise Obstacles(self.obstacles, self.remedy if self.from_file else None)
+
+
+def merged(options: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    """Lists are joined, and any other option is replaced."""
+    lists = {name: [*options.get(name, []), *more[name]] for name in more if isinstance(more[name], list)}
+    return options | more | {name: list(dict.fromkeys(values)) for name, values in lists.items()}
+
+
+def require_names(wanted: list[str], names: list[str]) -> None:
+    for name in wanted:
+        if name not in names:
+            close = difflib.get_close_matches(name, names, 1) or [
+                x for x in names if x.lower() == name.lower()
+            ]
+            guess = f" Did you mean {close[0]!r}?" if close else ""
+            raise ValueError(f"There is no column {name!r}.{guess} The columns are {listing(names, 20)}.")

@@ -1,0 +1,198 @@
+"""What training found in each column, so that any later rows become numbers in the same way."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+from .. import _validate
+from . import cells, dates
+from .columns import Kind, distinct, kind_of, most_categories, typed, with_gaps
+from .frames import as_frame
+from .reading import SPELLING, Reading, require_names
+from .wording import counted, listing, spelled
+
+Table: TypeAlias = pd.DataFrame | NDArray | csr_array
+Matrix: TypeAlias = NDArray | csr_array
+
+RARE = 5  # a category or a gap in fewer rows than this teaches too little
+POOL = -1  # the code of a label that is too rare to have its own
+_MOST_KEPT = 100  # labels of a column whose rare ones are pooled
+_LEAST_COVERED = 0.1  # the share of rows that they must have
+_FEWEST_COUNTED = 20  # in fewer rows, a quantity could look like a counter by chance
+_YEARS = 1500, 2100
+_ID = re.compile(r"(?i:(.*[\W_])?(id|index|row_?names?|row|no|key)|unnamed: \d+)|.*[a-z]I[Dd]")
+_CHANGED = "Column {} held {} in training; give it the same type."
+_NAN_TO_PANDAS = "", "None", "NA"  # the labels that a NaN may stand for, likeliest first
+
+
+def typed_table(X: Any, notes: list[str]) -> Table:
+    """A training table with its text read. Each column then holds finite numbers, dates or categories."""
+    if (frame := as_frame(X)) is None:
+        try:
+            return _validate.numbers("X", X, ndim=2)
+        except ValueError as error:
+            if "NaN" not in str(error):
+                raise
+            frame = pd.DataFrame(X.toarray() if issparse(X) else np.asarray(X, float))
+    if frame.empty:
+        raise ValueError(
+            f"There are {len(frame)} rows and {frame.shape[1]} input columns; both must be at least 1."
+        )
+    reading = Reading.of(frame.attrs.get(SPELLING, {}))
+    # `read_table` took its marks out, so any that is there again is a value that was computed since.
+    marks, reading.missing = reading.missing, []
+    gapped = with_gaps(frame, reading)
+    reading.missing = marks
+    table = typed(gapped, reading)
+    reading.finish()
+    notes += reading.notes
+    return table
+
+
+@dataclass
+class Schema:
+    """By column position. In the matrix a date is its day, a label its place in `levels`, and a gap NaN."""
+
+    kinds: dict[int, Kind]  # of the columns that are inputs
+    levels: dict[int, list[str]]
+    pooled: list[int]
+    counters: list[int]
+    unmarked: list[int]  # columns in which the reader's marks for a gap were values
+    spelling: dict[str, Any]
+
+    @classmethod
+    def of(cls, table: Table, keep: Sequence[str | int] | str = ()) -> "Schema":
+        """Identifiers and free text are left out, and so are numbers that count the rows, but for `keep`."""
+        spelling = getattr(table, "attrs", {}).get(SPELLING, {})
+        schema = cls(dict.fromkeys(range(table.shape[1]), "numbers"), {}, [], [], [], spelling)
+        if issparse(table):
+            return schema
+        frame = pd.DataFrame(table, copy=False)
+        kept = [keep] if isinstance(keep, str) else list(map(str, keep))
+        require_names(kept, list(map(str, frame.columns)))
+        marks = [cells.number(mark, spelling["decimal"] or ".") for mark in spelling.get("missing", [])]
+        for j, (name, column) in enumerate(frame.items()):
+            schema.kinds[j] = kind_of(column)
+            if schema.kinds[j] == "labels":
+                schema._learn_labels(j, column)
+            elif marks and column.dropna().isin(marks).any():
+                schema.unmarked.append(j)
+            elif str(name) not in kept and _counts_rows(column):
+                schema.counters.append(j)
+        if len(schema.counters) == len(schema.kinds):  # so they are what the reader means to learn from
+            schema.counters = []
+        schema.kinds = {j: kind for j, kind in schema.kinds.items() if j not in schema.counters}
+        return schema
+
+    def _learn_labels(self, j: int, column: pd.Series) -> None:
+        counts = column.astype(object).fillna("").value_counts().sort_index()
+        if len(counts) > most_categories(len(column)):
+            counts = counts[counts >= RARE].nlargest(_MOST_KEPT)
+            if counts.sum() < _LEAST_COVERED * len(column):
+                del self.kinds[j]
+                return
+            self.pooled.append(j)
+        self.levels[j] = sorted(counts.index)
+
+    def on_counters(self, table: Table) -> list[str]:
+        if not self.counters:
+            return []
+        names = [getattr(table, "columns", range(table.shape[1]))[j] for j in self.counters]
+        return [
+            f"Left out {listing(names)}, which only counts or names the rows. "
+            f"To use it, say {spelled(keep=names)}."
+        ]
+
+    def conform(self, X: Matrix | pd.DataFrame) -> Table:
+        """New rows, with their gaps, numbers and dates read as they were in training."""
+        if not isinstance(X, pd.DataFrame):
+            if set(self.kinds.values()) <= {"numbers"} and not self.spelling.get("missing"):
+                return X
+            X = pd.DataFrame(X.toarray() if isinstance(X, csr_array) else X)
+        X, reading = X.copy(deep=False), Reading.of(self.spelling)
+        read = [j for j, kind in self.kinds.items() if kind != "labels"]
+        for j in read:
+            column = X.iloc[:, j]
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                X.isetitem(j, column := column.astype(object).infer_objects())
+            if kind_of(column) not in ("labels", self.kinds[j]) and column.notna().any():
+                raise ValueError(_CHANGED.format(listing([column.name]), self.kinds[j]))
+        known = {place: self.kinds[j] for place, j in enumerate(read)}
+        part = typed(with_gaps(X.iloc[:, read], reading), reading, known=known)
+        reading.finish()
+        for j, (_, column) in zip(read, part.items(), strict=True):
+            if j not in self.unmarked or X.dtypes.iloc[j].kind == "O":
+                X.isetitem(j, column)
+        return X
+
+    def matrix(self, table: Table) -> Matrix:
+        """A number for each cell of a table that is typed, or that conforms."""
+        if not isinstance(table, pd.DataFrame) and not self.levels:
+            return table
+        _validate.require_memory(8.0 * table.shape[0] * table.shape[1], "Encoding X", "Use fewer rows.")
+        numbers, frame = np.zeros(table.shape, order="F"), pd.DataFrame(table)
+        for j, kind in self.kinds.items():
+            column = frame.iloc[:, j]
+            if kind == "labels":
+                numbers[:, j] = self._codes(j, column)
+            else:
+                is_time = column.dtype.kind in "Mm"
+                numbers[:, j] = dates.days(column) if is_time else column.to_numpy(float, na_value=np.nan)
+        return numbers
+
+    def _codes(self, j: int, column: pd.Series) -> NDArray:
+        """A label that training did not have is unknown, as NaN, unless rare labels are pooled."""
+        place = {cells.label(level): float(code) for code, level in enumerate(self.levels[j])}
+        gap = next((place[label] for label in _NAN_TO_PANDAS if label in place), np.nan)
+        gaps = dict.fromkeys([*cells.NO_VALUE, *self.spelling.get("missing", [])], place.get("", np.nan))
+        rows, values = distinct(column)
+        by_value = {} if all(isinstance(value, str) for value in values) else self._by_value(place, column)
+        by_label = gaps | place
+        if not by_value and column.dtype.kind != "O" and values and j not in self.pooled:
+            raise ValueError(_CHANGED.format(listing([column.name]), "categories"))
+
+        found = [
+            by_label.get(label, by_label.get(label.strip(), by_value.get(value, POOL)))
+            for value, label in zip(values, map(cells.label, values), strict=True)
+        ]
+        codes = np.array([*found, gap])[rows]
+        if j not in self.pooled and (unseen := codes == POOL).any():
+            warnings.warn(
+                f"Column {listing([column.name])} has labels that training did not have, in "
+                f"{counted(int(unseen.sum()), 'row')}: {listing(column[unseen].unique())}. "
+                "They count as unknown.",
+                stacklevel=5,
+            )
+            codes[unseen] = np.nan
+        return codes
+
+    def _by_value(self, place: dict[str, float], column: pd.Series) -> dict[Any, float]:
+        """The levels as a reader of tables may have converted them: "007" to 7, "TRUE" to 1, or to dates."""
+        if column.dtype.kind == "M":
+            order = column.attrs.get(SPELLING, {}).get("dates") or min(dates.orders_possible(place))
+            values = dates.parse(place, order, dates.FIRST_YEAR).to_dict()
+        else:
+            values = {
+                level: cells.FLAGS.get(level.lower(), cells.number(level.strip(cells.CURRENCIES), "."))
+                for level in place
+            }
+        return {value: place[level] for level, value in values.items() if pd.notna(value)}
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    """Whole numbers, all different, that are named as an identifier or fill half their range. Not years."""
+    opening = column.iloc[:100]
+    if column.dtype.kind not in "iuf" or len(column) < _FEWEST_COUNTED or not opening.is_unique:
+        return False
+    if opening.hasnans or (opening % 1).any() or column.hasnans or (column % 1).any() or not column.is_unique:
+        return False
+    low, high = float(column.min()), float(column.max())
+    is_dense = high - low < 2 * len(column) and not _YEARS[0] <= low <= high <= _YEARS[1]
+    return is_dense or _ID.fullmatch(str(column.name)) is not None

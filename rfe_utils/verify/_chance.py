@@ -1,0 +1,80 @@
+"""Whether a measurement agrees with a prediction."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from .. import _validate
+from .._validate import Array
+
+FALSE_ALARM = 1e-4  # the chance that one statistical check fails although its claim is true
+
+
+def margin(trials: ArrayLike) -> Array:
+    """How far chance can move the mean over the first axis of `trials`, at all other positions at once.
+
+    In an xarray argument, a dimension named `trial` is taken for the first wherever it lies.
+    It is the standard error times a quantile of Student's t, with `FALSE_ALARM` split between the positions.
+    """
+    values = np.atleast_1d(_validate.numbers("trials", _validate.trials_first(trials))).astype(float)
+    if len(values) < 2:
+        raise ValueError("trials must have at least two entries along its first axis, to show their scatter.")
+    quantile = stats.t.isf(FALSE_ALARM / (2 * values[0].size), len(values) - 1)
+    return quantile * values.std(axis=0, ddof=1) / np.sqrt(len(values))
+
+
+def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.0, label: str = "") -> bool:
+    """Print how far the mean of `trials` is from `predicted`, and return whether chance can explain it.
+
+    Args:
+        trials: Independent measurements along the first axis.
+        predicted: One non-zero prediction for each position along the other axes.
+        allowance: The relative error that the prediction is known to have, added to `margin`.
+        label: What is being compared.
+    """
+    trials = _validate.trials_first(trials)
+    _validate.same_axes(trials=trials, predicted=predicted, allowance=allowance)
+    chance, expected = margin(trials), _validate.numbers("predicted", predicted)
+    if expected.shape != chance.shape:
+        raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
+    mean = np.asarray(trials).mean(axis=0)
+    limit = chance + np.broadcast_to(allowance, expected.shape) * np.abs(expected)
+    gap, allowed = _share(expected - mean, mean), _share(limit, mean)
+    tightest = np.argmax(_share(expected - mean, limit))
+    widest = f"; never over {allowed.max():.1%}" if gap.size > 1 else ""
+    print(
+        f"{_gaps(label, gap)} (closest call: {gap[tightest]:.1%} of {allowed[tightest]:.1%} allowed{widest})"
+    )
+    return bool((np.abs(expected - mean) <= limit).all())
+
+
+def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: str = "") -> bool:
+    """Print how far `predicted` is from `measured`, and return whether it is within the fraction `bound`."""
+    _validate.same_axes(measured=measured, predicted=predicted)
+    observed, expected = _validate.numbers("measured", measured), _validate.numbers("predicted", predicted)
+    if expected.shape != observed.shape:
+        raise ValueError(f"predicted has shape {expected.shape}, but measured has {observed.shape}.")
+    gap = _share(expected - observed, observed)
+    print(f"{_gaps(label, gap)} ({bound:.0%} allowed)")
+    return bool((gap <= bound).all())
+
+
+def _share(part: Array, whole: Array) -> Array:
+    """|part / whole| as a flat array, with 0 / 0 = 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.ravel(np.where(part == 0, 0.0, np.abs(part / whole)))
+
+
+def _gaps(label: str, gap: Array) -> str:
+    summary = (
+        f"median gap {np.median(gap):.1%}, largest {gap.max():.1%}"
+        if gap.size > 1
+        else f"gap {gap.max():.1%}"
+    )
+    return f"{label}: {summary}" if label else summary
+
+
+def at_best_ridge(losses: xr.DataArray) -> xr.DataArray:
+    """Each trial's loss from `simulate`, at the ridge where the mean over trials is lowest."""
+    return losses.isel(ridge=losses.mean("trial").argmin(["ridge"])["ridge"])  # type: ignore[index]

@@ -1,0 +1,189 @@
+"""Columns are typed one way for a file and a frame, and new rows are read as the training rows were."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import rfe_utils as rfe
+
+rng = np.random.default_rng(0)
+ROWS = 300
+X = pd.DataFrame({"u": rng.standard_normal(ROWS).round(2), "answer": rng.choice(["yes", "no"], ROWS)})
+y = (X["u"] + 3 * (X["answer"] == "yes") + rng.standard_normal(ROWS) / 10).rename("y")
+
+
+def fitted(inputs, target=y, **settings):
+    return rfe.RandomFeatureEnsemble(N=32, random_state=0, **settings).fit(inputs, target)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "table.csv"
+
+
+def column_read(path, cells, **options):
+    pd.DataFrame({"m": cells, "y": 1.5}).to_csv(path, index=False)
+    inputs, _, notes = rfe.read_table(path, "y", **options)
+    return inputs["m"], " ".join(notes)
+
+
+def test_what_reads_as_a_number_is_a_number(path):
+    pressures = 1000 + rng.integers(0, 40, ROWS) + rng.integers(1, 13, ROWS) / 100
+    cells = ["?", *(f"{pressure:.2f}" for pressure in pressures[1:])]
+    assert_allclose(column_read(path, cells)[0][1:], pressures[1:])
+    assert_allclose(
+        rfe.encode_table(pd.DataFrame({"m": cells})),
+        rfe.encode_table(np.c_[np.r_[np.nan, pressures[1:]]]),
+        atol=1e-9,
+    )
+    with pytest.raises(ValueError, match="column's numbers.*'calm'"):
+        column_read(path, ["calm", *cells[1:]])
+
+
+CELLS = [
+    "$5",
+    "$10",
+    " 7",
+    "1.5",
+    "?",
+    "",
+    "yes",
+    " yes",
+    "3+",
+    "2020-01-13",
+    "2021-03-01",
+    "True",
+    "false",
+    "-",
+    "12 kg",
+]
+
+
+@settings(max_examples=30)
+@given(st.lists(st.sampled_from(CELLS), min_size=2, max_size=4, unique=True))
+def test_a_file_and_a_frame_are_typed_alike(tmp_path_factory, cells):
+    def encoded(read):
+        try:
+            return rfe.encode_table(read())
+        except ValueError:
+            return np.nan
+
+    path = tmp_path_factory.getbasetemp() / "alike.csv"
+    from_file = encoded(lambda: column_read(path, 5 * cells)[0].to_frame())
+    assert_allclose(encoded(lambda: pd.DataFrame({"m": 5 * cells})), from_file, atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [3, 200, 201])
+def test_dates_are_dates_however_few(count):
+    days = np.arange(600) % count
+    text = (pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).strftime("%Y-%m-%d")
+    assert_allclose(rfe.encode_table(pd.DataFrame({"day": text})), rfe.encode_table(np.c_[days]), atol=1e-9)
+
+
+def test_seasons_and_a_target_of_few_dates_are_labels(path):
+    assert column_read(path, [f"20{i:02}-{i + 1:02}" for i in range(1, 14)])[0].dtype == "category"
+    assert "error_rate" in rfe.plan(X, np.where(y > 1, "2020-01-13", "2021-05-20"), budget=16)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%d-%b-%y", "%m/%d/%y %H:%M"])
+def test_two_digit_years_follow_a_fixed_rule_that_a_note_gives(path, spelling):
+    born = pd.Series(pd.to_datetime([f"{year}-03-15" for year in range(1931, 2010)]))
+    column, notes = column_read(path, born.dt.strftime(spelling))
+    assert column.tolist() == born.tolist() and "from 1930 to 2029" in notes
+    with pytest.raises(ValueError, match="a century apart.*four digits"):
+        column_read(path, (born - pd.DateOffset(years=9)).dt.strftime(spelling))
+
+
+def test_times_that_name_their_zone(path):
+    column, _ = column_read(
+        path, ["2020-01-13 10:00:00 EST", "2020-07-13 10:00:00 EDT", "2020-07-14 10:00:00 UTC"]
+    )
+    assert column.dt.hour.tolist() == [15, 14, 10]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"n": np.arange(ROWS)},
+        {"n": np.arange(ROWS, 0, -1.0)},
+        {"n": 5000 + rng.permutation(400)[:ROWS]},
+        {"patientId": rng.permutation(10**5)[:ROWS]},
+    ],
+    ids=["counts", "counts down", "shuffled, with some rows gone", "names"],
+)
+def test_a_counter_is_left_out_unless_it_is_asked_for(extra):
+    counted, (name,) = X.assign(**extra), extra
+    plan = rfe.plan(counted, y, budget=32)
+    assert_allclose(plan["risk"], rfe.plan(X, y, budget=32)["risk"])
+    assert f"keep=['{name}']" in " ".join(plan.notes)
+    with pytest.warns(UserWarning, match="only counts or names the rows"):
+        assert_allclose(fitted(counted).predict(X.assign(**{name: "new"})), fitted(X).predict(X))
+
+    trend = y + 9 * counted[name] / counted[name].std()
+    kept = rfe.plan(counted, trend, budget=32, keep=[name])
+    assert (
+        kept["risk"].min() < 0.1 * kept.baseline
+        and kept.estimator().fit(counted, trend).score(counted, trend) > 0.9
+    )
+
+
+def test_years_and_a_lone_input_are_no_counters():
+    assert rfe.encode_table(X.assign(year=np.arange(1700, 2000))).shape[1] == 4
+    assert rfe.encode_table(np.c_[np.arange(50)]).shape[1] == 2
+    with pytest.raises(ValueError, match="no column 'nr'"):
+        rfe.plan(X, y, budget=16, keep=["nr"])
+
+
+def test_a_raw_frame_predicts_as_its_file_did(path):
+    table = X.assign(
+        answer=" " + X["answer"],
+        u=X["u"].where(X.index % 7 > 0, -999),
+        roof=rng.choice(["None", "tile", "slate"], ROWS),
+        wall=rng.choice(["brick", "wood", "-999"], ROWS),
+        code=rng.choice(["007", "010"], ROWS),
+        cost=[f"${i % 9},200" if i % 9 else "$5" for i in range(ROWS)],
+        note="anything",
+        y=y,
+    )
+    table.rename(columns={"cost": " cost"}).to_csv(path)
+    inputs, target, _ = rfe.read_table(path, "y", missing=["-999"], drop=["note"], categories=["code"])
+    model = fitted(inputs[:200], target[:200])
+    assert_allclose(model.predict(pd.read_csv(path)), model.predict(inputs))
+    assert_allclose(model.predict(pd.read_csv(path, dtype=str)[5:6]), model.predict(inputs[5:6]))
+    assert_allclose(model.predict(rfe.read_table(path)[0]), model.predict(inputs))
+
+
+def test_a_mark_for_a_gap_spares_a_column_that_was_computed_since(path):
+    X.assign(y=y).to_csv(path, index=False)
+    inputs = rfe.read_table(path, "y", missing=["-1"])[0]
+    signed = inputs.assign(answer=np.where(inputs["answer"] == "yes", 1, -1))
+    assert fitted(signed).score(signed, y) > 0.95
+
+
+def test_another_unit_is_refused():
+    model = fitted(X.assign(u=X["u"].astype(str) + " kg"))
+    with pytest.raises(ValueError, match="is in 'lb', but in training it was in 'kg'"):
+        model.predict(X[:2].assign(u="3 lb"))
+
+
+@pytest.mark.parametrize("labels", [["yes", "no"], ["yes", "no", "later"]], ids=len)
+def test_an_unseen_label_is_unknown_and_is_reported(labels):
+    model = fitted(X.assign(answer=rng.choice(labels, ROWS)))
+    with pytest.warns(
+        UserWarning, match="'answer' has labels that training did not have, in 2 rows: 'maybe'"
+    ) as said:
+        unseen = model.predict(X[:2].assign(answer="maybe"))
+    assert said[0].filename == __file__
+    assert_allclose(unseen, model.predict(X[:2].assign(answer=None)))
+    assert not any(np.allclose(unseen, model.predict(X[:2].assign(answer=label))) for label in labels)
+
+
+@pytest.mark.parametrize("columns", [["u", "answer"], ["u"]])
+def test_a_file_of_new_rows_needs_no_target(path, columns):
+    X[columns].to_csv(path, index=False)
+    inputs, target, _ = rfe.read_table(path, drop=["gone"])
+    assert target is None
+    assert_allclose(fitted(X[columns]).predict(inputs), fitted(X[columns]).predict(X[columns]))
