@@ -17,8 +17,9 @@
 # them matter?
 #
 # **You need** the results of chapters 4 to 8; each section says which. **You will learn** what happens just
-# beyond each boundary, by computation. The most instructive case comes first. Members with different ridges
-# can beat the best ridge model, and yet on the same task one model, rescaled, beats them.
+# beyond each boundary, by computation. The most instructive case comes first. The mean of two members with
+# different ridges can beat the best ridge model, and yet on the same task one model, rescaled, beats that
+# mean.
 
 # %% tags=["parameters"]
 seed = 0
@@ -118,18 +119,21 @@ print(
 )
 
 # %% [markdown]
-# **Why it works.** [Chapter 3](03_fixed_point.ipynb#Limited-examples) showed that the examples add a noise of
-# variance about $E/P$ to each mode. The best fraction to keep is then $\text{power}/(\text{power} + E/P)$.
+# **Why it works.** [Chapter 3b](03b_one_member.ipynb#Limited-examples) showed that the examples add a noise
+# of variance about $E/P$ to each mode. The best fraction to keep is then $\text{power}/(\text{power} + E/P)$.
 # Our two blocks have the same power per mode, so both should be learned to the same fraction, about two
 # thirds. But a single ridge offers only the curve $\eta/(\eta + \kappa)$, and cannot learn the weak block
 # without learning the strong one almost fully, noise and all. The mean of *two* such curves has a plateau.
+# That pays only if there is noise to shrink away: at $\sigma^2 = 0.01$ the single model is the best again.
 #
 # **Why Theorem 5.1 does not cover it.** Its proof has the single model copy the ensemble's $\kappa$, which
 # makes the two biases equal. Here there is no one $\kappa$ to copy.
 #
 # **Why it is no free lunch.** The gain comes from better shrinkage and not from splitting, and one model can
-# shrink better too. On this task it is enough to multiply its prediction by a number $c$. Other tasks need
-# more than that, and [chapter 12](12_mixtures.ipynb) proves that there is always a way.
+# shrink better too. Against this pair it is enough to multiply its prediction by a number $c$. Other tasks
+# need a richer filter, and so does this one if the members' widths and weights are tuned too. [Chapter
+# 12](12_mixtures.ipynb) builds one that matches wide members, and [chapter 12b](12b_exact_filter.ipynb)
+# proves that with Gaussian features there is one at every size.
 
 
 # %%
@@ -191,11 +195,11 @@ def draw_filters() -> None:
 draw_filters()
 
 # %% [markdown]
-# **Figure 11.1.** Two members with different ridges reach a lower risk than one ridge model does at any
-# ridge, and one rescaled model a lower risk still (left). Both learn similar fractions of the two blocks,
-# while the plain model learns nearly all of the strong block (right). On the left the first member keeps its
-# best ridge. The bars show the scatter of single trials; the leads are measured within each trial and are far
-# more certain.
+# **Figure 11.1.** On this task two members with different ridges reach a lower risk than one ridge model does
+# at any ridge, and one rescaled model a lower risk still (left). Both learn similar fractions of the two
+# blocks, while the plain model learns nearly all of the strong block (right). On the left the first member
+# keeps its best ridge. The bars show the scatter of single trials; the leads are measured within each trial
+# and are far more certain.
 #
 # Try it yourself. With both sliders equal you are back under the theorem. Pull them far apart, say to 0.01
 # and 200, to get below the dashed line.
@@ -238,12 +242,14 @@ explorer
 # %% [markdown]
 # ## Unequal sizes
 #
-# What if the members have different widths? If their ridges are set so that they share one $\kappa$, they [at
-# best tie with the equal split](12_mixtures.ipynb#Exercises), and lose to the single model.
+# What if the members have different widths? If their ridges are set so that they share one $\kappa$, and
+# their weights sum to one, then by the formula they [at best tie with the equal
+# split](12_mixtures.ipynb#Exercises), and do not beat the single model.
 #
-# Sharing the *ridge* is another matter. A narrow member has a large $\kappa$ at any ridge, so unequal sizes
-# bring unequal $\kappa$ in by the back door. On our task, members of 397 and 3 features with one ridge also
-# beat the single model at every ridge. The narrow one predicts almost nothing, so this is rescaling again.
+# Sharing the *ridge* is another matter. A member with far fewer features than the task has modes has a large
+# $\kappa$ at any ridge, so unequal sizes bring unequal $\kappa$ in by the back door. On our task, members of
+# 397 and 3 features with one ridge also beat the single model at every ridge. The narrow one predicts almost
+# nothing, so this is rescaling again.
 
 # %%
 lopsided = [M - 3, 3]
@@ -269,7 +275,7 @@ assert single.total < many < one
 #
 # The strict inequalities in Theorem 4.1 and Theorem 5.1 need a target that is not zero and an infinite rank.
 # The paper states both conditions, and neither can simply be dropped. With pure noise, the best ridge is
-# infinite and every ensemble predicts zero. With a low rank and no noise, every member that is wide enough
+# infinite and every ensemble predicts zero. With no noise and a rank below both $P$ and $N$, every member
 # fits the target exactly.
 
 # %%
@@ -277,30 +283,32 @@ splits = {"P": 100, "N": [400, 200, 50], "K": [1, 2, 8]}
 pure_noise = rfe.optimal_risk(rfe.spectrum(eta, 0 * eta, noise_var=1), **splits)
 low_rank = rfe.optimal_risk(rfe.power_law(1.5, 0.5, modes=30), **splits)
 
-assert np.all(pure_noise.ridge == np.inf) and np.allclose(pure_noise.total, 1)
-assert np.all(low_rank.ridge == 0) and np.all(low_rank.total == 0)
+assert np.all(pure_noise.ridge > 1e12) and np.allclose(pure_noise.total, 1)
+assert np.allclose(low_rank.total, 0, atol=1e-12)
 
 # %% [markdown]
 # What the proofs really use is that the best $\kappa$ is finite, which a non-zero target ensures, and
 # positive. Any rank above $\min(P, N)$ makes it positive. Label noise does too, with one exception: members
 # exactly as wide as the rank. With little noise they are best with no ridge, where each is least squares on
-# all the modes. They are then identical, and more of them do not help.
+# all the modes. They are then identical, and a few more of them do not help. Very many do, a little, because
+# they can afford the variance that comes with a ridge.
 
 # %%
-exactly_wide = rfe.optimal_risk(
-    rfe.power_law(1.5, 0.5, modes=30, noise_var=1e-4), P=100, N=[[30], [31]], K=[1, 8]
-)
+little_noise = rfe.power_law(1.5, 0.5, modes=30, noise_var=1e-4)
+exactly_wide, wider = (rfe.optimal_risk(little_noise, P=100, N=N, K=[1, 8, 10_000]) for N in (30, 31))
+gains = 1 - np.array([exactly_wide.total / exactly_wide.total[0], wider.total / wider.total[0]])
 
-assert np.all(exactly_wide.kappa[0] == 0) and exactly_wide.total[0, 0] == exactly_wide.total[0, 1]
-assert np.all(exactly_wide.kappa[1] > 0) and exactly_wide.total[1, 0] > exactly_wide.total[1, 1]
+assert np.allclose(exactly_wide.kappa[:2], 0, atol=1e-12) and abs(gains[0, 1]) < 1e-12
+assert gains[0, 2] > 1e-9 and np.all(gains[1, 1:] > 1e-9)
 
 # %% [markdown]
 # ## Many features may not be enough
 #
 # The paper's appendix D.1 says that once $P \ll N$, neither $N$ nor $K$ affects how the risk scales with $P$.
 # That holds as $N \to \infty$ at each $P$, and for hard tasks it holds at any large ratio $N/P$. For
-# $r > 1/2$ it needs the stronger condition of eq. (8.7). With a hundred features for each example, the tuned
-# risk falls only as $P^{-\alpha}$:
+# $r > 1/2$ it needs the stronger condition of eq. (8.7). With a hundred features for each example and no
+# noise, the tuned risk of an easy task ends up with $E_* \sim P^{-\alpha}$. The table has the slopes at very
+# large $P$; at small $P$ they are steeper.
 
 
 # %%
@@ -325,8 +333,8 @@ pd.DataFrame({r: slopes_in_P(r) for r in (0.3, 0.8, 1.2)}).T.rename_axis("r, at 
 #
 # Equation (8.2) has four caveats. We show the first two for one model with $\alpha = 1.5$ and $P = 10^{10}$.
 #
-# **It needs no noise, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed ridge
-# per example is one too, because $\kappa$ can never fall below $\lambda/P$.
+# **It needs noiseless labels, and a ridge that is tuned or small.** Noise is a floor under the risk. A fixed
+# ridge per example is one too, because $\kappa$ can never fall below $\lambda/P$.
 
 # %%
 sizes = {"P": 1e10, "N": np.logspace(1, 7, 25)}
@@ -374,13 +382,13 @@ draw_fine_print()
 # special source exponents a logarithm multiplies it (right). All curves are the full theory; the left panel
 # has $r = 0.8$.
 #
-# **It is reached slowly.** The table in [chapter 8](08_scaling_laws.ipynb#Against-the-full-theory) shows
+# **It can be reached slowly.** The table in [chapter 8](08_scaling_laws.ipynb#Against-the-full-theory) shows
 # slopes that are still well short of the limit at budgets in the thousands, when $\ell$ is small.
 #
 # **That the bias dominates a hard task is true only of exponents.** For $r < 1/2$ and $\ell = 1$, the bias
-# and the variance have the *same* exponent, and the constants decide. By eq. (8.3) the ridgeless risk is
-# $U + V$, which grows as $\kappa^{2r}$, and its derivative in $\log\kappa$ is the variance $V$. So the
-# variance has the share $2r$ of the risk, which is most of it when $r > 1/4$.
+# and the variance have the *same* exponent, and the constants decide. With far more examples than features,
+# eq. (8.3) gives one ridgeless model the risk $U + V \propto \kappa^{2r}$, whose derivative in $\log\kappa$
+# is the variance $V$. So the variance has the share $2r$ of the risk, which is most of it when $r > 1/4$.
 
 # %%
 for source in (0.1, 0.4):
@@ -395,8 +403,9 @@ for source in (0.1, 0.4):
 # outputs stored in the authors' public notebooks differ from those, and so do our fits; [chapter
 # 9](09_real_spectra.ipynb#The-exponents) has the table. Real spectra are only roughly power laws, so a fitted
 # exponent depends on the sizes that it is fitted over. Here is how far it moves over every window of seven
-# neighbouring sizes. That does not explain the whole difference, as no window of ours reaches the printed
-# $\alpha$. What the paper uses the exponents for is safe: $r$ stays far below $1/2$.
+# neighbouring sizes. That does not explain the whole difference, as none of these windows reaches the printed
+# $\alpha$. What the paper uses the exponents for is safe: $r$ stays far below $1/2$, for windows of any
+# length.
 
 # %%
 printed = {"cifar10": (1.33, 0.038), "mnist": (1.46, 0.14)}
@@ -504,9 +513,10 @@ def draw_worlds() -> None:
 draw_worlds()
 
 # %% [markdown]
-# **Figure 11.3.** The formula follows the plain digits to within 10% (left), is too optimistic when each
-# pixel is standardised (middle), and fails badly on images with heavy-tailed brightness (right). The gap is
-# widest at a small ridge. One model of 200 features on 100 examples.
+# **Figure 11.3.** On the plain digits the measured risk is at most 1.11 times the formula's (left). The
+# formula is more optimistic when each pixel is standardised (middle), and fails badly on images with
+# heavy-tailed brightness (right). The gap is widest at a small ridge. One model of 200 features on 100
+# examples.
 #
 # The cure is to tame the tails before drawing features, and to test the forecast. [Chapter
 # 10](10_your_data.ipynb) does both for your own data.
@@ -535,9 +545,10 @@ draw_worlds()
 # <details>
 # <summary>Solution</summary>
 #
-# **Yes.** This is the rescaled model with $c = 1/2$. Halving the prediction lets the model use a tiny ridge
-# and learn both blocks almost fully, which puts both near one half. That is short of the ideal fraction, but
-# closer than one ridge can get: the risk is 1.416, against 1.481.
+# **Yes, on this task.** This is the rescaled model with $c = 1/2$. Halving the prediction lets the model use
+# a tiny ridge and learn both blocks almost fully, which puts both near one half. That is short of the ideal
+# fraction, but closer than one ridge can get: the risk is 1.416, against 1.481. With little noise the ideal
+# fraction is near one, and halving is far worse than the plain model.
 #
 # </details>
 
@@ -558,12 +569,12 @@ assert halved.min() < single.total
 # form $\eta/(\eta + \kappa)$, which one ridge already offers. Indeed, kernel ridge regression is then the
 # posterior mean for Gaussian weights, and nothing beats it.
 #
-# But **with finitely many, they can.** Take 50 equal eigenvalues and equal weights, a total power of 1,
-# $\sigma^2 = 40$, $P = 2000$ and $M = 120$. Every mode should be shrunk by the same factor. Random features
-# cover some directions far better than others, however, so a ridge on their weights shrinks unevenly, and
-# that is variance. A member with a tiny ridge fits all the modes evenly, and a second with a huge ridge does
-# the shrinking. At ridges of 0.03 and 18,000 the pair's risk exceeds the noise by 0.506, and that of the best
-# single ridge by 0.562.
+# But **with finitely many and much noise, they can.** Take 50 equal eigenvalues and equal weights, a total
+# power of 1, $\sigma^2 = 40$, $P = 2000$ and $M = 120$. Every mode should be shrunk by the same factor.
+# Random features cover some directions far better than others, however, so a ridge on their weights shrinks
+# unevenly, and that is variance. A member with a tiny ridge fits all the modes evenly, and a second with a
+# huge ridge does the shrinking. At ridges of 0.03 and 18,000 the pair's risk exceeds the noise by 0.506, and
+# that of the best single ridge by 0.562. At $\sigma^2 = 1$ the single ridge wins.
 #
 # </details>
 

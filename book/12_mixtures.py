@@ -17,9 +17,10 @@
 # they see. Is there a clever mixture for which splitting really pays?
 #
 # **You need** the two-member argument of [chapter 4](04_variance.ipynb#The-two-parts) and the closed form of
-# eq. (5.1). **You will learn** the risk of any mixture, and that the answer is no: one model of all the
-# features, with the right filter, is never worse. Nor, at a tuned ridge, does it help to give each member a
-# subset of the examples.
+# eq. (5.1). **You will learn** the risk of any mixture, and that by this formula the answer is no: one model
+# of all the features, with the right filter, is never worse. Nor, at a tuned ridge, does it help to give each
+# member a subset of the examples. The formula needs wide members, and we train a crowd of narrow ones that
+# escapes it.
 #
 # This chapter goes beyond the paper, and we claim no priority for it. [Patil et al. (2023), Du et al. (2023)
 # and Koriyama et al. (2024)](reference/bibliography.md) give the exact risks of bagged linear models, the
@@ -76,7 +77,8 @@ power = task.weights**2 * eta
 # At $j = k$ this formula gives member $j$'s bias $B_{jj}$, while the mean of $e_j^2$ is
 # $B_{jj} + \mathrm{Var}_j$.
 #
-# > **Proposition 7 (the risk of a mixture).** With the sums running over the zero predictor too,
+# > **Proposition 7 (the risk of a mixture).** Let $\sum_j u_j = 1$, with the zero predictor among the
+# > members. Then, as $P$ and every width grow at a fixed number of members,
 # >
 # > $$ E \simeq \sum_{j, k} u_j u_k B_{jk} + \sum_j u_j^2\, \mathrm{Var}_j. \tag{12.3} $$
 #
@@ -124,19 +126,24 @@ assert verify.identical((kappa * fraction).diff(kappa), fraction**2)
 assert verify.identical(((1 - fraction) / kappa).diff(kappa), -((1 - fraction) ** 2) / kappa**2)
 
 # %% [markdown]
-# ## One model is never worse
+# ## One model matches wide members
 #
 # Pool all $M = \sum_j N_j$ features in one model. Being wider, it can reach every member's $\kappa_j$, at the
 # ridge that eq. (3.7) gives. Fit it at each of those ridges, and add the weight vectors with the factors
 # $u_j$. The result is *one* vector of $M$ weights, found from one eigendecomposition. It is not a ridge
 # solution, since it applies another filter to the eigenvalues. Call it the **filtered model**.
 #
-# > **Proposition 8 (no free lunch, for every mixture).** Whatever the widths, ridges and weights, the risk of
-# > the filtered model is at most that of the mixture.
+# > **Proposition 8 (no free lunch, for wide members).** Let $M = \sum_j N_j$, and let $E$ and $E'$ be the
+# > risks of the mixture and of its filtered model in the limit of Proposition 7, where $P$ and every width
+# > grow at a fixed number of members. Then $E' \le E$, whatever the ridges and weights.
 #
-# *Proof.* A model's mean over its features, the $\bar f$ of eq. (4.1), is kernel regression at the ridge
-# $\kappa(P - \mathrm{Df}_1)$, which does not contain its width. So the two have the same $\bar f$, and the
-# same first term in eq. (12.3). It remains to compare the variances.
+# *Proof.* As in eq. (4.1), split each risk into the risk of the mean over the features, and the variance
+# about that mean. The mean of a sum is the sum of the means, whether or not its parts share features. For the
+# mixture, the risk of that mean is the first term of eq. (12.3).
+#
+# Now look at eq. (12.2): it knows a member only by its $\kappa$, and not by its width. The filtered model's
+# parts have the members' $\kappa_j$ and the members' weights, so its mean has the same risk. It remains to
+# compare the variances.
 #
 # Let $C_j$ and $N_{0j}$ be the numbers of eq. (5.2) at $\kappa_j$, with zero and infinity taken as limits.
 # The filtered model's parts share their features, so they are correlated. At worst they are perfectly so, and
@@ -215,8 +222,8 @@ def contestants(pool: np.ndarray, y: np.ndarray, members: list[np.ndarray], rais
 # %% [markdown]
 # As in chapter 4, each Gaussian trial fits many targets whose weights have random signs. Besides the two
 # risks, we measure the one new heuristic step: the noise that two *unlike* members share. Subtract from each
-# one's fit its mean over features *and* examples, $q_{jt} a_t$, and on average only that noise survives in
-# their product.
+# one's fit its mean over features *and* examples, which is the fraction $q_{jt}$ of the target's mode $t$,
+# and on average only that noise survives in their product.
 
 # %%
 raised = filter_ridges(task, P, N, ridges)
@@ -283,7 +290,8 @@ bar = 0.05
 print(
     f"forecast {forecast.mean():.3f}; mixture {held_out.mean():.3f}; filtered model {held_out_filtered.mean():.3f}"
 )
-assert verify.agrees(held_out / forecast, 1, allowance=bar, label="the digits")
+paired = held_out - forecast + forecast.mean()  # the same mean, without the scatter that the forecast shares
+assert verify.agrees(paired, forecast.mean(), allowance=bar, label="the digits")
 assert gain.mean() > verify.margin(gain)
 
 
@@ -306,14 +314,14 @@ def draw_contests() -> None:
 draw_contests()
 
 # %% [markdown]
-# **Figure 12.1.** The filtered model beats the mixture in nearly every trial, on Gaussian data (left) and on
-# the digits (right). Both use the same examples and the same features. The upright line is the predicted mean
-# risk of the mixture.
+# **Figure 12.1.** The filtered model beats these three members in nearly every trial, on Gaussian data (left)
+# and on the digits (right). Both use the same examples and the same features. The upright line is the
+# predicted mean risk of the mixture.
 #
 # The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
-# model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. There is
-# none: the difference, on the right, is never negative. At the opening setting both get below the dashed
-# line.
+# model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. By the
+# formula there is none: the difference, on the right, is never negative. At the opening setting both get
+# below the dashed line.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
@@ -356,6 +364,96 @@ explorer = Explorer(
 explorer
 
 # %% [markdown]
+# ## Many narrow members
+#
+# Proposition 8 compares two formulas, and each has an error that fades only as the members grow wide.
+# Averaging does not remove that error, because all the members share it. But averaging does remove the
+# variance, which is all that the filtered model can save. So with enough narrow members, the error should
+# decide the contest.
+#
+# We train up to 200 members of two features each, on an easy task with no noise. They shrink the target, so
+# we let their weights sum to 1.3. We also print the fraction of the first mode that each contestant learns,
+# before that factor.
+
+# %%
+easy = rfe.power_law(3, 1.2, modes=60)
+crowd = {"P": 200, "N": 2, "ridge": 1e-6}
+
+
+def crowd_trial(task: rfe.Task, K: int, P: int, N: int, ridge: float, raised: float) -> np.ndarray:
+    """The fits to the modes of the mean of K equal members, and of one model at the raised ridge."""
+    Theta = rng.standard_normal((P, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
+    y = Theta @ task.weights
+    Z = rng.standard_normal((K, task.eigenvalues.size, N))
+    rows = (Theta @ Z).swapaxes(1, 2)
+    w = np.linalg.solve(rows @ rows.swapaxes(1, 2) + N * ridge * np.eye(N), rows @ y[:, None])
+    pool = np.hstack(Z)
+    return np.array([np.mean(Z @ w, axis=0)[:, 0], pool @ rfe.ridge_path(Theta @ pool, y, K * N * raised)])
+
+
+def crowd_fits(task: rfe.Task, K: int, P: int, N: int, ridge: float) -> np.ndarray:
+    raised = filter_ridges(task, P, np.full(K, N), np.array([ridge]))[0]
+    return np.array([crowd_trial(task, K, P, N, ridge, raised) for _ in range(100)])
+
+
+# %%
+counts = np.array([2, 5, 10, 20, 50, 200])
+total_weight = 1.3
+fits = np.stack([crowd_fits(easy, K, **crowd) for K in counts], axis=1)  # trial × K × contestant × mode
+crowd_risks = (total_weight * fits - easy.weights) ** 2 @ easy.eigenvalues
+excess = crowd_risks[..., 0] - crowd_risks[..., 1]
+first_mode = fits[:, -1, :, 0].mean(axis=0) / easy.weights[0]
+
+for name, risks, part in zip(
+    ["200 members", "filtered model"], crowd_risks[:, -1].T, first_mode, strict=True
+):
+    error = risks.std(ddof=1) / np.sqrt(risks.size)
+    print(f"{name}: risk {risks.mean():.4f}, with standard error {error:.4f}; learns {part:.2f} of mode 1")
+assert excess[:, 0].mean() > verify.margin(excess[:, 0])
+assert excess[:, -1].mean() < -verify.margin(excess[:, -1])
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_crowd() -> None:
+    left, right = plotting.panels(2, yscale="log", ylabel="risk")
+
+    def formula(K: int, total: float) -> float:
+        return rfe.mixture_risk(easy, **crowd | {"N": [crowd["N"]] * K}, weights=total / K)
+
+    totals = np.linspace(0.95, 1.35, 17)
+    scaled = (totals[:, None, None] * fits[:, -1, None] - easy.weights) ** 2 @ easy.eigenvalues
+    plotting.theory(left, counts, [formula(K, total_weight) for K in counts], label="mixture, by eq. (12.3)")
+    plotting.theory(right, totals, [formula(counts[-1], total) for total in totals])
+    for side, name in enumerate(["mixture, trained", "filtered model, trained"]):
+        plotting.simulation(left, counts * 1.05**side, crowd_risks[..., side], color=f"C{side}", label=name)
+        right.plot(totals, scaled[..., side].mean(axis=0), "o", color=f"C{side}")
+    left.set(xscale="log", xlabel="members K, of two features each")
+    right.set(xlabel="sum of the weights, at K = 200")
+    for axis in (left.xaxis, left.yaxis, right.yaxis):
+        plotting.plain_ticks(axis)
+    left.legend()
+
+
+draw_crowd()
+
+# %% [markdown]
+# **Figure 12.2.** The filtered model beats a few narrow members, but loses to many, whose risk falls to about
+# half of what the formula says (left). The crowd's risk is lowest at a larger sum of weights than the
+# formula's, while the filtered model follows the formula (right). Bars show the scatter of single trials.
+#
+# Here is why. The first mode holds nearly all of this target. The filtered model is wide, so it obeys the
+# formula and learns 0.90 of that mode, where the narrow members learn only 0.86. Times 1.3, both overshoot,
+# and the filtered model overshoots more. With weights that sum to one, both fall short, and the filtered
+# model wins again.
+#
+# The effect fades with the width. With $\alpha = 1.5$ and weights that sum to 1.2, a crowd of 100 members of
+# ten features still wins, but by only 8.6%, with a standard error of 0.6%.
+#
+# So the recipe copied the wrong fractions. That does not make splitting pay: on this task a plain ridge model
+# of the same features, with a tiny ridge, beats both by far. [Chapter 12b](12b_exact_filter.ipynb) proves
+# that for Gaussian features *some* filter matches any mixture, at every size.
+
+# %% [markdown]
 # ## Bagging
 #
 # In **bagging**, each member trains on its own random $P_s$ of the $P$ examples, drawn without replacement.
@@ -368,8 +466,9 @@ explorer
 #
 # $$ E^K \simeq B + \frac{E^1(P_s) - B}{K}, \qquad B = \frac{P\,U}{P - b}. \tag{12.7} $$
 #
-# > **Proposition 9 (tuned bagging never wins).** At a tuned ridge, $K$ members of width $N$ that see
-# > $P_s < P$ examples each are never better than $K$ that see them all.
+# > **Proposition 9 (tuned bagging, by the formula).** Let $E'_*$ be the minimum of eq. (12.7) over the ridge,
+# > and $E_*$ that for the same $K$ members of width $N$ with all the examples. If $P_s < P$, then
+# > $E_* \le E'_*$.
 #
 # *Proof.* Any $\kappa$ allowed for $P_s$ is allowed for $P$. There the two ensembles have the same bias, and
 # by Proposition 2 a member with more examples has the lower risk. ∎
@@ -382,9 +481,9 @@ assert verify.identical(bagged.subs(bag, sym.P), sym.ensemble)
 assert verify.positive(sym.with_spare(-bagged.diff(bag).subs(bag, sym.P)))
 
 # %% [markdown]
-# With infinitely many members the two can tie: a smaller bag is then just another way to raise $\kappa$. That
-# is why bagging rescues a model whose ridge is too small. We simulate four members, at a tuned and at a small
-# ridge.
+# So by the formula, tuned bagging never wins. With infinitely many members the two can tie: a smaller bag is
+# then just another way to raise $\kappa$. That is why bagging can rescue a model whose ridge is too small. We
+# simulate four members, at a tuned and at a small ridge.
 
 # %%
 bags = P * np.array([1, 2, 3, 4]) // 2
@@ -429,13 +528,18 @@ def draw_bagging() -> None:
 draw_bagging()
 
 # %% [markdown]
-# **Figure 12.2.** At a small ridge a bag of part of the examples is best, but at a tuned ridge the risk falls
-# all the way to the full set. Lines are eq. (12.7), and markers are simulations with $N = P = 200$.
+# **Figure 12.3.** At this small ridge a bag of part of the examples is best, but at a tuned ridge the risk
+# falls all the way to the full set. Lines are eq. (12.7), and markers are simulations with $N = P = 200$.
 #
 # ## Where it stops holding
 #
 # The filtered model is one model, but it is not *ridge* regression, and it must hold all $M$ features at
 # once. If you are tied to a ridge solver or to small machines, a mixture may be the best that you can do.
+#
+# Proposition 9 is about the formula too. Trained on a handful of Gaussian examples, an endless ensemble of
+# tuned bags can win, though in our search by under 0.1%. On examples of very unequal lengths, tuned bags can
+# win by over 15%, since most bags miss the outliers. [Chapter
+# 12b](12b_exact_filter.ipynb#Where-it-stops-holding) trains such a case.
 #
 # Weights and ridges are fixed beforehand here. Choosing them on the training data adds an error that the
 # formula does not count. And on an estimated task the $B_{jk}$ are noisy, so a free search over the weights
@@ -455,8 +559,10 @@ draw_bagging()
 # $$ E = c^2 E^1 + 2c\,(1 - c)(U + V) + (1 - c)^2 \Big( \sigma^2 + \sum_t \bar w_t^2 \eta_t \Big). $$
 #
 # Its slope at $c = 1$ is $2(E^1 - U - V)$. So **scaling down helps exactly when $E^1 > U + V$**: when the
-# model adds more noise than the power $V$ that it leaves half learned. On this chapter's noisy task that is
-# so at a small ridge. At a large one the prediction is too timid, and it should be scaled up.
+# model adds more noise than the power $V$ that it leaves half learned. With no ridge that is so for every
+# model with fewer features than examples, unless it fits the target exactly. A wider one on an easy,
+# noiseless task can be too timid even then. At a large enough ridge every model is too timid, and should be
+# scaled up.
 #
 # </details>
 
@@ -481,8 +587,8 @@ assert more < less
 #
 # $$ E = B + C \sum_j \frac{u_j^2}{N_j - N_0} \;\ge\; B + \frac{C}{M - K N_0}. $$
 #
-# Equality holds for $u_j \propto N_j - N_0$. The right side is eq. (6.1), so the best weights **only tie with
-# the equal split**, and lose to the single model.
+# Equality holds for $u_j \propto N_j - N_0$. The right side is eq. (6.1), so by the formula the best weights
+# **only tie with the equal split** at that $\kappa$, and do not beat the single model.
 #
 # </details>
 
@@ -500,4 +606,4 @@ best, even = (
 assert np.isclose(best, equal.total, rtol=1e-9, atol=0) and even > best
 
 # %% [markdown] tags=["remove-cell"]
-# Next: [13. Error rates](13_error_rates.ipynb)
+# Next: [12b. No free lunch, at every size](12b_exact_filter.ipynb)

@@ -128,6 +128,39 @@ def test_bags_train_as_predicted(P, N, bag, ridge):
     )
 
 
+def mixture_and_filtered_model(alpha, K, N, total, trials=100):
+    """Each trial's two risks, for K equal members whose weights sum to `total`, and the formula's risk."""
+    task, P, ridge, rng = rfe.power_law(alpha, 1.2, 60), 200, 1e-6, np.random.default_rng(0)
+    kappa = rfe.risk(task, P=P, N=N, ridge=ridge).kappa
+    learned = sum(task.sums(kappa)[:2])
+    risks = []
+    for _ in range(trials):
+        Theta = rng.standard_normal((P, 60)) * np.sqrt(task.eigenvalues)
+        y, pool = Theta @ task.weights, rng.standard_normal((60, K * N))
+        members = [Z @ rfe.ridge_path(Theta @ Z, y, N * ridge) for Z in np.split(pool, K, axis=1)]
+        filtered = pool @ rfe.ridge_path(Theta @ pool, y, kappa * (P - learned) * (K * N - learned))
+        fits = total * np.array([np.mean(members, axis=0), filtered])
+        risks.append((fits - task.weights) ** 2 @ task.eigenvalues)
+    return np.array(risks), rfe.mixture_risk(task, P=P, N=[N] * K, ridge=ridge, weights=total / K)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "K", "N", "total", "reference"),
+    [(3, 200, 2, 1.3, [0.0157, 0.0287]), (1.5, 100, 10, 1.2, [0.0132, 0.0144])],
+)
+def test_many_narrow_members_beat_the_formula_and_their_filtered_model(alpha, K, N, total, reference):
+    risks, formula = mixture_and_filtered_model(alpha, K, N, total)
+    assert np.diff(risks).mean() > verify.margin(np.diff(risks))
+    assert risks[:, 0].mean() + verify.margin(risks[:, 0]) < formula
+    assert verify.agrees(risks, reference)
+
+
+@pytest.mark.parametrize(("alpha", "K", "N", "total"), [(3, 2, 2, 1.3), (1.5, 4, 10, 1.2)])
+def test_a_few_narrow_members_lose_to_their_filtered_model(alpha, K, N, total):
+    risks, _ = mixture_and_filtered_model(alpha, K, N, total)
+    assert np.diff(risks).mean() < -verify.margin(np.diff(risks))
+
+
 def test_bags_on_real_data_follow_the_seed_and_not_the_other_ensembles():
     sizes = dict(P=[100, 200], N=30, ridge=[0.1, 1], trials=2)
     alone, among = (rfe.simulate(DIGITS, **sizes, K=K, bag=50).mse for K in ([2], [2, 5]))

@@ -1,0 +1,470 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 12b. No free lunch, at every size
+#
+# [Chapter 12](12_mixtures.ipynb) matched every mixture with one model of all the features. But it compared
+# two formulas for large sizes, and [many narrow members](12_mixtures.ipynb#Many-narrow-members) beat its
+# recipe. Is there one model that matches a mixture at *every* size, even with eight examples and members of
+# one feature?
+#
+# **You need** the Gaussian model of eq. (2.7), and eigenvectors. No random matrix theory is used. **You will
+# learn** that there is, if the features are Gaussian. The proof takes a rotation, an average and a mirror.
+#
+# This chapter goes beyond the paper, and we claim no priority for it.
+
+# %% tags=["parameters"]
+seed = 0
+alpha = 1.5
+r = 0.5
+noise_var = 0.1
+modes = 20
+P = 8
+trials = 400
+rotations = 100
+
+# %%
+from collections.abc import Callable
+
+import numpy as np
+from scipy.stats import ortho_group
+
+import rfe_utils as rfe
+from rfe_utils import plotting, verify
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+
+rng = np.random.default_rng(seed)
+task = rfe.power_law(alpha, r, modes, noise_var)
+
+# %% [markdown]
+# ## Mixtures and filters
+#
+# Draw a **pool** of $M$ features, $\psi = Z\theta$. Let $\Phi$ be the $P \times M$ matrix of their values on
+# the examples, divided by $\sqrt M$. Any vector $w$ of $M$ weights is then a predictor.
+#
+# A mixture is one such vector. It cuts the columns of $\Phi$ into blocks of widths $N_j$, fits the labels $y$
+# on each block at that member's ridge $\lambda_j$, multiplies by the member's weight $u_j$, and lays the
+# results end to end. Call that vector $w(\Phi, y)$. It is linear in $y$, so the code returns its matrix.
+
+
+# %%
+def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The M × P matrix that takes labels to the mixture's weights on the pool. Phi may be a stack of pools."""
+    parts = []
+    for own, ridge, weight in zip(np.split(Phi, np.cumsum(N)[:-1], axis=-1), ridges, weights, strict=True):
+        left, singular, right = np.linalg.svd(own, full_matrices=False)
+        scaled = ridge * own.shape[-1] / sum(N)  # a member divides its features by √N, and the pool by √M
+        parts.append(weight * (left * (singular / (singular**2 + scaled))[..., None, :]) @ right)
+    return np.concatenate(parts, axis=-1).swapaxes(-1, -2)
+
+
+# %% [markdown]
+# One model of the whole pool sees no blocks. Let $\chi_i$ be the unit eigenvectors of $\Phi\Phi^\top$, and
+# $\mu_i$ their eigenvalues. Think of each $\chi_i$ as a *pattern* of labels. A **filter** splits $y$ into
+# these patterns, and fits a fraction $\zeta_i$ of each:
+#
+# $$ w' = \sum_i \zeta_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i. \tag{12.8} $$
+#
+# The sum leaves out the patterns whose eigenvalue is zero, which no weights can fit. The fractions may depend
+# on the eigenvalues, but not on the labels. Ridge regression is the filter with
+# $\zeta_i = \mu_i/(\mu_i + \lambda)$.
+#
+# ## The rotation average
+#
+# A **rotation** is an $M \times M$ matrix with $\Omega^\top \Omega = I$; mirror images count too. The columns
+# of $\Phi\Omega$ are $M$ new features, each a blend of the old ones. Train the mixture on those. Weights on
+# the blends are weights on the old features too, once we multiply them by $\Omega$.
+#
+# So each rotation gives another predictor on the *same* pool. Their mean, with all rotations equally likely,
+# is the **rotation average**:
+#
+# $$ w'(\Phi, y) = \mathbb{E}_{\Omega}\, \Omega\, w(\Phi\Omega, y). \tag{12.9} $$
+#
+# Fix the examples and their labels, which can be anything. Write $E(Z)$ for the risk of the mixture on the
+# pool $Z$, and $E'(Z)$ for that of its rotation average.
+#
+# > **Proposition 12 (no free lunch, exactly).** Let the $Z_{jt} \sim \mathcal{N}(0, 1)$ be independent, and
+# > let the members have $\lambda_j > 0$ and $\sum_j N_j = M$. Then, whatever the sizes and the weights, the
+# > rotation average is a filter, and its mean risk is bounded by the mixture's:
+# >
+# > $$ w' = \sum_i \zeta_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i, \qquad \mathbb{E}_Z\, E'(Z) \le \mathbb{E}_Z\, E(Z). \tag{12.10} $$
+#
+# In words: **some filter of the one big model is at least as good as the mixture.**
+#
+# ## Proof
+#
+# **Step 1: a rotated pool is as likely as the pool.** The rotated features have the coefficients
+# $\Omega^\top Z$. The density of a column of $Z$ depends only on its length, which a rotation keeps. So on
+# average over $Z$, the mixture has the same risk on every rotated pool. Only this step needs Gaussian
+# features.
+#
+# **Step 2: the average is no worse.** Take one pool and one new example, and let $e$ be the error of a
+# rotated mixture there. It changes with $\Omega$, and its mean is the error $e'$ of the rotation average. A
+# mean square is the square of the mean, plus the variance:
+#
+# $$ \mathbb{E}_{\Omega} \big( e(\Omega) \big)^2 = (e')^2 + \mathbb{E}_{\Omega} \big( e(\Omega) - e' \big)^2. \tag{12.11} $$
+#
+# The last term cannot be negative; this is Jensen's inequality for a square. Now average over the new example
+# and over $Z$. By step 1 the left side becomes the mixture's mean risk, which proves the bound.
+#
+# **Step 3: the average is a filter.** It has two symmetries.
+#
+# - *Rotating the pool first changes nothing but the basis:* $w'(\Phi\Omega, y) = \Omega^\top w'(\Phi, y)$. A
+#   fixed rotation followed by a random one is just another random one.
+# - *Rotating the examples changes nothing:* $w'(\Omega'\Phi, \Omega' y) = w'(\Phi, y)$, for a rotation
+#   $\Omega'$ of size $P$. A ridge member sees its examples only through $\Phi^\top\Phi$ and $\Phi^\top y$.
+#
+# Let the labels be one pattern, $\chi_i$. Take for $\Omega'$ the mirror that reverses $\chi_i$, and keeps all
+# that is perpendicular to it. Take for $\Omega$ the mirror that reverses $\Phi^\top\chi_i$. By the singular
+# value decomposition, each mirror changes the sign of the same one term of $\Phi$, so
+# $\Omega'\Phi = \Phi\Omega$. A mirror undoes itself, and the two symmetries give
+#
+# $$ \Omega^\top w'(\Phi, \chi_i) = w'(\Omega'\Phi, \chi_i) = w'(\Phi, \Omega'\chi_i) = -w'(\Phi, \chi_i). \tag{12.12} $$
+#
+# So the mirror $\Omega$ reverses $w'$. But the only vectors that it reverses are the multiples of
+# $\Phi^\top\chi_i$, and we name the multiple $\zeta_i/\mu_i$. (If the eigenvalue is zero, the same lines with
+# no mirror on the pool show that $w'$ is zero.) Any $y$ is a sum of patterns, which gives eq. (12.8).
+#
+# Last, two rotations turn $\Phi$ into a diagonal matrix of the $\sqrt{\mu_i}$. So the fractions depend on the
+# eigenvalues and on nothing else. ∎
+#
+# ## The filter, drawn
+#
+# We take three members of 3, 2 and 1 features, with unlike ridges and weights. The code draws a trial, and
+# trains the mixture on randomly rotated pools.
+
+# %%
+members = {"N": [3, 2, 1], "ridges": [0.01, 1, 0.1], "weights": [0.6, 0.5, 0.2]}
+
+
+def draw(task: rfe.Task, P: int, M: int) -> tuple[np.ndarray, ...]:
+    """The pool's coefficients on the modes, over √M; its matrix Φ; and the labels."""
+    Theta = rng.standard_normal((P, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
+    Z = rng.standard_normal((M, task.eigenvalues.size)) / np.sqrt(M)
+    return Z, Theta @ Z.T, Theta @ task.weights + np.sqrt(task.noise_var) * rng.standard_normal(P)
+
+
+def rotated_maps(Phi: np.ndarray, members: dict, count: int) -> np.ndarray:
+    Omega = ortho_group.rvs(Phi.shape[1], count, rng).reshape(count, *2 * Phi.shape[1:])
+    return Omega @ mixture_map(Phi @ Omega, **members)
+
+
+def risk_of(task: rfe.Task, Z: np.ndarray, w: np.ndarray) -> np.ndarray:
+    return (w @ Z - task.weights) ** 2 @ task.eigenvalues + task.noise_var
+
+
+# %% [markdown]
+# To see whether a map is a filter, give it one pattern as labels, and measure how much of each pattern is in
+# its fitted values. That makes a table. A filter's table is diagonal, and the diagonal holds the $\zeta_i$.
+
+
+# %%
+def patterns(Phi: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues μ that are not zero, and their patterns χ as columns."""
+    chi, singular, _ = np.linalg.svd(Phi, full_matrices=False)
+    kept = singular > 1e-12 * singular[0]
+    return singular[kept] ** 2, chi[:, kept]
+
+
+def table(Phi: np.ndarray, to_weights: np.ndarray) -> np.ndarray:
+    chi = patterns(Phi)[1]
+    return chi.T @ Phi @ to_weights @ chi
+
+
+def filtered(Phi: np.ndarray, y: np.ndarray, zeta: np.ndarray) -> np.ndarray:
+    mu, chi = patterns(Phi)
+    return Phi.T @ chi @ (zeta * (y @ chi) / mu)  # eq. (12.8)
+
+
+# %% [markdown]
+# Step 3 says that the entries off the diagonal average to zero. The figure shows the table of the mixture,
+# that of its mean over many rotations, and then the diagonal against the eigenvalues, for several pools.
+
+# %%
+M = sum(members["N"])
+pools = [draw(task, P, M)[1] for _ in range(8)]
+tables = [table(Phi, rotated_maps(Phi, members, 20 * rotations)) for Phi in pools]
+off_diagonal = tables[0][:, ~np.eye(tables[0].shape[1], dtype=bool)]
+
+assert np.all(abs(off_diagonal.mean(axis=0)) < verify.margin(off_diagonal))
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_filter() -> None:
+    *maps, right = plotting.panels(3)
+    shown = {
+        "the mixture": table(pools[0], mixture_map(pools[0], **members)),
+        "its rotation average": tables[0].mean(axis=0),
+    }
+    for ax, (title, entries) in zip(maps, shown.items(), strict=True):
+        edges = (0.5, len(entries) + 0.5)
+        image = ax.imshow(entries, cmap="RdBu", vmin=-1, vmax=1, extent=(*edges, *edges[::-1]))
+        ax.set(title=title, xlabel="pattern in the labels")
+        ax.locator_params(integer=True)
+        ax.grid(False)
+    maps[0].set_ylabel("pattern in the fit")
+    maps[0].figure.colorbar(image, ax=maps, shrink=0.8)
+
+    mu = np.array([patterns(Phi)[0] for Phi in pools])
+    zeta = np.array([each.mean(axis=0).diagonal() for each in tables])
+    right.plot(mu.T, zeta.T, "o-", color="C0", linewidth=0.5, markersize=2.5)
+    dense = np.geomspace(mu.min(), mu.max(), 100)
+    plotting.reference(right, dense, dense / (dense + 1), label="ridge, λ = 1")
+    right.set(xscale="log", xlabel="eigenvalue μ", ylabel="fraction fitted, ζ", title="the filter")
+    right.legend(loc="upper left")
+
+
+draw_filter()
+
+# %% [markdown]
+# **Figure 12.4.** The mixture leaks each pattern into the others (left), and averaging over rotations removes
+# the leaks (middle). What is left is a filter (right, one line for each pool). Like a ridge, it fits more of
+# the strong patterns. But it is not one curve, since each fraction depends on all the eigenvalues of its
+# pool, and it can pass one, since these weights sum to 1.3.
+#
+# ## Simulation at tiny sizes
+#
+# Each trial draws new examples and a new pool. It measures four risks: of the mixture; of the rotated
+# mixtures, on average; of their mean; and of the filter that keeps only the diagonal of that mean's table.
+
+
+# %%
+def trial(task: rfe.Task, P: int, members: dict, count: int) -> list[float]:
+    Z, Phi, y = draw(task, P, sum(members["N"]))
+    maps = rotated_maps(Phi, members, count)
+    zeta = table(Phi, maps.mean(axis=0)).diagonal()
+    return [
+        risk_of(task, Z, mixture_map(Phi, **members) @ y),
+        risk_of(task, Z, maps @ y).mean(),
+        risk_of(task, Z, maps.mean(axis=0) @ y),
+        risk_of(task, Z, filtered(Phi, y, zeta)),
+    ]
+
+
+def report(risks: dict[str, np.ndarray]) -> None:
+    for name, each in risks.items():
+        print(f"{name:>18}: {each.mean():.4f} ± {each.std(ddof=1) / np.sqrt(each.size):.4f}")
+
+
+# %% [markdown]
+# The first two should agree, by step 1. The third should be below the second in every trial, by step 2. The
+# fourth should be no worse than the third: dropping the leaks is one more average, over the mirrors of
+# step 3. Each mean is printed with its standard error.
+
+# %%
+mixed, rotated, averaged, of_filter = np.transpose(
+    [trial(task, P, members, rotations) for _ in range(trials)]
+)
+report({"mixture": mixed, "rotated mixtures": rotated, "their mean": averaged, "the filter": of_filter})
+
+assert abs(np.mean(mixed - rotated)) < verify.margin(mixed - rotated)
+assert np.all(averaged < rotated)
+assert np.mean(of_filter - averaged) < verify.margin(of_filter - averaged)
+assert np.mean(mixed - of_filter) > -verify.margin(mixed - of_filter)
+
+# %% [markdown]
+# The bound is on the *mean* over pools. A lucky split of one pool can still beat the filter, and here it does
+# in about a quarter of the trials.
+#
+# Now for the mixture that beat chapter 12's recipe: 200 members of two features. They are so many that their
+# mean hardly changes with the rotation, so by eq. (12.11) we expect a near tie. For the same reason one
+# rotation is enough, and we compare the filter with the mixture on that rotated pool.
+
+# %%
+easy = rfe.power_law(3, 1.2, modes=60)
+crowd = {"N": np.full(200, 2), "ridges": np.full(200, 1e-6), "weights": np.full(200, 1.3 / 200)}
+_, of_crowd, _, of_its_filter = np.transpose([trial(easy, 200, crowd, 1) for _ in range(30)])
+report({"mixture": of_crowd, "the filter": of_its_filter, "their difference": of_crowd - of_its_filter})
+
+assert np.mean(of_crowd - of_its_filter) > -verify.margin(of_crowd - of_its_filter)
+
+# %% [markdown]
+# The explorer splits a pool of 12 features into equal members, and shows the filter of one pool beside the
+# two mean risks. With one member the filter is that member's ridge, and the risks tie. Split the pool, and a
+# gap opens between them. Then make the ridge tiny: narrow members still fit only a part of each pattern.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+totals = np.linspace(0, 2, 21)
+draws = [draw(task, P, 12) for _ in range(40)]
+turns = ortho_group.rvs(12, 200, rng)
+
+
+def draw_split(K: int, ridge: float) -> list[Panel]:
+    equal = {"N": [12 // K] * K, "ridges": [ridge] * K, "weights": [1 / K] * K}
+    risks = []
+    for (Z, Phi, y), Omega in zip(draws, np.split(np.tile(turns, (2, 1, 1)), len(draws)), strict=True):
+        w = totals[:, None, None] * (Omega @ mixture_map(Phi @ Omega, **equal) @ y)
+        risks.append([risk_of(task, Z, w).mean(axis=1), risk_of(task, Z, w.mean(axis=1))])
+    apart, together = np.mean(risks, axis=0)
+
+    Phi = draws[0][1]
+    mu = patterns(Phi)[0]
+    zeta = table(Phi, np.mean(turns @ mixture_map(Phi @ turns, **equal), axis=0)).diagonal()
+    dense = np.geomspace(mu.min(), mu.max(), 40)
+    fractions = [
+        Curve(mu, zeta, "the filter", "points"),
+        Curve(dense, dense / (dense + ridge), "one model at this ridge", "reference"),
+    ]
+    curves = [Curve(totals, together, "mean of ten rotations"), Curve(totals, apart, "mixture")]
+    return [
+        Panel("eigenvalue μ", "fraction fitted, ζ", fractions, log="x"),
+        Panel("sum of the members' weights", "mean risk", curves, ylim=(0, 1.5 * apart[0])),
+    ]
+
+
+explorer = Explorer(
+    draw_split,
+    K=Slider("members K", [1, 2, 3, 6, 12], start=3),
+    ridge=Slider("ridge λ", [0.001, 0.1, 1, 10], start=0.1),
+)
+explorer
+
+# %% [markdown]
+# ## Where it stops holding
+#
+# The filter need not be a ridge, so this does not prove Theorem 5.1. Nor does it save work, as we found the
+# filter by training the mixture many times. It says where a mixture's gain comes from.
+#
+# Two of its conditions cannot be dropped. To show that, we give the filter every advantage. The target is a
+# random direction among inputs that are all alike, and in each trial we choose the *best* fractions, knowing
+# the true risk. That risk is a quadratic in the $\zeta_i$, so they solve a linear system.
+
+
+# %%
+def against_best_filter(
+    X: np.ndarray, Z: np.ndarray, noise: np.ndarray, to_weights: np.ndarray
+) -> np.ndarray:
+    """The risks of a map and of the best filter, less the noise, in the mean over targets and label noise."""
+    D = X.shape[1]
+    labels = X @ X.T / D + np.diag(noise)  # their covariance
+    fit = Z.T @ to_weights
+    chi = patterns(X @ Z.T)[1]
+    directions = Z.T @ Z @ X.T @ chi
+    directions /= np.linalg.norm(directions, axis=0)
+    linear = np.sum(directions * (X.T @ chi), axis=0) / D
+    quadratic = (directions.T @ directions) * (chi.T @ labels @ chi)
+    of_map = 1 - 2 * np.trace(fit @ X) / D + np.trace(fit @ labels @ fit.T)
+    return np.array([of_map, 1 - linear @ np.linalg.solve(quadratic, linear)])
+
+
+# %% [markdown]
+# **Features of another law can favour a mixture.** Multiply each feature by its own random scale, whose
+# logarithm is Gaussian with the standard deviation `spread`. Step 1 then fails. In the one big model a few
+# huge features drown all the others, while in a mixture they drown only their own member. We try six members
+# of 20 features, on 15 examples of 20 inputs with no noise.
+
+
+# %%
+def unequal_features(spread: float, ridge: float = 0.5) -> np.ndarray:
+    X = rng.standard_normal((15, 20))
+    Z = rng.standard_normal((120, 20)) * np.exp(spread * rng.standard_normal((120, 1))) / np.sqrt(120)
+    six = mixture_map(X @ Z.T, [20] * 6, [ridge] * 6, [1 / 6] * 6)
+    return against_best_filter(X, Z, np.zeros(15), six)
+
+
+def contest(one_trial: Callable[[float], np.ndarray], spread: float) -> np.ndarray:
+    """Assert that the best filter wins with no spread, and loses with this one."""
+    plain, wild = (np.array([one_trial(each) for _ in range(400)]) for each in (0, spread))
+    for each, risks in [(0, plain), (spread, wild)]:
+        report({f"spread {each}, members": risks[:, 0], "best filter": risks[:, 1]})
+    assert np.diff(plain).mean() < -verify.margin(np.diff(plain))
+    assert np.diff(wild).mean() > verify.margin(np.diff(wild))
+    return wild
+
+
+of_scales = contest(unequal_features, spread=2)
+
+# %% [markdown]
+# ReLU features are not Gaussian blends of the modes either, so the proposition does not cover them. For those
+# we have only the formula of chapter 12, and its test on the digits.
+#
+# **Bags can beat every filter when the examples differ in length.** A bag picks out single examples, so
+# rotating the examples changes it, and step 3 fails. The rotation average is still no worse than the bags,
+# but it is not a filter. Multiply each example and its noisy label by a random scale. A few long examples
+# then drown the others, except in the bags that miss them. We try 30 members of ten Gaussian features, each
+# with 3 of 30 examples.
+
+
+# %%
+def unequal_examples(spread: float, ridge: float = 0.05) -> np.ndarray:
+    lengths = np.exp(spread * rng.standard_normal(30))
+    X = rng.standard_normal((30, 5)) * lengths[:, None]
+    Z = rng.standard_normal((300, 5)) / np.sqrt(300)
+    in_bag = rng.permuted(np.tile(np.arange(30) < 3, (30, 1)), axis=1)
+    seen = X @ Z.T * np.repeat(in_bag.T, 10, axis=1)  # a row of zeros teaches a member nothing
+    bagged = mixture_map(seen, [10] * 30, [ridge] * 30, [1 / 30] * 30)
+    return against_best_filter(X, Z, lengths**2 / 2, bagged)
+
+
+of_lengths = contest(unequal_examples, spread=2)
+
+# %% [markdown]
+# In both cases the mixture wins by taming outliers, which [chapter
+# 11](11_limits.ipynb#When-the-data-is-not-Gaussian-enough) advises doing first. Rescale each feature, or each
+# example, to the same length, and the best filter is ahead again.
+#
+# ## Exercises
+#
+# **1.** Every member has $N$ features, fewer than the examples and the modes, and a ridge that is all but
+# zero. Their weights sum to one. What do the fractions $\zeta_i$ sum to?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# The sum of the fractions is the trace of the matrix that takes labels to fitted values. For one member that
+# matrix is a projection onto $N$ directions, whose trace is $N$. Averaging over members and rotations keeps
+# the trace. So $\sum_i \zeta_i = N$, and **the filter fits as many patterns as one member has features**,
+# however many members there are. Narrow members act like a ridge. This is the exact counterpart of
+# $\mathrm{Df}_1 = N$, which eq. (3.2) gives for them.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 1, checked in code
+narrow = {"N": [2] * 6, "ridges": [1e-12] * 6, "weights": [1 / 6] * 6}
+a_pool = draw(easy, 8, 12)[1]
+assert np.isclose(table(a_pool, rotated_maps(a_pool, narrow, 5).mean(axis=0)).trace(), 2)
+
+# %% [markdown]
+# **2.** The bags needed examples of unequal lengths to win. Can they beat every filter if the examples and
+# the label noise are Gaussian too, as in eq. (2.7)?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# **No, not on average.** Rotating the examples and their labels together now gives a training set that is as
+# likely as the first, so step 1 holds for $\Omega'$ as well. Average the bagged mixture over both rotations.
+# Step 2 is unchanged. The double average has both symmetries of step 3, so it is a filter. The bound is then
+# on the mean over the examples as well as over the pool.
+#
+# </details>
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+def lead_over_bags(task: rfe.Task, P: int, members: dict, bag: int) -> float:
+    Z, Phi, y = draw(task, P, sum(members["N"]))
+    in_bag = rng.permuted(np.tile(np.arange(P) < bag, (len(members["N"]), 1)), axis=1)
+    seen = np.repeat(in_bag.T, members["N"], axis=1)
+    of_pool, of_examples = (ortho_group.rvs(size, 10, rng) for size in Phi.shape[::-1])
+    maps = of_pool @ mixture_map(seen * (of_examples @ Phi @ of_pool), **members) @ of_examples
+    w = filtered(Phi, y, table(Phi, maps.mean(axis=0)).diagonal())
+    return risk_of(task, Z, mixture_map(seen * Phi, **members) @ y) - risk_of(task, Z, w)
+
+
+leads = [lead_over_bags(task, P, members, P // 2) for _ in range(trials)]
+assert np.mean(leads) > -verify.margin(leads)
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [13. Error rates](13_error_rates.ipynb)
