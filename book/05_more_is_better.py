@@ -16,8 +16,9 @@
 # examples. Is that a fact about these models, or a sign that we used them badly? It is the second.
 #
 # **You need** Proposition 1, the risk of eq. (3.11), and the $1/K$ law of [chapter 4](04_variance.ipynb).
-# **You will learn** that once the ridge is tuned, more members, more features and more examples each help. On
-# the way we find one closed form for the risk, from which the next three chapters follow.
+# **You will learn** that once the ridge is tuned, more members, more features and more examples never hurt,
+# and when they are sure to help. On the way we find one closed form for the risk, from which the next three
+# chapters follow.
 
 # %% tags=["parameters"]
 seed = 0
@@ -46,14 +47,16 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # ## The result
 #
 # Write $E_*(P, N, K)$ for the **tuned risk**: the lowest value of eq. (4.2) over all ridges
-# $0 \le \lambda \le \infty$. Results that are the paper's keep the paper's numbers.
+# $0 \le \lambda \le \infty$. The three sizes are finite, $D$ is the task's rank, and $\bar w$ holds the
+# target's weights. Results that are the paper's keep the paper's numbers.
 #
-# > **Theorem 4.1 (more is better).** If $P' \ge P$, $N' \ge N$ and $K' \ge K$, then
-# > $E_*(P', N', K') \le E_*(P, N, K)$. If the rank is infinite and the target is not zero, the inequality is
-# > strict unless all three sizes are equal.
+# > **Theorem 4.1 (more is better).** Let $P' \ge P$, $N' \ge N$ and $K' \ge K$. Then
+# > $E_*(P', N', K') \le E_*(P, N, K)$. If also $D = \infty$, $\bar w \ne 0$ and $(P', N', K') \ne (P, N, K)$,
+# > then $E_*(P', N', K') < E_*(P, N, K)$.
 #
-# For one model this is a theorem of [Simon et al. (2023)](reference/bibliography.md), and the idea of holding
-# $\kappa$ fixed is theirs.
+# In words: growing never raises the tuned risk. And if the rank is infinite and there is something to learn,
+# any growth lowers it. For one model this is a theorem of [Simon et al. (2023)](reference/bibliography.md),
+# and the idea of holding $\kappa$ fixed is theirs.
 #
 # ## One closed form
 #
@@ -69,8 +72,8 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # As a function of $N$, that is a constant plus a simple pole. The constant is the bias, and the pole is the
 # variance.
 #
-# > **Proposition 2 (the closed form).** At an allowed $\kappa$ that is positive and finite, for a target that
-# > is not zero,
+# > **Proposition 2 (the closed form).** Let $\bar w \ne 0$, and fix $0 < \kappa < \infty$ with
+# > $\mathrm{Df}_1 \le \min(P, N)$. Then
 # >
 # > $$ E^K = B + \frac{C}{K\,(N - N_0)}, \tag{5.1} $$
 # >
@@ -78,11 +81,15 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # >
 # > $$ B = \frac{P\,U}{P - b}, \qquad C = \frac{d\,(P V + d B)}{P - b}, \qquad N_0 = b + \frac{d^2}{P - b}. \tag{5.2} $$
 # >
-# > All three fall as $P$ grows, and $0 < N_0 \le \mathrm{Df}_1$.
+# > The last obeys $0 < N_0 \le \mathrm{Df}_1$. If $P' > P$, then the numbers for $P'$ examples at the same
+# > $\kappa$ obey $B' < B$, $C' < C$ and $N'_0 < N_0$.
+#
+# So at any allowed $\kappa$, the width and the number of members appear in one denominator only, and more
+# examples lower all three numbers.
 #
 # Think of $N_0$ as an **entry fee**. A member spends $N_0$ of its features just to reach this $\kappa$, and
-# only the remaining $N - N_0$ reduce its variance. Those are the spare features of `verify.finite_size`, and
-# $P - b$ are its spare examples.
+# only the remaining $N - N_0$ reduce its variance. Those are the spare features of `verify.finite_size`, the
+# rule of thumb of [chapter 3a](03_fixed_point.ipynb), and $P - b$ are its spare examples.
 #
 # *Proof.* The denominator above is $(P - b)(N - N_0)$. Subtracting $B$ from $E^1$ leaves $C/(N - N_0)$, and
 # eq. (4.2) then gives eq. (5.1). For the signs, write each quantity so that $P$ appears only in $P - b$:
@@ -91,7 +98,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #
 # These and $N_0$ plainly fall with $P$. Last, $P \ge b + d$ gives $d/(P - b) \le 1$, so $N_0 \le b + d$. ∎
 #
-# SymPy checks every line. Here `single`, `bias` and `ensemble` are the risks of chapters 3 and 4, and `B`,
+# SymPy checks every line. Here `single`, `bias` and `ensemble` are the risks of chapters 3b and 4, and `B`,
 # `C` and `N_0` are eq. (5.2).
 
 # %%
@@ -128,8 +135,8 @@ assert verify.positive(with_spare(b + d - N_0))
 # For strictness we need the best $\kappa$ to be positive and finite. It is positive because at infinite rank
 # $\kappa \ge \kappa_0 > 0$. It is finite because of how the risk behaves as $\kappa \to \infty$: the
 # unlearned power $U$ lies below its limit by about $2\sum_t \bar w_t^2 \eta_t^2/\kappa$, while all that is
-# added to it is of order $1/\kappa^2$. So a little learning always beats none. At a positive, finite $\kappa$
-# all four sums are positive, and each of the three changes above is strict. ∎
+# added to it is of order $1/\kappa^2$. So for any target but zero, a little learning beats none. At a
+# positive, finite $\kappa$ all four sums are positive, and each of the three changes above is strict. ∎
 #
 # SymPy confirms the three signs directly from the paper's form, and the behaviour at large $\kappa$. There
 # each $q_t \approx \eta_t/\kappa$, so $d$, $V$ and the drop in $U$ are of first order in
@@ -279,7 +286,10 @@ draw_growth()
 # %% [markdown]
 # **Figure 5.1.** With a tuned ridge the risk falls with samples, features and members, while with a tiny
 # ridge it peaks where samples equal features. Top: Gaussian data, with the theory as lines. Bottom: the
-# digits. More members help at any finite ridge, as eq. (4.2) says.
+# digits. By eq. (4.2), more members never hurt at any ridge, and they help whenever the members differ.
+#
+# Members need not differ. With no ridge and a rank below both $P$ and $N$, each is least squares on all the
+# modes. More members then change nothing, and there is no peak where samples equal features.
 #
 # Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. In the explorer,
 # slide the ridge: its curve never dips below the envelope, and touches it wherever this ridge is the best
@@ -425,11 +435,26 @@ def draw_members() -> None:
 draw_members()
 
 # %% [markdown]
-# **Figure 5.3.** Eight members lower the tuned risk less than nine times the samples do (left), and they help
-# narrow members but hardly wide ones (right). This is the paper's figure S1, from every third size of the
-# runs in Figure 5.2. The curves are nearly flat because at least 94% of a tuned member's risk is bias here.
-# The lead of the samples is large only while they are few.
+# **Figure 5.3.** On CIFAR-10, eight members of 256 features lower the tuned risk less than nine times the
+# samples do (left), and with 256 samples they help narrow members but hardly wide ones (right). This is the
+# paper's figure S1, from every third size of the runs in Figure 5.2. The curves are nearly flat because at
+# least 94% of a tuned member's risk is bias here. The lead of the samples is large only while they are few.
 #
+# That ranking is no law. Members remove only variance, so they win where it is a larger part of the risk. By
+# the theory they do so for narrow members on the same images, and for members of the same width on an easy
+# task.
+
+# %%
+options = {"P": [256, 256, 9 * 256], "K": [1, 8, 1]}
+contests = {
+    "CIFAR-10, N = 16": rfe.optimal_risk(cifar, N=16, **options).total,
+    "α = 1.5, r = 1.2, no noise, N = 256": rfe.optimal_risk(rfe.power_law(1.5, 1.2), N=256, **options).total,
+}
+for setting, (one, members, samples) in contests.items():
+    print(f"{setting}: risk {one:.3g}; with 8 members {members:.3g}; with 9 times the samples {samples:.3g}")
+    assert members < samples
+
+# %% [markdown]
 # The theorem says nothing of classification errors. The checks above found no step up beyond chance in those
 # either.
 
@@ -452,8 +477,9 @@ draw_mistakes()
 #
 # ## Where it stops holding
 #
-# The ridge must be tuned anew for each size. Strictness needs its conditions: [pure noise, or a low rank, can
-# give ties](11_limits.ipynb#Ties). And the theorem is about the squared error.
+# Unless the ridge is tuned anew, more examples or more features can hurt. Strictness needs its conditions:
+# [pure noise, or a low rank, can give ties](11_limits.ipynb#Ties). So can an infinite size: more members do
+# nothing for infinitely wide ones. And the theorem is about the squared error.
 #
 # ## Exercises
 #
@@ -464,7 +490,8 @@ draw_mistakes()
 # <details>
 # <summary>Solution</summary>
 #
-# By eq. (3.7), at fixed $\kappa$ and $N$ the ridge is proportional to $P - \mathrm{Df}_1$. So it must become
+# By eq. (3.7), at fixed $\kappa$ and $N$ the ridge is proportional to $P - \mathrm{Df}_1$. So a positive
+# ridge must become
 #
 # $$ \lambda' = \lambda\, \frac{2P - \mathrm{Df}_1}{P - \mathrm{Df}_1}. $$
 #
@@ -485,7 +512,7 @@ assert np.isclose(copied.kappa, before.kappa)
 assert copied.total < before.total < kept.total
 
 # %% [markdown]
-# **2.** With very many examples, what do $B$, $C$ and $N_0$ become?
+# **2.** With very many examples and a fixed $\kappa$, what do $B$, $C$ and $N_0$ become?
 
 # %% [markdown]
 # <details>

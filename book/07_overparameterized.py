@@ -12,13 +12,13 @@
 # %% [markdown]
 # # 7. When splitting is nearly free
 #
-# The single model always wins, but by how much? If the margin is tiny, an ensemble is the better buy, since
-# its members train in parallel. This chapter treats **overparameterized** members, which have more features
-# than there are examples: $N > P$.
+# At the tuned ridge no split beats the single model, but how much does a split lose? If the margin is tiny,
+# an ensemble can be the better buy, since its members train in parallel. This chapter treats
+# **overparameterized** members, which have more features than there are examples: $N > P$.
 #
 # **You need** the closed form and the [price of splitting](06_no_free_lunch.ipynb#The-price-of-splitting).
-# **You will learn** that the risk of wide members depends on $K$ and $N$ almost only through the budget $KN$:
-# first exactly, then by an expansion, and last as a guarantee.
+# **You will learn** that when members are much wider than $P$, the risk depends on $K$ and $N$ almost only
+# through the budget $KN$: first exactly, then by an expansion, and last as a guarantee.
 
 # %% tags=["parameters"]
 seed = 0
@@ -75,12 +75,16 @@ assert np.allclose(ridgeless(task, P, some_K * some_N, some_K), in_full, rtol=1e
 #
 # $$ U = \kappa\,(\mathrm{tf}_1 - \mathrm{tf}_2), \qquad V = \kappa\,\mathrm{tf}_2. $$
 #
-# > **Proposition 4 (the paper's eq. 24).** For a rank above $P$ and no noise, with every sum taken at
-# > $\kappa_*$,
+# > **Proposition 4 (the paper's eq. 24).** Let the rank be $D > P$, let $\sigma^2 = 0$, and take every sum at
+# > $\kappa_*$. Then
 # >
 # > $$ E^K = \frac{P \kappa_* (\mathrm{tf}_1 - \mathrm{tf}_2)}{P - \mathrm{Df}_2} + \lambda F + \frac{P \kappa_*\, \mathrm{tf}_1}{KN} + O\Big(\lambda^2, \frac{\lambda}{N}, \frac{1}{N^2}\Big), \tag{7.2} $$
 # >
 # > $$ F = 2P\, \frac{(\mathrm{tf}_2 - \mathrm{tf}_3)(P - \mathrm{Df}_2) - (\mathrm{tf}_1 - \mathrm{tf}_2)(\mathrm{Df}_2 - \mathrm{Df}_3)}{(P - \mathrm{Df}_2)^3}. \tag{7.3} $$
+#
+# In words: to first order, a small ridge and a finite width each add one term to the risk of the infinitely
+# wide model, and the width's term knows only the budget. The $O$ stands for a remainder that is at most a
+# constant times the largest of its arguments, for a given task and $P$.
 #
 # *Proof.* The risk is a smooth function of $\lambda$ and $1/N$ near zero, so we need its value and two
 # slopes. The first and third terms are eq. (7.1), expanded in $1/N$. The slope in $\lambda$ may be taken at
@@ -95,8 +99,8 @@ assert np.allclose(ridgeless(task, P, some_K * some_N, some_K), in_full, rtol=1e
 # $F = \dot B/\dot\lambda$ is eq. (7.3). ∎
 #
 # The two terms of $F$ pull against each other. A ridge leaves more of the target unlearned, but it also
-# weakens the feedback from the examples. If the second wins, $F < 0$, and some ridge helps even without
-# noise.
+# weakens the feedback from the examples. If the second wins, $F < 0$, and some ridge helps the infinitely
+# wide model even without noise.
 #
 # SymPy repeats the calculation. It first checks, on one mode, the rule for differentiating $q^j$ and the new
 # forms of $U$ and $V$.
@@ -239,10 +243,13 @@ draw_collapse()
 # The expansion speaks for the tuned risk only if the best ridge is small, and with noisy labels it need not
 # be. The paper leaves that case open. The closed form settles it, for any task and any noise.
 #
-# > **Proposition 5 (near-optimality).** Let $N = M/K > P$, and let $\mathrm{Var}_1$ be the variance of the
-# > tuned single model of $M$ features. Then
+# > **Proposition 5 (near-optimality).** Let $N > P$ and $M = KN$, and let $\mathrm{Var}_1$ be the variance of
+# > the tuned single model of $M$ features. Then
 # >
 # > $$ 0 \le E_*(P, N, K) - E_*(P, M, 1) \le \mathrm{Var}_1\, \frac{(K - 1)\,P}{M - KP}. \tag{7.4} $$
+#
+# In words: splitting gains nothing, and loses at most a multiple of the single model's variance. The multiple
+# is small if the members are much wider than $P$.
 #
 # *Proof.* The left inequality is Proposition 3. For the right one, note that both models have
 # $\min(P, N) = P$, so they can reach the same values of $\kappa$. Let the ensemble copy the single model's
@@ -251,8 +258,9 @@ draw_collapse()
 # Proposition 2. Tuning the ensemble's own ridge can only reduce the loss. ∎
 #
 # As $\mathrm{Var}_1$ is part of the single model's risk, we get a rule that needs no knowledge of the task:
-# **splitting raises the tuned risk by a fraction of less than $P/(N - P)$.** Members eleven times as wide as
-# the training set lose under 10%, and on a noisy task far less. SymPy checks the three steps.
+# **splitting into members wider than $P$ raises the tuned risk by a fraction of at most $P/(N - P)$.**
+# Members eleven times as wide as the training set lose under 10%. They lose far less if noise makes up nearly
+# all of the risk, since none of that is variance. SymPy checks the three steps.
 
 # %%
 fee, scale, extra, spare, margin = sp.symbols("N_0 C extra spare margin", positive=True)
@@ -286,7 +294,7 @@ for _ in range(random_tasks):
 
 # %% [markdown]
 # The bound cannot be improved. It holds with equality if the rank exceeds $P$ and both models are best with
-# no ridge, as they are on an easy task without noise once the members are wide enough.
+# no ridge, as they are on an easy power law without noise once the members are wide enough.
 
 # %%
 easy_loss, easy_bound = loss_and_bound(rfe.power_law(1.5, 1.2), P=50, N=100_000, K=4)
@@ -296,7 +304,9 @@ assert np.isclose(easy_loss, easy_bound, rtol=1e-4, atol=0)
 # %% [markdown]
 # The explorer shows how far the tuned risk exceeds that of the infinitely wide model. To the right of the
 # upright line at $M = KP$, the ensemble's curve runs into the single model's, squeezed by the bound. Add
-# noise and they merge even sooner: a larger ridge lowers the entry fee.
+# noise, and on this task they merge even sooner: the best ridge grows, which lowers the entry fee. On other
+# tasks the best ridge can stay at zero, and then noise changes nothing in how they merge. It can even part
+# them: members wider than a low rank are exact, so splitting is free until noise is added.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 budgets = np.geomspace(32, 2**16, 45)
@@ -348,7 +358,7 @@ explorer
 
 # %%
 sample_sizes = np.array([[32], [128], [512], [4096]])
-widths = np.geomspace(32, 2048, 19)
+widths = 32 * 2 ** (np.arange(19) / 3)  # exact at the powers of two, which are compared with P
 
 
 def members_needed(task: rfe.Task) -> np.ndarray:
@@ -409,8 +419,16 @@ draw_matching()
 #
 # ## Where it stops holding
 #
-# All of this needs $N > P$. With a large training set that is out of reach, and the members are
-# **underparameterized**. [Chapter 8](08_scaling_laws.ipynb) takes up that case. Note too that a small loss
+# The rule $P/(N - P)$ compares tuned risks. At one ridge for both models the loss can be larger: on 20 equal
+# modes with no noise, $P = 30$ and $\lambda = 10^{-4}$, 64 members of 330 features lose 13%, where the rule
+# says 10%.
+#
+# The formulas need $N > P$, but the proof of eq. (7.4) needs less. Members only have to be wider than the
+# tuned single model's $\mathrm{Df}_1$, which then takes the place of $P$. With a large training set even that
+# can be out of reach. Members with fewer features than examples are **underparameterized**, and [chapter
+# 8](08_scaling_laws.ipynb) takes them up.
+#
+# Note too that a small loss
 # from *splitting* does not mean a small loss from *finite width*: on an easy task the $1/(KN)$ term of
 # eq. (7.2) [can dwarf the first term](11_limits.ipynb#Many-features-may-not-be-enough).
 #
@@ -444,9 +462,16 @@ assert verify.identical(scarce, sym.P * (sym.U + sym.V) / (sym.P - sym.b - sym.d
 # <details>
 # <summary>Solution</summary>
 #
-# We need $F < 0$. In eq. (7.3), that asks for a target whose power lies far out among the weak modes, where
-# it cannot be learned and acts as noise. So take a hard power law: $\alpha = 2$ and **$r = 0.05$**. At
-# $P = 50$ it has $F$ near −22. The easy task with $r = 1$ has $F$ near +0.0006, so there a ridge hurts.
+# We need $F < 0$. Give each mode the weight $q_t(1 - q_t)$. The numerator of eq. (7.3) is then a positive
+# multiple of the covariance of $\bar w_t^2$ and $q_t$. So $F$ is negative if the target's weights grow
+# towards the weak modes, where they cannot be learned and act as noise.
+#
+# On a power law, $\bar w_t^2 \propto t^{\alpha - 1 - 2\alpha r}$. So it is not enough that the task is hard:
+# it takes $r < (\alpha - 1)/(2\alpha)$. Take $\alpha = 2$ and **$r = 0.05$**. At $P = 50$ it has $F$ near
+# −22.
+#
+# The easy task with $r = 1$ has $F$ near +0.0006, so a small ridge hurts its infinitely wide model. A
+# narrower model also has variance to lose: at $N = 100$, the best ridge takes 24% off its risk.
 #
 # </details>
 
@@ -457,6 +482,10 @@ for source in (0.05, 1.0):
     without, small = rfe.risk(rfe.power_law(2, source), P=50, N=np.inf, ridge=[0, 1e-7]).total
     slopes[source] = (small - without) / 1e-7
 assert slopes[0.05] < 0 < slopes[1.0]
+
+narrower = {"task": rfe.power_law(2, 1.0), "P": 50, "N": 100}
+saved = 1 - rfe.optimal_risk(**narrower).total / rfe.risk(**narrower, ridge=0).total
+assert saved > 0.01
 
 # %% [markdown] tags=["remove-cell"]
 # Next: [8. Scaling laws](08_scaling_laws.ipynb)

@@ -18,8 +18,8 @@
 #
 # **You need** the power laws of eq. (2.6) and the closed form of [chapter
 # 5](05_more_is_better.ipynb#One-closed-form). **You will learn** that the risk falls as a power of $M$, and
-# how to find the exponent. On an easy task whose eigenvalues fade slowly, with $\alpha$ near one, much of the
-# growth can go into members at little cost to that exponent.
+# how to find the exponent. On a very easy task whose eigenvalues fade slowly, with $\alpha$ near one, about
+# half of the growth can go into members at little cost to that exponent.
 
 # %% tags=["parameters"]
 seed = 0
@@ -49,12 +49,16 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 # Here $\sim$ means equal up to a bounded factor. At $\ell = 1$ one model grows wider, and at $\ell = 0$ only
 # the number of members grows.
 #
-# > **Proposition 6 (the paper's eq. 26).** Take the power law of eq. (2.6) with infinitely many modes, no
-# > noise, $N \ll P$, and a ridge that is zero or tuned. Then $E^K \sim M^{-s}$, where
+# > **Proposition 6 (the paper's eq. 26).** Let the task be the power law of eq. (2.6), with rank
+# > $D = \infty$, $\sigma^2 = 0$, $r \ne 1/2$ and $r \ne 1$. Let $N \sim M^\ell$, $K = M/N$ and $N \ll P$. If
+# > $\lambda = 0$ or $E^K = E_*(P, N, K)$, then $E^K \sim M^{-s}$, where
 # >
 # > $$ s = \min\big( \underbrace{2\alpha\ell \min(r, 1)}_{\text{bias}},\ \underbrace{1 - \ell + 2\alpha\ell \min(r, \tfrac12)}_{\text{variance}} \big). \tag{8.2} $$
-# >
-# > At exactly $r = 1$ the bias, and at $r = 1/2$ the variance, has an extra factor of $\log N$.
+#
+# In words: with no noise, plenty of examples, and a ridge that is zero or tuned, the bias and the variance
+# each fall as a power of the budget, and the slower one sets the pace. The two values of $r$ that are left
+# out differ only by a logarithm: at $r = 1$ the bias, and at $r = 1/2$ the variance, has an extra factor of
+# $\log N$.
 
 
 # %%
@@ -73,8 +77,9 @@ def exponents(alpha: float, r: float, ell: np.ndarray) -> tuple[np.ndarray, np.n
 # $$ \mathrm{Df}_1 \simeq \int_0^\infty \frac{1}{1 + (t/T)^\alpha}\, \mathrm{d}t \sim T, \qquad d \simeq \frac{\mathrm{Df}_1}{\alpha}. $$
 #
 # The second follows because $d$ is minus the derivative of $\mathrm{Df}_1$ in $\log\kappa$, and
-# $T \propto \kappa^{-1/\alpha}$. With no ridge, $\mathrm{Df}_1 = N$. So $T \sim N$: **a member learns about
-# as many modes as it has features.**
+# $T \propto \kappa^{-1/\alpha}$. With no ridge, $\mathrm{Df}_1 = N$. So $T \sim N$: **with no ridge, a member
+# learns a number of modes in proportion to its features.** The proportion is 0.41 at $\alpha = 1.5$, but only
+# 0.10 at $\alpha = 1.1$, where most features go to the long tail of modes that are barely learned.
 #
 # **Step 2: the risk in terms of the sums.** For $P \gg N$, eq. (5.2) gives $B \to U$, $C \to dV$ and
 # $N_0 \to b$. With $N = b + d$ the closed form, eq. (5.1), is then simply
@@ -93,14 +98,14 @@ assert verify.identical(scarce, sym.U + sym.V / sym.K)
 #
 # $$ \begin{aligned} \bar w_t^2 \eta_t\,(1 - q_t)^2 &\sim T^{-2\alpha}\, t^{2\alpha(1 - r) - 1}, \\ \bar w_t^2 \eta_t\, q_t (1 - q_t) &\sim T^{-\alpha}\, t^{\alpha(1 - 2r) - 1}. \end{aligned} $$
 #
-# A sum $\sum_{t < T} t^{c - 1}$ grows as $T^c$ if $c > 0$, as $\log T$ if $c = 0$, and stays bounded if
-# $c < 0$. Hence
+# For a power $c > 0$, we have $\sum_{t < T} t^{c - 1} \sim T^c$. That sum grows only as $\log T$ if $c = 0$,
+# and stays bounded if $c < 0$. Hence
 #
 # $$ U \sim N^{-2\alpha \min(r, 1)}, \qquad V \sim N^{-2\alpha \min(r, 1/2)}. \tag{8.4} $$
 #
-# The exponents stop improving because on an easy task the error no longer comes from the modes that are
-# missed. It comes from the *first* modes, each learned not quite perfectly. Putting eq. (8.1) into $U$ and
-# $V/K$ gives the two exponents of eq. (8.2), and the slower term wins.
+# Each exponent stops improving where its sum ceases to come from the modes that are missed. It then comes
+# from the *first* modes, each learned not quite perfectly. Putting eq. (8.1) into $U$ and $V/K$ gives the two
+# exponents of eq. (8.2), and the slower term wins.
 #
 # **Step 4: a ridge cannot do better.** A ridge lowers $T$ below $N$, which raises $U$. For $r \le 1/2$ that
 # settles it, as the bias is the slower term. For $r > 1/2$ the variance is at least
@@ -113,9 +118,10 @@ assert verify.identical(scarce, sym.U + sym.V / sym.K)
 #
 # $$ \ell_* = \frac{1}{1 + \alpha\,(2\min(r, 1) - 1)}. \tag{8.5} $$
 #
-# Beyond $\ell_*$ the exponent is $1 + (\alpha - 1)\ell$. It still rises, so $\ell = 1$ is best, as
-# Theorem 5.1 demands. But if $\alpha$ is near one it hardly rises at all, and an ensemble scales almost as
-# well as one model. SymPy checks the algebra.
+# Beyond $\ell_*$ the exponent is $1 + (\alpha - 1)\ell$. It still rises, so $\ell = 1$ is best, as Theorem
+# 5.1 demands. But if $\alpha$ is near one it hardly rises at all, and an ensemble beyond the corner scales
+# almost as well as one model. How much that allows depends on $r$. At $\alpha = 1.1$ the corner is at 0.48
+# for $r = 1$, but at 0.90 for $r = 0.55$. SymPy checks the algebra.
 
 # %%
 growth, excess, easy = sp.symbols("ell excess easy", positive=True)
@@ -176,7 +182,8 @@ pd.DataFrame({**approach, "eq. (8.2)": law}, index=pd.Index(ells.round(1), name=
 
 # %% [markdown]
 # The limit arrives slowly when $\ell$ is small. At $M = 1000$ and $\ell = 0.2$ a member has four features,
-# which is far from "large $T$".
+# which is far from "large $T$". It also arrives slowly, even for one model, when $r$ is near $1/2$, where the
+# logarithm appears.
 #
 # ## Against simulation
 #
@@ -271,8 +278,8 @@ explorer
 #
 # $$ M \gg P^{\,1 + 2\alpha\,(\min(r, 1) - \min(r, 1/2))}. \tag{8.7} $$
 #
-# For a hard task that is just $M \gg P$. For an easy one it asks for far more. We check both terms: with
-# features that outgrow eq. (8.7), and with features that merely keep a fixed ratio to $P$.
+# For a hard task that is just $M \gg P$. For an easy one it asks for a higher power of $P$. We check both
+# terms: with features that outgrow eq. (8.7), and with features that merely keep a fixed ratio to $P$.
 
 # %%
 samples = np.sqrt(huge) * np.array([1, 10])
@@ -425,15 +432,34 @@ for ax in draw_scaling(images)[0]:
 #
 # ## Where it stops holding
 #
-# Label noise puts a floor under the risk, and so does a ridge per example, $\lambda/P$, that stays fixed.
-# Both end the power law. An exponent also says nothing of the constant in front of it. Chapter 11 shows [each
-# of these](11_limits.ipynb#The-fine-print-of-the-scaling-law), and what happens [when eq. (8.7) is not
+# The law ends when the members outgrow the rank or the examples. Label noise puts a floor under the risk, and
+# so does a ridge per example, $\lambda/P$, that stays fixed.
+#
+# What lies above the floor of the noise can still follow the law, and so can a model with a fixed $\lambda$.
+# But both need the examples to grow faster than the features. Here are the exponents of one model with
+# $\alpha = 1.5$ and $r = 0.4$, for which eq. (8.2) says 1.2.
+
+# %%
+widths = np.array([1e7, 1e8])
+clean, noisy = (rfe.power_law(1.5, 0.4, noise_var=level) for level in (0, 0.1))
+spoilt = {}
+for label, P in {"P = 100 N": 100 * widths, "P = N³": widths**3}.items():
+    risks = {
+        "tuned, less a noise of σ² = 0.1": rfe.optimal_risk(noisy, P=P, N=widths).total - noisy.noise_var,
+        "no noise, λ = 1": rfe.risk(clean, P=P, N=widths, ridge=1).total,
+    }
+    spoilt[label] = {case: np.log10(risk[0] / risk[1]) for case, risk in risks.items()}
+pd.DataFrame(spoilt).round(2)
+
+# %% [markdown]
+# An exponent also says nothing of the constant in front of it. Chapter 11 shows [the floors and the
+# constant](11_limits.ipynb#The-fine-print-of-the-scaling-law), and what happens [when eq. (8.7) is not
 # met](11_limits.ipynb#Many-features-may-not-be-enough).
 #
 # ## Exercises
 #
 # **1.** For $\alpha = 1.1$ and $r = 1.2$, how small may $\ell$ be if we want 95% of the best exponent? How
-# many members is that at a budget of a million, and what do they really cost there?
+# many members is that at a budget of a million, and what do they really cost there, with unlimited examples?
 
 # %% [markdown]
 # <details>
@@ -460,8 +486,8 @@ split, whole = (rfe.optimal_risk(flat, **grown(np.array([1e6, 1e9]), ell)).total
 assert 1 < split[0] / whole[0] < split[1] / whole[1]
 
 # %% [markdown]
-# **2.** With $P \gg N$, what is the exponent in $N$ of an infinite ensemble? Can it beat that of one model of
-# the same width?
+# **2.** With $P \gg N$ and no noise, what is the exponent in $N$ of an infinite ensemble? Can it beat that of
+# one model of the same width?
 
 # %% [markdown]
 # <details>
