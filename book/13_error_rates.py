@@ -16,10 +16,9 @@
 # error. The paper measures that in its figures S3 and S6, but has no formula for it. Can the theory predict
 # it, and does one model still win?
 #
-# **You need** the bias and variance of [chapter 4](04_variance.ipynb), and for the second half the
-# leave-one-out error of [chapter 9](09_real_spectra.ipynb). **You will learn** a formula for the error rate
-# of the average score and of the majority vote, which theorems carry over, and a second forecast for many or
-# unbalanced classes.
+# **You need** the bias and variance of [chapter 4](04_variance.ipynb), and the leave-one-out error of
+# [chapter 9](09_real_spectra.ipynb). **You will learn** why the risk alone does not fix the error rate, and
+# how to forecast that rate from a sample's own left-out scores.
 #
 # This chapter goes beyond the paper, and we claim no priority for it. [Loureiro et al.
 # (2022)](reference/bibliography.md) analyse averaging and voting exactly in a Gaussian model, and [Cui et al.
@@ -27,14 +26,13 @@
 
 # %% tags=["parameters"]
 seed = 0
-P = 400  # training images, at most 1,200
+P = 400  # rows of a sample, at most 1,200
 M = 256  # the budget of features, a multiple of 16
 trials = 16
 
 # %%
 import numpy as np
 import pandas as pd
-import sympy as sp
 import xarray as xr
 from scipy import stats
 from scipy.optimize import brentq
@@ -47,23 +45,23 @@ rng = np.random.default_rng(seed)
 tail = stats.norm.sf
 
 # %% [markdown]
-# ## From the four sums
+# ## A first guess: a Gaussian margin
 #
 # With labels $\pm 1$, an example is classed rightly when its **margin** $y f(x)$ is positive. We know the
 # margin's mean and variance already.
 #
-# **Step 1, from earlier chapters: two moments.** Chapter 9 found that the error's overlap with the label, the
+# **Two moments.** Chapter 9 found that the error's overlap with the label, the
 # mean of $y(y - f)$, is $U + V$. As $y^2 = 1$, that gives the mean margin $\bar m$. And the squared error is
 # $(1 - yf)^2$, so the risk is the margin's variance plus the square of its distance from one:
 #
 # $$ \bar m \simeq 1 - U - V, \qquad \mathbb{E}_x \big( y(x) f(x) - \bar m \big)^2 = E^K - (1 - \bar m)^2. \tag{13.1} $$
 #
-# **Step 2, heuristic: the margin is Gaussian.** Write $\operatorname{tail}(c)$ for the chance that a standard
-# normal number exceeds $c$. Then the **error rate** of the average score is
+# **An assumption.** Suppose that the margin is Gaussian over the examples. Write $\operatorname{tail}(c)$ for
+# the chance that a standard normal number exceeds $c$. Then the **error rate** of the average score is
 #
 # $$ R \simeq \operatorname{tail}\Big( \frac{\bar m}{\sqrt{E^K - (1 - \bar m)^2}} \Big). \tag{13.2} $$
 #
-# **Step 3, heuristic: the vote.** On one example, a member's margin is the infinite ensemble's plus a
+# **The vote.** On one example, a member's margin is the infinite ensemble's plus a
 # deviation of its own. The first has the variance $B - (1 - \bar m)^2$ over examples. Take the deviations to
 # be Gaussian too, with the variance $\mathrm{Var}$ on every example. The majority is right when the *median*
 # margin is positive. So if $K$ is odd and $\nu$ is the median of $K$ standard normal numbers, the vote's
@@ -74,253 +72,126 @@ tail = stats.norm.sf
 # For an even $K$, a tie counts as half an error. That is the same as leaving out one member at random, so
 # $\nu$ is then the median of $K - 1$.
 #
-# Here are both in NumPy, for a task estimated from the digits. The median of an odd number of uniform numbers
-# has a beta distribution. The normal quantile function keeps order, so it maps evenly spread values of that
-# median to values of $\nu$.
+# These two formulas are all that `rfe.error_rate` can do for a task that is only a spectrum. Here they are in
+# NumPy, for the spectrum of the digits. The median of an odd number of uniform numbers has a beta
+# distribution, which the normal quantile function maps to that of $\nu$.
 
 
 # %%
-def two_classes(trial: int, positive: list[int]) -> rfe.Dataset:
-    """P training images and the test images of one split, labelled +1 for these digits."""
-    ten = rfe.digits(seed * trials + trial, classes=10)
-    y, y_test = (2 * labels[:, positive].sum(axis=1) - 1 for labels in (ten.y, ten.y_test))
-    return rfe.Dataset(ten.X[:P], y[:P], ten.X_test, y_test)
+def gaussian_rate(task: rfe.Task, **sizes: float | np.ndarray) -> np.ndarray:
+    """Eq. (13.2)."""
+    risk = rfe.risk(task, **sizes)
+    missed = sum(task.sums(risk.kappa)[2:])
+    return tail((1 - missed) / np.sqrt(risk.total - missed**2))
 
 
-data = two_classes(0, [0, 1, 2, 3, 4])
-task = rfe.estimate_task(data.X, data.y)
-five = {"P": P, "N": M // 4, "K": 5, "ridge": 0.1}
+digits = rfe.digits(seed)
+spectrum = rfe.plug_in_spectrum(digits.X[:P], digits.y[:P])
+five = {"P": P // 2, "N": M // 4, "K": 5, "ridge": 0.1}
 
 # %%
-parts = rfe.risk(task, **five)
-_, _, U, V = task.sums(parts.kappa)
-m_bar = 1 - U - V
+parts = rfe.risk(spectrum, **five)
+m_bar = 1 - sum(spectrum.sums(parts.kappa)[2:])
 medians = stats.norm.ppf(stats.beta(3, 3).ppf((np.arange(4000) + 0.5) / 4000))  # of five
-
-average = tail(m_bar / np.sqrt(parts.total - (1 - m_bar) ** 2))
 by_median = tail((m_bar + medians * np.sqrt(parts.variance)) / np.sqrt(parts.bias - (1 - m_bar) ** 2))
-vote = by_median.mean()
-
-print(f"five members: the average errs on {average:.2%}, the vote on {vote:.2%}")
-assert np.isclose(average, rfe.error_rate(task, **five), rtol=1e-8)
-assert np.isclose(vote, rfe.error_rate(task, **five, rule="vote"), rtol=0, atol=1 / 4000)
-
-# %% [markdown]
-# ## Which theorems carry over
-#
-# > **Proposition 10 (error rates).** For a target that is not zero, under eq. (13.2) and eq. (13.3):
-# >
-# > 1. with the ridge tuned for the error rate, Proposition 3 holds for the average score: more is better, and
-# >    at a fixed budget one model wins;
-# > 2. at any ridge, the vote errs at least as often as the average.
-#
-# *Proof.* At a fixed $\kappa$ the mean margin is a positive constant, so eq. (13.2) rises with $E^K$. The
-# proof of Proposition 3 lowers $E^K$ at a fixed $\kappa$, and so it lowers the error rate too.
-#
-# For the second part, take $K$ odd; an even vote is that of $K - 1$, and the average of $K - 1$ is no better
-# than that of $K$. The mean of independent Gaussians is independent of their deviations from it. So their
-# median is their mean plus an independent noise, which is symmetric about zero. Adding a symmetric noise to a
-# Gaussian margin with a positive mean can only raise the chance that it is negative, since
-# $\operatorname{tail}(\bar m + c) + \operatorname{tail}(\bar m - c)$ is least at $c = 0$. ∎
-#
-# So no vote beats the tuned single model either. But the vote's error does *not* rise steadily as a budget is
-# split: two voters are one voter of half the width, and three can do better. SymPy checks the algebra.
-
-# %%
-margin, score_variance, shift = sp.symbols("m v c", positive=True)
-risk_of_margin = score_variance + (1 - margin) ** 2
-normal_density = sp.exp(-(margin**2) / 2)
-
-assert verify.identical(
-    1 - 2 * margin + (score_variance + margin**2), risk_of_margin
-)  # the mean of (1 − yf)²
-assert (margin / sp.sqrt(score_variance)).diff(score_variance).is_negative
-# The slope in c of tail(m + c) + tail(m − c) is the density at m − c less that at m + c.
-densities = normal_density.subs(margin, margin - shift) / normal_density.subs(margin, margin + shift)
-assert sp.simplify(densities) == sp.exp(2 * margin * shift)
-
-# %% [markdown]
-# In the explorer, the vote's curve never gets below the average's, and neither gets below the single model's
-# best. With two members the vote is plainly worse. With three, at its best ridge, it is much closer, and
-# better than with two.
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-images = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
-tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in images}
-ridge_axis = np.logspace(-4, 1.5, 45)
-
-
-def draw_rules(K: int, P: int) -> list[Panel]:
-    sizes = {"P": P, "ridge": ridge_axis}
-    curves = [
-        Curve(ridge_axis, rfe.error_rate(tasks["mnist"], **sizes, N=1024 / K, K=K, rule=rule), rule)
-        for rule in ("average", "vote")
-    ]
-    best = rfe.error_rate(tasks["mnist"], **sizes, N=1024).min()
-    curves.append(Curve(ridge_axis[[0, -1]], best, "best single model", "reference"))
-    return [Panel("ridge λ", "error rate on MNIST", curves, log="x", ylim=(0, 0.45))]
-
-
-explorer = Explorer(
-    draw_rules,
-    K=Slider("members K, sharing 1,024 features", [2, 3, 5, 9, 17, 33], start=2),
-    P=Slider("samples P", [128, 512, 2048, 8192], start=2048),
-)
-explorer
-
-# %% [markdown]
-# ## Against the paper's experiments
-#
-# The lines in Figure 5.4 and Figure 6.4, which are the paper's figures S3 and S6, are these formulas, with
-# nothing fitted. Error rates are small numbers, so we compare them in percentage **points**. At the best
-# ridge we hold them to 2 points.
-
-
-# %%
-def best_rates(task: rfe.Task, run: xr.Dataset, rule: str) -> xr.Dataset:
-    """Each trial's error rate at the best of the stored ridges, and the predicted best."""
-    losses = run[f"zero_one_{rule}"]
-    grid = xr.broadcast(losses.mean("trial"), *(run[name] for name in ("P", "N", "K", "ridge")))
-    P, N, K, ridge = (values.transpose(*grid[0].dims).values for values in grid[1:])
-    predicted = grid[0].copy(data=rfe.error_rate(task, P=P, N=N, K=K, ridge=ridge, rule=rule))
-    return xr.Dataset({"trials": verify.at_best_ridge(losses), "predicted": predicted.min("ridge")})
-
-
-# %%
-stored = {
-    "figure2-cifar10": "cifar10",
-    "figure2-mnist": "mnist",
-    "figure1a": "cifar10",
-    "figure1b": "cifar10",
-}
-rates = {
-    (file, rule): best_rates(tasks[name], rfe.load_result(verify.stored(file)), rule)
-    for file, name in stored.items()
-    for rule in ("average", "vote")
-}
-
-# %%
-points = pd.Series(
-    {key: 100 * abs(r.trials.mean("trial") - r.predicted).max().item() for key, r in rates.items()}
-)
-bar = 2
-
-assert (points[["figure2-cifar10", "figure2-mnist"]] < bar).all()
-points.unstack().rename_axis("largest miss, in points").round(1)
-
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-def draw_budgets() -> None:
-    axes = plotting.panels(2, 2, sharey="row", xscale="log", xlabel="members K", ylabel="error rate")
-    for row, (name, title) in zip(axes, images.items(), strict=True):
-        for ax, rule in zip(row, ("average", "vote"), strict=True):
-            found = rates[f"figure2-{name}", rule]
-            for count, color in zip(found.P.values, plotting.shades(3), strict=True):
-                plotting.theory(ax, found.K, found.predicted.sel(P=count), color=color, label=f"P = {count}")
-                plotting.simulation(ax, found.K, found.trials.sel(P=count), color=color)
-            ax.set_title(f"{title}, {rule}")
-            plotting.plain_ticks(ax.xaxis, [1], base=4)
-    axes[1, 1].legend(loc="lower right")
-
-
-draw_budgets()
-
-# %% [markdown]
-# **Figure 13.1.** At the best ridge the formulas follow the error rates of both rules as a budget is split,
-# including the vote's jump from one member to two. On CIFAR-10 the lines run a little high throughout. These
-# are the best-ridge markers of Figure 6.4.
-#
-# Figure S3 goes down to ten examples, far too few for a theory of large sizes, and there it misses by up to
-# 2.9 points.
-#
-# ### When a vote wins
-#
-# In all those experiments the vote never beat the average by more than chance. It can at the double-descent
-# peak, where steps 2 and 3 both fail. A member's deviation is then far from Gaussian: now and then one is
-# huge, and swamps the average. A vote ignores its size. The formulas see only an infinite variance, and
-# predict a coin toss for both.
-
-# %%
-peak = rfe.simulate(rfe.digits(seed), P=60, N=60, K=15, ridge=0, trials=3 * trials, seed=seed).squeeze()
-lead = peak.zero_one_average - peak.zero_one_vote
 
 print(
-    f"at N = P with no ridge: average {peak.zero_one_average.mean():.1%}, vote {peak.zero_one_vote.mean():.1%}"
+    f"five members: the average errs on {gaussian_rate(spectrum, **five):.2%}, the vote on {by_median.mean():.2%}"
 )
-assert lead.mean() > verify.margin(lead)
-assert rfe.error_rate(task, P=60, N=60, K=15, ridge=0, rule="vote") == 1 / 2
+assert np.isclose(gaussian_rate(spectrum, **five), rfe.error_rate(spectrum, **five), rtol=1e-8)
+assert np.isclose(by_median.mean(), rfe.error_rate(spectrum, **five, rule="vote"), rtol=0, atol=1 / 4000)
 
 # %% [markdown]
-# ## Where the margin is not Gaussian
+# With a Gaussian margin the book's theorems carry over: more is better, one model wins at a fixed budget, and
+# a vote does no better than the average. Write $R_*(P, N, K)$ for $R$ at the ridge that is best for it.
 #
-# Step 2 lumps all examples together. Suppose that one class is rare: we ask whether a digit is an 8. The
-# model leans to the common class, whose margins are large, and nearly all its errors fall on the rare one.
-# Let us look at the margins, and measure steps 1 and 2.
+# > **Proposition 10 (Gaussian margins).** Let $\bar m > 0$, and let the margins be Gaussian, so that $R$ and
+# > $R'$ are those of eq. (13.2) and eq. (13.3). Then $R \le R'$ at every ridge. If $P' \ge P$, $N' \ge N$ and
+# > $K'N' \ge KN$, then $R_*(P', N', K') \le R_*(P, N, K)$.
+#
+# *Proof.* Take $K$ odd; an even vote is that of $K - 1$, and the average of $K - 1$ is no better than that of
+# $K$. The mean of independent Gaussians is independent of their deviations from it. So their median is their
+# mean plus an independent noise, which is symmetric about zero. Such noise can only raise the chance that a
+# Gaussian with a positive mean is negative, since
+# $\operatorname{tail}(\bar m + c) + \operatorname{tail}(\bar m - c) \ge 2 \operatorname{tail}(\bar m)$.
+#
+# For the second part, fix $\kappa$. The mean margin is then a positive constant, so eq. (13.2) rises with
+# $E^K$. The proof of Proposition 3 lowers $E^K$ at a fixed $\kappa$, and so it lowers the error rate too. ∎
+#
+# ## Margins are seldom Gaussian
+#
+# Here are four plain tasks, each on ten Gaussian inputs. All but the third have balanced classes.
+#
+# - *Clusters*: two far apart, with 2% of the labels flipped.
+# - *Sign*: the label is the sign of the first input.
+# - *Rare class*: the first input, with noise, must pass a high threshold.
+# - *Unequal rows*: the sign again, with each row stretched by a random factor.
 
 
 # %%
-def margins(data: rfe.Dataset) -> np.ndarray:
-    """On the test images, of one model of M features."""
-    directions = rng.normal(0, np.sqrt(2 / 64 / M), (64, M))
-    weights = rfe.ridge_path(np.maximum(data.X @ directions, 0), data.y, 1)
-    return data.y_test * (np.maximum(data.X_test @ directions, 0) @ weights)
+def draw_rows(problem: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    X = rng.standard_normal((rows, 10))
+    noise = rng.standard_normal(rows)
+    y = np.sign(X[:, 0])
+    if problem == "clusters":
+        return np.c_[5 * y + noise, X[:, 1:]], np.where(rng.random(rows) < 0.02, -y, y)
+    if problem == "rare class":
+        return np.c_[X, np.ones(rows)], np.sign(X[:, 0] + noise / 2 - 1.4)
+    return X * np.exp(noise / 2)[:, None] if problem == "unequal rows" else X, y
 
 
-problems = {"0-4 against 5-9": [0, 1, 2, 3, 4], "8 against the rest": [8]}
-splits = {
-    name: [two_classes(trial, positive) for trial in range(trials)] for name, positive in problems.items()
-}
-estimated = {name: [rfe.estimate_task(data.X, data.y) for data in sets] for name, sets in splits.items()}
-measured = {name: np.array([margins(data) for data in sets]) for name, sets in splits.items()}
+problems = ["clusters", "sign", "rare class", "unequal rows"]
+tests = {problem: draw_rows(problem, 2000) for problem in problems}
+
+# %% [markdown]
+# We train one model on each, many times over, and draw its margins on the test rows. Over them we draw the
+# Gaussian with the same mean and variance. The errors are the area to the left of zero.
 
 
 # %%
-def mean_margin(task: rfe.Task) -> float:
-    return 1 - sum(task.sums(rfe.risk(task, P=P, N=M, ridge=1).kappa)[2:])
+def trained_margins(problem: str, rows: int, ridge: float) -> np.ndarray:
+    """Of one model of M features, with fresh features and fresh training rows."""
+    X, y = draw_rows(problem, rows)
+    X_test, y_test = tests[problem]
+    directions = rng.normal(0, np.sqrt(2 / X.shape[1] / M), (X.shape[1], M))
+    weights = rfe.ridge_path(np.maximum(X @ directions, 0), y, ridge)
+    return y_test * (np.maximum(X_test @ directions, 0) @ weights)
 
 
-for problem, values in measured.items():
-    ratio = values.mean(axis=1) / [mean_margin(each) for each in estimated[problem]]
-    assert verify.agrees(ratio, 1, allowance=1 / P, label=f"{problem}, mean margin")
-    as_gaussian = tail(values.mean(axis=1) / values.std(axis=1)).mean()
-    print(f"  wrong: {np.mean(values < 0):.1%}; a Gaussian with the same two moments: {as_gaussian:.1%}")
+ridge = 3
+measured = {name: np.array([trained_margins(name, P, ridge) for _ in range(trials)]) for name in problems}
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_margins() -> None:
-    axes = plotting.panels(2, xlabel="margin y f(x)", ylabel="density", yscale="log", ylim=(3e-3, 3))
-    for ax, (name, values) in zip(axes, measured.items(), strict=True):
-        axis = np.linspace(-1, 1.8, 200)
-        ax.hist(
-            values.ravel(),
-            np.linspace(-1, 1.8, 57),
-            density=True,
-            color="C0",
-            alpha=0.35,
-            label="test images",
-        )
+    axes = plotting.panels(2, 2, xlabel="margin y f(x)", ylabel="density", yscale="log", ylim=(3e-3, 5))
+    for ax, (name, values) in zip(axes.flat, measured.items(), strict=True):
+        axis = np.linspace(-1.5, 2.5, 81)
+        ax.hist(values.ravel(), axis, density=True, color="C0", alpha=0.35, label="test rows")
         plotting.theory(
-            ax, axis, stats.norm.pdf(axis, values.mean(), values.std()), color="C0", label="Gaussian"
+            ax, axis, stats.norm.pdf(axis, values.mean(), values.std()), color="C1", label="Gaussian"
         )
-        plotting.reference(ax, [0, 0], [3e-3, 3])
+        plotting.reference(ax, [0, 0], [3e-3, 5])
         ax.set_title(name)
-    axes[0].legend(loc="upper left")
+    axes[0, 1].legend(loc="upper left")
 
 
 draw_margins()
 
 # %% [markdown]
-# **Figure 13.2.** With balanced classes the margins are roughly Gaussian (left), but with a rare class they
-# have a long tail of errors that a Gaussian misses (right). Errors lie to the left of the dashed line. The
-# vertical axis is logarithmic.
+# **Figure 13.1.** A Gaussian with the right mean and variance can have quite the wrong area to the left of
+# zero. It misses the flipped labels of the clusters and the second hump of the rare class. For the sign, with
+# equal rows or not, it invents errors: those margins vary much, but mostly on the safe side. The vertical
+# axis is logarithmic.
 #
 # ## Row by row
 #
 # The remedy is to assume nothing about how margins vary between examples. We have $n$ labelled rows, and can
-# leave each out in turn. So hold the data fixed, train on all $P = n$ rows, and average over the *features*
-# only. Let $Y$ have a row for each example and a column for each class, with a one for the right class and
-# zeros elsewhere. The ensemble names the class with the highest score. As in chapter 9, $H$ is the rows'
-# kernel matrix, and $w$ is a member's weights for one column $y$ of $Y$.
+# leave each out in turn. To begin with, train on all $P = n$ rows, and average over the *features* only.
+#
+# This works for any number of classes. Let $Y$ have a row for each example and a column for each class, with
+# a one for the right class and zeros elsewhere. The ensemble names the class with the highest score. As in
+# chapter 9, $H$ is the rows' kernel matrix.
 #
 # **Step 1, heuristic: the mean.** The kernel matrix of $N$ features is the mean of $N$ independent outer
 # products with the covariance $H$. By Lemma 1, a member acts on average like kernel regression with a raised
@@ -332,21 +203,38 @@ draw_margins()
 #
 # $$ \bar f_i = Y_i - \frac{(GY)_i}{G_{ii}}. \tag{13.5} $$
 #
-# **Step 2, heuristic: the scatter.** Predict each feature's value on row $i$ from its values on the other
-# rows, by the same kernel regression. What is left over is as good as independent of the fit, and by the same
-# leave-one-out formula its mean square is $(GHG)_{ii}/G_{ii}^2$. The member's score picks up these
-# remainders, each times a weight $w_j/\sqrt{N}$. So it scatters with that variance times $|w|^2/N$.
+# **Step 2, heuristic: why a member strays from that mean.** Kernel regression predicts row $i$ by a weighted
+# sum of the other rows' labels. Take the same weighted sum of the other rows' values of one *feature*. It
+# does not quite give that feature's value on row $i$. Call the difference the feature's **remainder**.
 #
-# **Step 3, heuristic: the size of the weights.** Exactly, $|w|^2$ is the derivative in $\lambda$ of
-# $\lambda\, y^\top (\Phi\Phi^\top + \lambda I)^{-1} y$. By Lemma 1 that quantity is about $z\, y^\top G y$,
-# whose derivative in $z$ is $y^\top GHG\, y$. And eq. (13.4) gives
-# $\partial\lambda/\partial z = 1 - \operatorname{tr} (HG)^2/N$. For two columns, the same steps give the
-# product of their weights. Dividing by $K$ for the average, the covariance of row $i$'s scores is
+# Eq. (13.5) tells us how large it is. With the feature's column of values $\psi$ in the place of $Y$, the
+# remainder is $(G\psi)_i/G_{ii}$. Over the draw of the feature, $\psi\psi^\top$ has the mean $H$, so the
+# remainder has the mean square
 #
-# $$ S_i \simeq \frac{(GHG)_{ii}}{G_{ii}^2}\; \frac{Y^\top GHG\, Y}{K \big( N - \operatorname{tr} (HG)^2 \big)}. \tag{13.6} $$
+# $$ \omega_i = \frac{(GHG)_{ii}}{G_{ii}^2}. $$
 #
-# A score is a sum over many features, so it is Gaussian *over the features*. The error rate is the mean, over
-# the rows, of the chance that a wrong class scores highest.
+# Now take a member trained without row $i$, on one column $y$ of $Y$. Its score on row $i$ adds up its $N$
+# features, each times a weight $w_j/\sqrt{N}$. The other rows pin down the part of each feature that they
+# predict. They say next to nothing of the remainders, so we treat those as independent noise. That gives the
+# score the variance $\omega_i |w|^2/N$.
+#
+# **Step 3, heuristic: the size of the weights.** It remains to find $|w|^2$. Training minimises the squared
+# error plus $\lambda |w|^2$. So if $\lambda$ rises a little, that minimum rises at the rate $|w|^2$.
+#
+# The minimum is $\lambda\, y^\top (\Phi\Phi^\top + \lambda I)^{-1} y$, which by Lemma 1 is about
+# $z\, y^\top G y$. By the chain rule, its rate is its derivative in $z$, divided by that of $\lambda$ in
+# eq. (13.4):
+#
+# $$ |w|^2 \simeq \frac{y^\top GHG\, y}{1 - \operatorname{tr} (HG)^2/N}. $$
+#
+# An average of $K$ members divides the variance by $K$. For all columns at once, the covariance of row $i$'s
+# scores is therefore
+#
+# $$ S_i \simeq \omega_i\, \frac{Y^\top GHG\, Y}{K \big( N - \operatorname{tr} (HG)^2 \big)}. \tag{13.6} $$
+#
+# A score is a sum over many features, so it is Gaussian *over the features*, whatever it is over the rows.
+# The error rate is the mean, over the rows, of the chance that a wrong class scores highest. That is
+# `rfe.row_error_rate`.
 
 
 # %%
@@ -414,51 +302,252 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 
 # %% [markdown]
 # Both are shown as shares of the predicted variance. With Gaussian features the steps hold. With ReLU
-# features the variance is 15% larger, so that is a failure of Gaussian universality, and it makes the
+# features the variance is 13% larger, so that is a failure of Gaussian universality, and it makes the
 # forecast a little too hopeful.
 
 # %% [markdown]
-# ### Unbalanced classes
+# ## More or fewer examples
 #
-# Now both forecasts against held-out error, from the training rows alone. The row-by-row one should be within
-# 1.5 points, beyond chance, on both problems. The Gaussian margin should fail on the rare class.
+# Back to labels $\pm 1$, but now for any $P$. The idea is that models with the same $\kappa$ learn the same
+# function on average, and differ only in the noise around it. So we take the sample's margins at the model's
+# $\kappa$, and change their noise.
+#
+# **Step 4, heuristic: find the margins.** Each $z$ stands for one $\kappa$, and one set of four sums. We
+# could take those from chapter 9. But if rows differ much in length, it is better to choose them so that at
+# $P = n$ the theory gives exactly eq. (13.4) and eq. (13.6). That takes traces in place of means over the
+# rows:
+#
+# $$ \begin{gathered} \kappa = \frac{1}{\operatorname{tr} G}, \qquad b + d = \operatorname{tr} HG, \qquad n - b = \frac{(\operatorname{tr} G)^2}{\operatorname{tr} G^2}, \\ U = \frac{|Gy|^2}{\operatorname{tr} G^2}, \qquad V + \frac{d\,U}{n - b} = \kappa\, y^\top GHG\, y. \end{gathered} \tag{13.7} $$
+#
+# The fixed point, eq. (3.2), then picks the $z$ for our $P$, $N$ and $\lambda$, and eq. (13.5) gives the
+# margins $y_i \bar f_i$.
+#
+# **Step 5, heuristic: how much noise to add.** These margins already hold some noise, from the draw of the
+# $n$ examples. The unlearned power $U$ acts like noise on each label, and reaches row $i$ through the weights
+# of its prediction. Their squares add up to $(G^2)_{ii}/G_{ii}^2 - 1$, as in chapter 9.
+#
+# A row that is far from the others gets more of both kinds of noise, so we count each as a multiple of
+# $\omega_i$. Let $\zeta\,\omega_i$ be the variance that the examples give row $i$, with one $\zeta$ for all
+# rows: the median.
+#
+# By eq. (5.2) the examples' part of the risk is $B - U = bU/(P - b)$, so with $P$ examples that variance is
+# $(n - b)/(P - b)$ times as large. The features add $\mathrm{Var}/K$ on a typical row, whose $\omega_i$ is
+# $\kappa d/(1 - b/n)$. Less what is there already, row $i$ needs the extra variance $\Delta\,\omega_i$, with
+#
+# $$ \Delta = \frac{n - P}{P - b}\,\zeta + \frac{1 - b/n}{\kappa d}\,\frac{\mathrm{Var}}{K}. \tag{13.8} $$
+#
+# If $\Delta$ is positive, we add it as Gaussian noise. Angle brackets are the mean over the rows:
+#
+# $$ R(\Delta) \simeq \Big\langle \operatorname{tail}\Big( \frac{y_i \bar f_i}{\sqrt{\Delta\,\omega_i}} \Big) \Big\rangle. \tag{13.9} $$
+#
+# For a vote, the variance of the median $\nu$ takes the place of $1/K$.
+#
+# **Step 6, heuristic: taking noise away.** With many examples $\Delta$ is negative, and we cannot subtract
+# noise that we do not know. But we can *add* some, see how the error rate grows, and follow that trend
+# backwards. We take the rate to be a power $c$ of the whole variance:
+#
+# $$ R(\Delta) \simeq R(0)\, \Big( 1 + \frac{\Delta}{\zeta} \Big)^c. \tag{13.10} $$
+#
+# Errors from flipped labels ignore noise, and have $c = 0$. Errors at a sharp boundary come from a strip as
+# wide as the noise's deviation, and have $c = 1/2$. We measure $c$ by making that deviation 1.5 times as
+# large.
+
 
 # %%
-K = np.array([1, 4])
-sizes = {"N": M // K, "K": K, "ridge": 1}
-row_bar = 1.5
+class Sample:
+    """Eq. (13.7), with each row's margin, ω and ζ, at one z."""
 
+    def __init__(self, X: np.ndarray, y: np.ndarray, z: float) -> None:
+        self.n = n = len(y)
+        H = rfe.relu_kernel(X)
+        G = np.linalg.inv(H + z * np.eye(n))
+        GHG = G @ H @ G
+        self.kappa = 1 / G.trace()
+        b = n - G.trace() ** 2 / np.sum(G**2)
+        d = np.sum(H * G) - b
+        U = np.sum((G @ y) ** 2) / np.sum(G**2)
+        self.sums = rfe.Sums(b, d, U, V=self.kappa * y @ GHG @ y - d * U / (n - b))
+        self.margins = 1 - y * (G @ y) / G.diagonal()
+        self.omega = GHG.diagonal() / G.diagonal() ** 2
+        self.zeta = np.median(U * (np.sum(G**2, axis=1) / G.diagonal() ** 2 - 1) / self.omega)
 
-def three_rates(data: rfe.Dataset, task: rfe.Task, trial: int) -> list[np.ndarray]:
-    held_out = rfe.simulate(data, P=P, **sizes, trials=[trial], seed=seed).zero_one_average.values.ravel()
-    return [held_out, rfe.error_rate(task, P=P, **sizes), rfe.row_error_rate(data.X, data.y, **sizes)]
-
-
-compared = {
-    name: 100 * np.array(list(map(three_rates, splits[name], estimated[name], range(trials))))
-    for name in problems
-}
 
 # %%
-for found in compared.values():
-    miss = found[:, 2] - found[:, 0]
-    assert np.all(abs(miss.mean(axis=0)) < row_bar + verify.margin(miss))
-too_low = compared["8 against the rest"][:, 0] - compared["8 against the rest"][:, 1]
-assert np.all(too_low.mean(axis=0) > verify.margin(too_low))
+def ridge_and_noise(sample: Sample, rows: int) -> tuple[float, float]:
+    """The ridge that gives one model of M features on so many rows the sample's κ, and its Δ."""
+    b, d, U, V = sample.sums
+    B = U * rows / (rows - b)
+    variance = d * (rows * V + d * B) / ((rows - b) * (M - b) - d**2)
+    delta = (sample.n - rows) / (rows - b) * sample.zeta + (1 - b / sample.n) / (sample.kappa * d) * variance
+    return sample.kappa * (rows - b - d) * (1 - (b + d) / M), delta
 
-columns = ["held out (%)", "Gaussian margin", "row by row"]
-tables = {
-    name: pd.DataFrame(found.mean(axis=0).T, pd.Index(K, name="K"), columns)
-    for name, found in compared.items()
-}
-pd.concat(tables).round(1)
+
+# %%
+def rate(margins: np.ndarray, omega: np.ndarray, zeta: float, delta: float) -> float:
+    """Eq. (13.9) and eq. (13.10)."""
+    if delta > 0:
+        return tail(margins / np.sqrt(delta * omega)).mean()
+    now = np.mean(margins < 0)
+    noisier = rate(margins, omega, zeta, (1.5**2 - 1) * zeta)
+    return now * (1 + delta / zeta) ** (np.log(noisier / now) / np.log(1.5**2))
+
 
 # %% [markdown]
+# `rfe.estimate_task` tabulates eq. (13.9) over $z$ and $\Delta$, so a task need keep no row, and
+# `rfe.error_rate` reads that table. It should agree with our code to within about one row of the sample.
+
+# %%
+counts = np.array([P // 4, P, 4 * P])
+inputs, labels = draw_rows("sign", P)
+sample = Sample(inputs, labels, z=ridge)
+ridges, deltas = np.transpose([ridge_and_noise(sample, count) for count in counts])
+by_hand = [rate(sample.margins, sample.omega, sample.zeta, delta) for delta in deltas]
+
+from_table = rfe.error_rate(rfe.estimate_task(inputs, labels), P=counts, N=M, ridge=ridges)
+assert np.allclose(by_hand, from_table, rtol=0, atol=1 / P)
+
+# %% [markdown]
+# ### Measuring the steps
+#
+# For steps 4 and 5 we train models on fewer and on more rows, at the ridges that should keep $\kappa$ fixed.
+# Their mean margin should be the sample's. The variance of a test row's margin between models should be
+# $(\zeta + \Delta)\,\omega_i$, which we compare in the mean over rows.
+#
+# For step 6 we average those models, to get margins with next to no noise. We add noise of a known variance,
+# and ask eq. (13.10) for the error rate at a quarter of it. We hold the variances to a factor of 1.5, and
+# the rest to 15%.
+
+
+# %%
+def measure_steps(problem: str) -> dict[str, float]:
+    samples = [Sample(*draw_rows(problem, P), z=ridge) for _ in range(trials // 2)]
+    found = {}
+    for name, count in {"n/4": P // 4, "4n": 4 * P}.items():
+        ridges, deltas = np.transpose([ridge_and_noise(each, count) for each in samples])
+        margins = np.array([trained_margins(problem, count, each) for each in np.tile(ridges, 2)])
+        variance = np.mean([(s.zeta + delta) * s.omega for s, delta in zip(samples, deltas, strict=True)])
+        found[f"mean, P = {name}"] = margins.mean() / np.mean([each.margins for each in samples])
+        found[f"variance, P = {name}"] = margins.var(axis=0, ddof=1).mean() / variance
+    clean = margins.mean(axis=0)
+    noise = measured[problem].var(axis=0, ddof=1)
+    noisy = rng.normal(clean, np.sqrt(noise), (100, clean.size))
+    found["step 6"] = rate(clean, noise, 1, 1 / 4) / rate(noisy, noise, 1, -3 / 4)
+    return found
+
+
+# %%
+steps = pd.DataFrame({problem: measure_steps(problem) for problem in problems})
+is_variance = steps.index.str.startswith("variance")
+
+assert np.all(abs(np.log(steps[is_variance])) < np.log(1.5))
+assert np.all(abs(steps[~is_variance] - 1) < 0.15)
+steps.rename_axis("measured over predicted").round(2)
+
+# %% [markdown]
+# The mean margin moves by at most 7% when the number of examples changes fourfold. The
+# variances are rougher, with misses of up to 20%, but the deviation that enters eq. (13.9) is only their
+# square root. Step 6 is within 4%.
+#
+# ## Against held-out error
+#
+# Now the whole forecast, from $n$ rows, against ensembles trained on a quarter to four times as many. We try
+# one wide model, one narrow one, and a vote of five narrow ones. In the mean over samples, and beyond chance,
+# it should be within 1 percentage **point** at $P = n$, and within 2 elsewhere.
+
+
+# %%
+def compare(problem: str, trial: int) -> xr.Dataset:
+    data = rfe.Dataset(*draw_rows(problem, 4 * P), *draw_rows(problem, 2000))
+    task = rfe.estimate_task(data.X[:P], data.y[:P])
+    shapes = {"N": np.array([M, M // 8, M // 8]), "K": np.array([1, 1, 5]), "ridge": ridge}
+    run = rfe.simulate(data, P=growing, **shapes, trials=[trial], seed=seed).zero_one_vote.squeeze()
+    own = rfe.error_rate(task, P=np.c_[growing], **shapes, rule="vote")  # a vote of one is that member
+    gaussian = "P", gaussian_rate(task, P=growing, N=M, ridge=ridge)
+    return 100 * xr.Dataset({"held_out": run, "own": run.copy(data=own), "gaussian": gaussian})
+
+
+growing = np.array([P // 4, P // 2, P, 2 * P, 4 * P])
+compared = {name: xr.concat([compare(name, trial) for trial in range(trials)], "trial") for name in problems}
+
+# %%
+allowed = np.c_[np.where(growing == P, 1, 2)]
+for problem, result in compared.items():
+    miss = result.own - result.held_out
+    first_guess = (result.gaussian - result.held_out.isel(ensemble=0)).sel(P=4 * P)
+    print(f"{problem}: within {abs(miss.mean('trial')).max():.1f} points")
+    assert np.all(abs(miss.mean("trial")) < allowed + verify.margin(miss))
+    assert abs(first_guess.mean()) > verify.margin(first_guess)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_forecasts() -> None:
+    axes = plotting.panels(2, 2, xscale="log", xlabel="examples P", ylabel="error rate (%)")
+    for ax, (name, result) in zip(axes.flat, compared.items(), strict=True):
+        wide = result.isel(ensemble=0)
+        plotting.simulation(ax, growing, wide.held_out, color="C0", label="held out")
+        plotting.theory(ax, growing, wide.own.mean("trial"), color="C0", label="the sample's margins")
+        plotting.theory(ax, growing, wide.gaussian.mean("trial"), color="C1", label="a Gaussian margin")
+        ax.set(title=name, ylim=(0, None))
+        plotting.plain_ticks(ax.xaxis, [P / 2 ** int(np.log2(P))], base=2)
+    ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+draw_forecasts()
+
+# %% [markdown]
+# **Figure 13.2.** The sample's own margins follow the held-out error rate of the wide model, where eq. (13.2)
+# is far too low (left) or far too high (right). Each forecast uses $n = 400$ rows. Lines are means over 16
+# samples.
+#
+# ### The paper's experiments
+#
+# The lines in Figure 5.4 and Figure 6.4, which are the paper's figures S3 and S6, are this forecast, with
+# nothing fitted. The table gives its largest miss at the best ridge. We hold figure S6 to 2 points.
+
+
+# %%
+def best_rates(task: rfe.Task, run: xr.Dataset, rule: str) -> xr.Dataset:
+    """Each trial's error rate at the best of the stored ridges, and the predicted best."""
+    losses = run[f"zero_one_{rule}"]
+    grid = xr.broadcast(losses.mean("trial"), *(run[name] for name in ("P", "N", "K", "ridge")))
+    P, N, K, ridge = (values.transpose(*grid[0].dims).values for values in grid[1:])
+    predicted = grid[0].copy(data=rfe.error_rate(task, P=P, N=N, K=K, ridge=ridge, rule=rule))
+    return xr.Dataset({"trials": verify.at_best_ridge(losses), "predicted": predicted.min("ridge")})
+
+
+# %%
+images = {"cifar10": "CIFAR-10", "mnist": "MNIST"}
+tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in images}
+stored = {
+    "S3, more examples": ("figure1a", "cifar10"),
+    "S3, more features": ("figure1b", "cifar10"),
+    "S6, CIFAR-10": ("figure2-cifar10", "cifar10"),
+    "S6, MNIST": ("figure2-mnist", "mnist"),
+}
+rates = {
+    (figure, rule): best_rates(tasks[name], rfe.load_result(verify.stored(file)), rule)
+    for figure, (file, name) in stored.items()
+    for rule in ("average", "vote")
+}
+
+# %%
+points = pd.Series(
+    {key: 100 * abs(r.trials.mean("trial") - r.predicted).max().item() for key, r in rates.items()}
+).unstack()
+bar = 2
+
+assert (points.filter(like="S6", axis=0) < bar).all(axis=None)
+(np.ceil(10 * points) / 10).rename_axis("largest miss in points, rounded up")
+
+# %% [markdown]
+# Figure S3 goes down to ten examples, far too few for a theory of large sizes, and its largest miss, 1.7
+# points, is at that end.
+#
 # ### Ten classes
 #
-# For the ten digits we run the test now. For MNIST and CIFAR-10, at $n = P = 1000$ and $M = 1024$, it is
-# [stored](reference/sweeps.md). There we hold the mean of ten draws to 1.5 points at every ridge, for members
-# of at least 64 features.
+# With more than two classes we have only the row-by-row forecast, at $P = n$. For the ten digits we run the
+# test here. For MNIST and CIFAR-10, at $P = 1000$ and $M = 1024$, it is [stored](reference/sweeps.md). There
+# we hold the mean of ten draws to 1.5 points at every ridge, for members of at least 64 features.
 
 
 # %%
@@ -475,6 +564,7 @@ classes = {"digits": xr.concat([ten_digits(trial) for trial in range(trials // 2
 classes |= {title: rfe.load_result(verify.stored(f"classes-{name}")) for name, title in images.items()}
 
 # %%
+row_bar = 1.5
 misses = {name: 100 * (run.forecast - run.zero_one_average) for name, run in classes.items()}
 for source, each in misses.items():
     wide = each.sel(ensemble=each.N >= 64)
@@ -503,15 +593,87 @@ draw_classes()
 # (markers), through the double-descent peak of the single model. Even with members of only 16 features it
 # misses by at most 1.4 points.
 #
+# ## Does one model still win?
+#
+# On the images it does, up to chance. In the explorer, neither rule's curve gets below the single model's best. With two
+# members the vote is plainly worse, since two voters are one voter of half the width. With three, at its best
+# ridge, it is much closer, and better than with two.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+ridge_axis = np.logspace(-4, 1.5, 45)
+
+
+def draw_rules(K: int, P: int) -> list[Panel]:
+    sizes = {"P": P, "ridge": ridge_axis}
+    curves = [
+        Curve(ridge_axis, rfe.error_rate(tasks["mnist"], **sizes, N=1024 / K, K=K, rule=rule), rule)
+        for rule in ("average", "vote")
+    ]
+    best = rfe.error_rate(tasks["mnist"], **sizes, N=1024).min()
+    curves.append(Curve(ridge_axis[[0, -1]], best, "best single model", "reference"))
+    return [Panel("ridge λ", "error rate on MNIST", curves, log="x", ylim=(0, 0.45))]
+
+
+explorer = Explorer(
+    draw_rules,
+    K=Slider("members K, sharing 1,024 features", [2, 3, 5, 9, 17, 33], start=2),
+    P=Slider("samples P", [128, 512, 2048, 8192], start=2048),
+)
+explorer
+
+# %% [markdown]
+# But without a Gaussian margin there is no theorem. Splitting a budget adds noise, and by eq. (13.9) noise
+# *helps* every row whose margin is negative.
+#
+# So let us build a task on which rows are narrowly wrong, and none is narrowly right. On 80% of the rows the
+# first input is the label. On the rest it points weakly the wrong way, and the other inputs are noise. We
+# split 16 features, and give each side its best ridge.
+
+# %%
+truth = rng.choice([-1, 1], 22_000)
+misleading = np.c_[np.arange(truth.size) % 5 == 0]
+cloud = np.c_[-0.2 * truth, 0.1 * rng.standard_normal((truth.size, 9))]
+table = np.where(misleading, cloud, np.outer(truth, np.eye(10)[0]))
+awkward = rfe.Dataset(table[2000:], truth[2000:], table[:2000], truth[:2000])
+
+every_ridge = [0, *np.logspace(-3, 7, 11)]
+contest = rfe.simulate(
+    awkward, P=20_000, N=[16, 1], K=[1, 16], ridge=every_ridge, trials=3 * trials, seed=seed
+)
+one, many = verify.at_best_ridge(contest.zero_one_average).squeeze().transpose("ensemble", "trial")
+
+print(f"one model errs on {one.mean():.1%} of the test rows, sixteen members on {many.mean():.1%}")
+assert (one - many).mean() > verify.margin(one - many)
+
+# %% [markdown]
+# **For error rates, one model need not win.** It still has the lower squared error here. The task is
+# contrived, and both sides do badly on it, but it shows that Proposition 10 needs its condition.
+#
+# A vote can also beat the average, at the double-descent peak. A member's deviation is then far from
+# Gaussian: now and then one is huge, and swamps the average. A vote ignores its size. Our forecasts see only
+# an infinite variance, and predict a coin toss for both.
+
+# %%
+peak = rfe.simulate(rfe.digits(seed), P=60, N=60, K=15, ridge=0, trials=3 * trials, seed=seed).squeeze()
+lead = peak.zero_one_average - peak.zero_one_vote
+
+print(
+    f"at N = P with no ridge: average {peak.zero_one_average.mean():.1%}, vote {peak.zero_one_vote.mean():.1%}"
+)
+assert lead.mean() > verify.margin(lead)
+
+# %% [markdown]
 # ## Where it stops holding
 #
-# The formulas from the four sums need two classes of similar size, and `rfe.error_rate` refuses labels that
-# are not $\pm 1$. It cannot see that your classes are unbalanced. The row-by-row forecast has no such limit,
-# but it speaks only for the average score, and only for the training set that you have. We know no way to
-# carry it to $P > n$. Both forecasts are too high at the peak, where $N$ is near $P$ and the ridge near zero.
+# The forecast still takes the *features* to be Gaussian. That matters most for narrow members: for one member
+# of 32 features on the digits it is about 2 points too low, even at $P = n$.
 #
-# Both are estimates from a sample. An error rate $R$ measured on $n$ rows has a standard error of about
-# $\sqrt{R(1 - R)/n}$, so one forecast is rougher than the means shown here.
+# Steps 4 to 6 are weakest when a model nearly fits its examples exactly, and rows differ much in length. They
+# are tested only from a quarter to four times the sample. Far beyond it there is little to go on, so
+# `rfe.error_rate` never takes away more than 90% of the sample's noise.
+#
+# An error rate $R$ measured on $n$ rows has a standard error of about $\sqrt{R(1 - R)/n}$, so one forecast is
+# rougher than the means shown here.
 #
 # ## Exercises
 #
@@ -530,13 +692,14 @@ draw_classes()
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
-narrow = {"P": P, "N": 8, "ridge": 0.1}
-by_average, endless = rfe.error_rate(task, **narrow, K=[637, np.inf])
-by_vote = rfe.error_rate(task, **narrow, K=1001, rule="vote")
+narrow = {"P": P // 2, "N": 8, "ridge": 0.1}
+by_average, endless = rfe.error_rate(spectrum, **narrow, K=[637, np.inf])
+by_vote = rfe.error_rate(spectrum, **narrow, K=1001, rule="vote")
 assert np.isclose(by_vote - endless, by_average - endless, rtol=0.01, atol=0)
 
 # %% [markdown]
-# **2.** Is the ridge with the lowest squared error also the one with the lowest error rate?
+# **2.** With a Gaussian margin, is the ridge with the lowest squared error also the one with the lowest error
+# rate?
 
 # %% [markdown]
 # <details>
@@ -548,21 +711,22 @@ assert np.isclose(by_vote - endless, by_average - endless, rtol=0.01, atol=0)
 # $$ E = \frac{E^K - (1 - \bar m)^2}{E^K - (1 - \bar m)^2 + \bar m^2}. $$
 #
 # That falls exactly when the ratio in eq. (13.2) rises. So the best ridge for the error rate is the best for
-# the *rescaled* squared error. It often differs little. For one model of 1,024 features on CIFAR-10, with
-# $P = 1024$, the squared error is least at $\lambda = 1.18$ and the error rate at $\lambda = 1.23$.
+# the *rescaled* squared error. For one model of 1,024 features on CIFAR-10, with $P = 1024$, the two differ
+# little: the squared error is least at $\lambda = 1.18$ and eq. (13.2) at $\lambda = 1.2$.
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 2, checked in code
 one_model = {"P": 1024, "N": 1024}
-candidates = np.logspace(-1, 2, 301)
+candidates = np.logspace(-1, 1, 2001)
 for_squares = rfe.optimal_risk(tasks["cifar10"], **one_model).ridge
-by_ridge = rfe.error_rate(tasks["cifar10"], **one_model, ridge=candidates)
+by_ridge = gaussian_rate(tasks["cifar10"], **one_model, ridge=candidates)
 at_candidates = rfe.risk(tasks["cifar10"], **one_model, ridge=candidates)
 missed = sum(tasks["cifar10"].sums(at_candidates.kappa)[2:])
 rescaled = 1 - (1 - missed) ** 2 / (at_candidates.total + 1 - 2 * missed)
-assert rescaled.argmin() == by_ridge.argmin() != at_candidates.total.argmin()
+assert np.allclose(by_ridge, tail(np.sqrt(1 / rescaled - 1)))  # so they are least at the same ridge
+assert not np.isclose(candidates[by_ridge.argmin()], for_squares, rtol=0.01)
 
 # %% [markdown] tags=["remove-cell"]
 # Next: [14. A budget of compute](14_compute.ipynb)
