@@ -12,353 +12,697 @@
 # %% [markdown]
 # # 14. A budget of compute
 #
-# So far the budget has been features. But what you pay for is usually time, and halving a model's width cuts
-# the operations of its fit to a quarter. If the budget is the cost of training, does one model still win?
+# So far the budget has been features. But what you pay for is usually time, and narrow members are quick to
+# train. If both sides may spend the same number of operations in any way they like, does one model still win?
 #
-# **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb). **You will learn** that it depends on
-# the task, how to find the best split, and how much of the gain is left on a real clock.
+# **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb) and the bags of [chapter
+# 12](12_mixtures.ipynb#Bagging). **You will learn** how the rules of the contest decide its winner, and that
+# under fair rules an ensemble has one large advantage: it can average away the noise of many examples cheaply.
 #
-# This chapter goes beyond the paper, and we claim no priority for it. It only puts the paper's eq. 26 on
-# another budget, in the spirit of [Hoffmann et al. (2022)](reference/bibliography.md).
+# This chapter goes beyond the paper, and we claim no priority for it. It asks of ensembles what [Hoffmann et
+# al. (2022)](reference/bibliography.md) ask of language models.
 
 # %% tags=["parameters"]
 seed = 0
 alpha = 1.5
 r = 1.2
 modes = 1000
-width = 256  # of the single model that sets the budget in the simulation; a multiple of 4
+width = 256  # the budget is the cost of one model this wide, on 5,000 examples
 trials = 60
 
 # %%
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-import sympy as sp
 import xarray as xr
+from matplotlib.colors import LogNorm
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 # %% [markdown]
-# ## The result
+# ## What training costs
 #
-# With $N \ll P$, a member's costliest step is to form $\Phi^\top\Phi$, which takes about $PN^2$ operations.
-# Let all contestants share one $P$, far above every width. We then fix the **work** for each example,
-# $W = KN^2$, in place of $M = KN$. Halving the width now buys *four* members, and twice the features in all.
-# Let the growth exponent say how a growing $W$ is spent:
+# We count additions and multiplications. A member with $P$ examples and $N$ features first fills its table of
+# features $\Phi$. Each of the $PN$ entries is a product with $D$ inputs, and takes $2D$ operations. Then it
+# finds its weights, in one of two ways.
 #
-# $$ N \sim W^{\ell}, \qquad K \sim W^{1 - 2\ell}. \tag{14.1} $$
+# - The **direct solver** forms the smaller of $\Phi^\top\Phi$ and $\Phi\Phi^\top$, and factorises it.
+# - **Conjugate gradients** (CG) improve the weights in $J$ steps. Each step multiplies one vector by $\Phi$
+#   and one by $\Phi^\top$, which takes four operations an entry.
 #
-# Here $0 \le \ell \le 1/2$, and one model is $\ell = 1/2$.
+# With the cheaper of the two, the **work** of training $K$ members is
 #
-# > **Proposition 11 (a budget of compute).** Under the conditions of Proposition 6, the risk falls as
-# > $W^{-s}$, up to the same logarithms, where
-# >
-# > $$ s = \min\big( 2\alpha\ell \min(r, 1),\ 1 - 2\ell + 2\alpha\ell \min(r, \tfrac12) \big). \tag{14.2} $$
-# >
-# > If $r \le 1/2$ or $\alpha \ge 2$, no ensemble has a better exponent than one model. Otherwise the best is
-# > an ensemble, with
-# >
-# > $$ \ell_* = \frac{1}{2 + \alpha\,(2\min(r, 1) - 1)}, \qquad s = 2\alpha\ell_* \min(r, 1). \tag{14.3} $$
+# $$ W = K \Big( 2PND + \min\big( PN \min(P, N) + \tfrac13 \min(P^3, N^3),\ 4PNJ \big) \Big). \tag{14.1} $$
 #
-# *Proof.* The risk is $U + V/K$ by eq. (8.3). Put eq. (14.1) into eq. (8.4) to get the two exponents of
-# eq. (14.2).
-#
-# The first, the bias's, rises with $\ell$. For $r \le 1/2$ it is the lower one for every $\ell \le 1/2$, so
-# one model is best. For $r > 1/2$ the variance's exponent is $1 + (\alpha - 2)\ell$. If $\alpha \ge 2$ that
-# does not fall with $\ell$, and again no ensemble is better. But if $\alpha < 2$ it falls, and the lower of
-# the two lines is highest where they cross. That is eq. (14.3). ∎
-#
-# In words: on an easy task one model's risk is nearly all variance. Halving the width multiplies that by
-# $2^\alpha$, and the four members that this buys divide it by four. For $\alpha < 2$ that is a gain, and we
-# keep splitting until the bias catches up.
+# Our budget is the work of solving directly for one model of 256 features on 5,000 examples: 330 million
+# operations.
 
 
 # %%
-def exponent(alpha: float, r: float, ell: np.ndarray) -> np.ndarray:
-    """Eq. (14.2)."""
-    return np.minimum(2 * alpha * ell * min(r, 1), 1 - 2 * ell + 2 * alpha * ell * min(r, 1 / 2))
+def work(P: np.ndarray, N: np.ndarray, K: np.ndarray, D: float = 0, J: np.ndarray = np.inf) -> np.ndarray:
+    """Eq. (14.1). By default the features cost nothing, and the solver is direct."""
+    small = np.minimum(P, N)
+    return K * (2 * P * N * D + np.minimum(P * N * small + small**3 / 3, 4 * P * N * J))
 
 
-def best_growth(alpha: float, r: float) -> float:
-    """Eq. (14.3), or one model."""
-    return 1 / (2 + alpha * (2 * min(r, 1) - 1)) if r > 1 / 2 and alpha < 2 else 1 / 2
-
-
-every_ell = np.linspace(0, 1 / 2, 501)
-for a, source in [(alpha, r), (1.5, 0.8), (1.5, 0.3), (2.5, 1.2)]:
-    assert exponent(a, source, best_growth(a, source)) >= exponent(a, source, every_ell).max() - 1e-12
+rows = 5000
+budget = float(work(rows, width, 1))
 
 # %% [markdown]
-# SymPy finds the crossing, and shows that it beats one model's exponent of $\alpha/2$ for every $\alpha < 2$.
+# How many steps does CG need? Its weights after $J$ steps are a polynomial in $\Phi^\top\Phi$ applied to
+# $\Phi^\top y$, and such a polynomial can tell apart eigenvalues down to about $1/J^2$ of the largest. CG also
+# disposes of the largest few, at about a step each, so the largest that is left is near $\eta_J$. To learn all
+# modes above $\kappa$ it therefore needs $J^2 \sim \eta_J / \kappa$. On a power law
+# $\kappa \sim \mathrm{Df}_1^{-\alpha}$, which gives our rule:
+#
+# $$ J = 2\, \mathrm{Df}_1^{\alpha/(2 + \alpha)}. \tag{14.2} $$
+#
+# We credit a member that pays for this many steps with the risk of ridge regression. That is a rule of thumb,
+# and its factor of two comes from experiment. We [test it below](#Against-simulation).
+#
+# ## Three contestants
+#
+# - *One model* has $K = 1$.
+# - A *shared ensemble* has two or more members, which all train on the same $P$ examples.
+# - A *bagged ensemble* gives each member its own $P$ examples. It reads $KP$ in all, for the same work.
+#
+# Examples are plentiful, until exercise 1. The bags then do not overlap, and in eq. (12.7) the bias is just
+# $U$. So a bagged ensemble has
+#
+# $$ E^K = U + \frac{E^1 - U}{K}. \tag{14.3} $$
+#
+# We score each contestant by its **excess risk** $\Delta = E^K - \sigma^2$, the part that training can remove.
+# Each chooses the $P$, $N$, $K$ and ridge that make it least. The folded cell does that search: it tries a
+# grid of shapes, scales each until it costs the budget, and zooms in on the best.
+
 
 # %%
-growth, easy, spare = sp.symbols("ell easy spare", positive=True)
-capacity = 2 / (1 + spare)  # α < 2
-capped_r = (1 + easy) / 2  # min(r, 1), when r > 1/2
+class Rules(NamedTuple):
+    """What a contest charges for, and what it allows."""
 
-(crossing,) = sp.solve(2 * capacity * growth * capped_r - (1 + (capacity - 2) * growth), growth)
-assert verify.identical(crossing, 1 / (2 + capacity * (2 * capped_r - 1)))
-assert verify.positive(2 * capacity * crossing * capped_r - capacity / 2)
+    D: float = 0  # the inputs of a feature; 0 makes the features free
+    steps: float = np.inf  # the factor in eq. (14.2); infinity rules out CG
+    c: float | None = None  # a power to put in place of that of eq. (14.2)
+    supply: float = np.inf  # the examples that exist
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+class Entry(NamedTuple):
+    """A contestant's excess risk, and the settings that reach it."""
+
+    excess: float
+    P: float
+    N: float
+    K: float
+    J: float
+    ridge: float
+
+
+@cache
+def tabulated(alpha: float, r: float) -> tuple[np.ndarray, np.ndarray]:
+    """The logarithms of Df₁, and of κ, d, U and V there, without noise."""
+    kappa = np.exp(np.arange(12, -65 * alpha, -0.05))
+    b, d, U, V = rfe.power_law(alpha, r).sums(kappa)
+    return np.log(b + d), np.log([kappa, d, U, V])
+
+
+def lowest(objective: Callable[..., Entry], low: np.ndarray, high: np.ndarray) -> Entry:
+    """The best point of a grid over a box, which closes in on that point again and again."""
+    left, right = low, high
+    while True:
+        sides = [np.linspace(a, b, 7 if b > a else 1) for a, b in zip(left, right, strict=True)]
+        grid = np.reshape(np.meshgrid(*sides), (len(sides), -1))
+        entries = np.array(objective(*grid))
+        winner, reach = entries[0].argmin(), (right - left) / 3.5
+        if reach.max() < 0.01:
+            return Entry(*entries[:, winner])
+        left, right = np.maximum(grid[:, winner] - reach, low), np.minimum(grid[:, winner] + reach, high)
+
+
+@cache
+def best(side: str, alpha: float, r: float, noise_var: float, W: float, rules: Rules) -> Entry:
+    """The best entry of the side "one", "shared" or "bagged", for the work W. Sizes need not be whole."""
+    log_learned, log_sums = tabulated(alpha, r)
+    power = alpha / (2 + alpha) if rules.c is None else rules.c
+
+    def entry(log_examples: np.ndarray, log_features: np.ndarray, log_K: np.ndarray) -> Entry:
+        # A shape is K, and P and N as multiples of Df₁. Both at least Df₁ means a ridge of at least 0.
+        p, n, K = np.exp([log_examples, log_features, log_K])
+        learned = (W / (K * p * n)) ** 0.4
+        for _ in range(9):  # the work grows as Df₁ to a power between 2 and 3
+            learned *= (W / work(learned * p, learned * n, K, rules.D, rules.steps * learned**power)) ** 0.4
+        P, N = learned * p, learned * n
+        kappa, d, U, V = (np.exp(np.interp(np.log(learned), log_learned, each)) for each in log_sums)
+        b, spare_P, spare_N = learned - d, P - learned, N - learned
+        bias = (U * P + noise_var * b) / (spare_P + d)  # B − σ², as U is without the noise here
+        with np.errstate(all="ignore"):  # shapes at the pole P = N = Df₁, or too small, are dropped below
+            variance = d * (P * V + d * (bias + noise_var)) / (spare_P * spare_N + d * (spare_P + spare_N))
+            floor = (U + noise_var * b / rules.supply) / (1 - b / rules.supply) if side == "bagged" else bias
+            excess = floor + (bias + variance - floor) / K
+        excess = np.where((learned > 1) & (rules.supply >= P), excess, np.inf)
+        return Entry(excess, P, N, K, rules.steps * learned**power, kappa * spare_P * spare_N / N)
+
+    low = np.log([1, 1, 1 if side == "one" else 2])
+    return lowest(entry, low, np.log(W) * np.array([0.7, 0.7, 0 if side == "one" else 0.7]))
+
+
+@cache
+def forced(alpha: float, r: float, noise_var: float) -> dict[str, float]:
+    """The least excess risks, if all must solve directly on the same `rows` examples."""
+    K, widths = np.unique(np.geomspace(1, 256, 17).round()), np.geomspace(1, 2 * width, 200)
+    N = np.exp(np.interp(np.log(budget / K), np.log(work(rows, widths, 1)), np.log(widths)))
+    risks = rfe.optimal_risk(rfe.power_law(alpha, r, noise_var=noise_var), P=rows, N=N, K=K).total
+    return {"one": risks[0] - noise_var, "shared": risks[1:].min() - noise_var}
+
 
 # %% [markdown]
-# ## Against the full theory
+# ## The rules decide
 #
-# As in chapter 8, we measure the slope of the tuned risk at a budget that no computer could spend, and allow
-# twice what a logarithm can shift it.
+# Take an easy task, with $\alpha = 1.5$ and $r = 1.2$, first without noise and then with $\sigma^2 = 0.05$.
+# The table gives each contestant's least excess risk, in millionths, under five sets of rules. In the first
+# row everyone must use the same 5,000 examples. In the others they choose. The last two rows charge for
+# features of 100 inputs.
+
+# %%
+SIDES = ("one", "shared", "bagged")
+noises = (0, 0.05)
+contests = {
+    "free P": Rules(),
+    "free P, CG": Rules(steps=2),
+    "free P, features paid": Rules(D=100),
+    "free P, features paid, CG": Rules(D=100, steps=2),
+}
+
+
+def scores(noise_var: float) -> pd.DataFrame:
+    free = {
+        name: {side: best(side, alpha, r, noise_var, budget, rules).excess for side in SIDES}
+        for name, rules in contests.items()
+    }
+    return pd.DataFrame({"forced P": forced(alpha, r, noise_var), **free}).loc[list(SIDES)].T
 
 
 # %%
-def spent(W: np.ndarray, ell: np.ndarray) -> dict[str, np.ndarray]:
-    """The sizes of eq. (14.1), with plenty of examples."""
-    return {"P": 1e6 * W, "N": W**ell, "K": W ** (1 - 2 * ell)}
+standings = pd.concat({f"σ² = {noise_var:g}": scores(noise_var) for noise_var in noises}, axis=1)
+(1e6 * standings).map(lambda value: "" if np.isnan(value) else f"{float(f'{value:.2g}'):,g}")
+
+# %% [markdown]
+# The search has its own copy of the risk formula, for speed. So we check each winner against the library's
+# risk at the same settings, and against the budget.
+
+# %%
+for side, noise, rules in [(s, n, each) for s in SIDES for n in noises for each in contests.values()]:
+    won = best(side, alpha, r, noise, budget, rules)
+    seen = {"P": 1e30 if side == "bagged" else won.P, "bag": won.P}
+    again = rfe.risk(rfe.power_law(alpha, r, noise_var=noise), **seen, N=won.N, K=won.K, ridge=won.ridge)
+    assert np.isclose(again.total - noise, won.excess, rtol=1e-3, atol=0)
+    assert np.isclose(work(won.P, won.N, won.K, rules.D, won.J), budget, rtol=1e-3)
+
+# %% [markdown]
+# Read it one freedom at a time.
+#
+# *With $P$ forced, the ensemble wins.* Halving the width buys four members, which on this task more than makes
+# up for it. Without noise the best ensemble reaches 590 millionths.
+#
+# *But nobody would spend the budget that way.* Free to choose, one model takes about 150 examples and 15,000
+# features, and reaches 35. That is 17 times lower, and splitting its features gains nothing.
+#
+# *Noise brings the ensemble back,* because many examples are then worth their cost. Solved directly, the
+# shared ensemble has 0.44 times the excess risk of one model.
+#
+# *CG takes that win away.* The direct solver's work for each entry grows with the width, and narrow members
+# only dodged that. CG's does not, so with it the shared ensemble's work depends on $KN$ alone. That is a budget of
+# features, for which Theorem 5.1 names the winner.
+#
+# *Bags keep their win under all rules.* With noise, paid features and CG, the bagged ensemble has 0.31 times
+# the excess risk of one model.
+#
+# ## The map
+#
+# That was one task. The figure repeats the contest over $\alpha$ and $r$, and adds one freedom in each row.
+# Each cell is the best ensemble's excess risk divided by the best single model's, so blue is a win for the
+# ensemble and red for one model. The last row takes the bags away again.
+
+# %%
+fair = contests["free P, features paid, CG"]
+stages = {
+    "free P": ("shared", Rules()),
+    "and bags": ("bagged", Rules()),
+    "and features paid": ("bagged", Rules(D=fair.D)),
+    "and CG: fair rules": ("bagged", fair),
+    "fair, but no bags": ("shared", fair),
+}
 
 
-def slope(r: float, ell: np.ndarray) -> np.ndarray:
-    risks = rfe.optimal_risk(rfe.power_law(alpha, r), **spent(huge * np.array([[1], [10]]), ell)).total
-    return np.log10(risks[0] / risks[1])
+def ratio(side: str, alpha: float, r: float, noise_var: float, W: float, rules: Rules) -> float:
+    """An ensemble's least excess risk, as a multiple of one model's."""
+    return (
+        best(side, alpha, r, noise_var, W, rules).excess / best("one", alpha, r, noise_var, W, rules).excess
+    )
 
 
-huge = 10 ** (200 / alpha)
-ells = np.linspace(0.15, 0.5, 8)
-slopes = {source: slope(source, ells) for source in (0.3, r)}
-assert all(
-    np.allclose(s, exponent(alpha, source, ells), atol=2 / np.log(huge)) for source, s in slopes.items()
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def verdicts(alpha: float, r: float, noise_var: float) -> list[float]:
+    tied = forced(alpha, r, noise_var)
+    free = [ratio(side, alpha, r, noise_var, budget, rules) for side, rules in stages.values()]
+    return [tied["shared"] / tied["one"], *free]
+
+
+alphas, sources = [1.2, 1.5, 2.5], [0.04, 0.15, 0.3, 0.5, 0.8, 1.2]
+chart = xr.DataArray(
+    [[[verdicts(a, source, noise_var) for source in sources] for a in alphas] for noise_var in noises],
+    {"noise_var": list(noises), "alpha": alphas, "r": sources, "stage": ["forced P", *stages]},
 )
 
-# %% [markdown]
-# ## Against simulation
-#
-# Now at sizes that we can run. We fix the work at that of one model of 256 features, and halve the width
-# twice. Each ensemble trains at the ridge that the theory finds best for it, on 5,000 examples.
 
-# %%
-K = 4 ** np.arange(3)
-sizes = {"P": 5000, "N": width // 2 ** np.arange(3), "K": K}
-tasks = {source: rfe.power_law(alpha, source, modes) for source in (0.3, r)}
-predicted = {source: rfe.optimal_risk(task, **sizes) for source, task in tasks.items()}
-
-
-def train(source: float, index: int) -> np.ndarray:
-    one = {"P": sizes["P"], "N": sizes["N"][index], "K": K[index], "ridge": predicted[source].ridge[index]}
-    return rfe.simulate(tasks[source], **one, trials=trials // 2**index + 12, seed=seed).mse.values.ravel()
+def draw_map() -> None:
+    axes = plotting.panels(2, chart.stage.size, figsize=(7.4, 8.2))
+    for (row, column), ax in np.ndenumerate(axes):
+        cells = chart.isel(stage=row, noise_var=column)
+        ax.imshow(cells, cmap="RdBu_r", norm=LogNorm(1 / 5, 5), aspect="auto", origin="lower")
+        for (y, x), value in np.ndenumerate(cells):
+            color = "white" if value < 0.35 else "black"
+            ax.text(x, y, f"{value:.2f}", ha="center", va="center", fontsize=8.5, color=color)
+        ax.set_xticks(range(len(sources)), sources if row == len(axes) - 1 else [])
+        ax.set_yticks(range(len(alphas)), [] if column else alphas)
+        ax.set_title(f"{cells.stage.item()} ({'noise' if column else 'no noise'})", pad=3)
+        ax.set(xlabel="source r" * (row == len(axes) - 1), ylabel="capacity α" * (column == 0))
+        ax.grid(False)
 
 
-simulated = {source: [train(source, index) for index in range(3)] for source in tasks}
-
-# %%
-for hardness, best in predicted.items():
-    allowance = verify.finite_size(tasks[hardness], P=sizes["P"], N=sizes["N"], kappa=best.kappa)
-    for index, risks in enumerate(simulated[hardness]):
-        assert verify.agrees(
-            risks, best.total[index], allowance=allowance[index], label=f"r = {hardness}, K = {K[index]}"
-        )
-
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-def draw_work() -> None:
-    left, right = plotting.panels(2)
-    dense = np.geomspace(1, 40, 50)
-    for (source, task), color in zip(tasks.items(), plotting.COLORS, strict=False):
-        curve = rfe.optimal_risk(task, P=sizes["P"], N=width / np.sqrt(dense), K=dense).total
-        plotting.theory(left, dense, curve / curve[0], color=color, label=f"r = {source:g}")
-        for count, risks in zip(K, simulated[source], strict=False):
-            plotting.simulation(left, [count], risks[:, None] / curve[0], color=color)
-        plotting.theory(right, every_ell, exponent(alpha, source, every_ell), color=color)
-        right.plot(ells, slopes[source], "x", color=color, markersize=6)
-    plotting.reference(left, dense[[0, -1]], [1, 1], label="one model")
-    left.set(xscale="log", xlabel="members K, sharing the work", ylabel="risk, as a multiple of one model's")
-    plotting.plain_ticks(left.xaxis, [1], base=2)
-    right.set(xlabel="growth exponent ℓ (one model at the right end)", ylabel="scaling exponent s")
-    left.legend()
-
-
-draw_work()
+draw_map()
 
 # %% [markdown]
-# **Figure 14.1.** At fixed work an ensemble beats one model on the easy task and, from four members on, loses
-# on the hard one (left), and on the easy task the best exponent lies short of one model (right). Left: lines
-# are the full theory and markers are simulations. Right: lines are eq. (14.2), and crosses are slopes of the
-# full theory. On the easy task, four members have 0.87 times the risk of one model. The best exponent is
-# 0.857, against one model's 0.750.
+# **Figure 14.1.** Under fair rules the ensemble's large wins are confined to bags on noisy labels, and grow as
+# the task gets easier. Each number is the best ensemble's excess risk as a multiple of the best single
+# model's, at 330 million operations. Noise means $\sigma^2 = 0.05$, and paid features have $D = 100$.
 #
-# The explorer shows the tuned risk at fixed work, with plenty of examples. At the opening setting the curve
-# dips well below the single model, and a larger budget deepens the dip and moves it to more members. Raise
-# $\alpha$ to 2 and the first splits merely tie; above that they lose. Lower $r$ well below $1/2$ and only a
-# shallow one is left, which exercise 1 explains.
+# Look at the last two rows. Without bags, one model wins every cell. With bags and no noise, no ensemble gains
+# more than 3%, and one model wins clearly only at the largest $\alpha$. With bags and noise, the ensemble wins
+# every cell: by little at the small $r$ of images, and by a factor of up to 8 on easy tasks.
+#
+# The explorer adds the last two dimensions, the budget and $D$, under fair rules. It opens at our easy, noisy
+# task, and its second points are those of Figure 14.1. The bagged ensemble's lead grows with the budget. Raise
+# $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then put $r$
+# back and remove the noise: most of it goes again.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-members = np.geomspace(1, 256, 25)
+budgets = budget * 100.0 ** np.arange(-1, 3)
 
 
-def draw_split(alpha: float, r: float, width: int) -> list[Panel]:
-    risks = rfe.optimal_risk(rfe.power_law(alpha, r), P=1e12, N=width / np.sqrt(members), K=members).total
+def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel]:
+    rules = fair._replace(D=D)
     curves = [
-        Curve(members, risks / risks[0], "ensemble"),
-        Curve(members[[0, -1]], 1, "one model", "reference"),
+        Curve(budgets, [ratio(side, alpha, r, noise_var, W, rules) for W in budgets], f"{side} ensemble")
+        for side in ("bagged", "shared")
     ]
-    return [Panel("members K, sharing the work", "relative risk", curves, log="xy", ylim=(0.05, 5))]
+    curves.append(Curve(budgets[[0, -1]], 1, "one model", "reference"))
+    return [Panel("work W", "excess risk, relative to one model", curves, log="xy")]
 
 
 explorer = Explorer(
-    draw_split,
-    alpha=Slider("capacity α", [1.2, 1.5, 2, 2.5], start=1.5),
-    r=Slider("source r", [0.1, 0.3, 0.8, 1.2], start=1.2),
-    width=Slider("the budget: one model's width", [256, 4096, 65536], start=4096),
+    draw_budgets,
+    alpha=Slider("capacity α", alphas, start=1.5),
+    r=Slider("source r", [0.15, 0.5, 1.2], start=1.2),
+    noise_var=Slider("noise σ²", noises, start=0.05),
+    D=Slider("inputs D", [10, 100, 784], start=100),
 )
 explorer
 
 # %% [markdown]
+# ## The result
+#
+# Why bags, and why noise? The answer is clearest at large budgets, where each contestant's least excess risk
+# falls as a power of the work, $\Delta \sim W^{-s}$. Write $s_1$ for the exponent of one model, $s_K$ for the
+# shared ensemble's, and $s'_K$ for the bagged ensemble's.
+#
+# Suppose that a member learns $T$ modes, as in chapter 8, and that its solver spends about $T^c$ operations on
+# each entry of $\Phi$. By eq. (14.2), CG has $c = \alpha/(2 + \alpha)$. The direct solver has $c = 1$ at best,
+# and no solver that reads the whole table can get below $c = 0$. A fixed $D$ only changes a constant factor.
+#
+# > **Proposition 11 (a budget of compute).** Take the power law of eq. (2.6) with infinitely many modes, and
+# > ignore logarithms. Let $\alpha > 1$, $r > 0$ and $0 \le c \le 1$. Let $s_U = 2\alpha \min(r, 1)$ and
+# > $s_V = 2\alpha \min(r, 1/2)$. Then $s_K = s_1$. If $\sigma^2 = 0$, then
+# >
+# > $$ \frac{1}{s_1} = \min\Big( 1 + \frac{2 + c - s_V}{s_U},\ \frac{2 + c}{s_V} \Big), \qquad s'_K = s_1. \tag{14.4} $$
+# >
+# > If $\sigma^2 > 0$, then
+# >
+# > $$ \frac{1}{s_1} = 1 + \min\Big( 1 + \frac{2 + c - s_V}{s_U},\ \frac{2 + c}{s_V} \Big), \qquad \frac{1}{s'_K} = 1 + \frac{2 + c}{s_U}. \tag{14.5} $$
+# >
+# > If $r \le 1/2$, then $s'_K = s_1$. If $r > 1/2$ and $\sigma^2 > 0$, then $s'_K > s_1$.
+#
+# In words: splitting the features never improves the exponent. Splitting the examples does, exactly when the
+# labels are noisy and the task is easy.
+#
+# *Proof.* We ask for the least work, $W \sim KPN T^c$, that reaches a given small $\Delta$.
+#
+# **Step 1: three errors.** By eq. (8.4), the target's part of $U$ falls as $T^{-s_U}$, and $V$ as $T^{-s_V}$.
+# Both $b$ and $d$ grow as $T$. Put these into eq. (5.1) or eq. (14.3), and write $P_a$ for the examples that
+# are read in all: $KP$ with bags, and $P$ without. Then
+#
+# $$ \Delta \sim \underbrace{T^{-s_U}}_{\text{modes missed}} + \underbrace{\frac{T^{1 - s_V}}{KN}}_{\text{random features}} + \underbrace{\frac{\sigma^2\, T}{P_a}}_{\text{noise}}. \tag{14.6} $$
+#
+# Each term must be as small as $\Delta$. Also $N \ge T$ and $P \ge T$, as a member cannot learn more modes
+# than it has features or examples.
+#
+# **Step 2: sharing gains nothing.** Without bags, the work and the errors depend on $K$ and $N$ only through
+# their product. So one model does as well as any split.
+#
+# **Step 3: no noise.** The last term is absent, so $P \sim T$ is enough, and bags have nothing to add. The
+# features must number $\max(T,\ T^{1 - s_V}/\Delta)$. The least $T$ that will do is $\Delta^{-1/s_U}$, and
+# nothing is gained beyond $\Delta^{-1/s_V}$, where the two counts meet. In between the work is a power of $T$,
+# so it is least at one end. The two ends give the two entries of eq. (14.4).
+#
+# **Step 4: noise.** Now $P_a \sim T/\Delta$. For one model that multiplies the work by $1/\Delta$. A bagged
+# ensemble can take $K \sim 1/\Delta$ members with $P \sim N \sim T$, at the least $T$. That brings all three
+# terms down to $\Delta$, for the work $T^{2 + c}/\Delta$. No less will do, since each of the $P_a$ examples
+# meets at least $T$ features. This is eq. (14.5), whose two exponents differ just when $s_U > s_V$. ∎
+#
+# So on an easy, noisy task we need far more examples than modes, and far more features than modes. One model
+# pays for every pair of an example and a feature. A bagged ensemble pays only for the pairs within each
+# member, which are a $K$-th of them, and loses only a constant factor in risk.
+
+
+# %%
+def exponents(alpha: float, r: float, noise_var: float, c: float) -> np.ndarray:
+    """Proposition 11, for each of the three sides."""
+    s_U = 2 * alpha * min(r, 1)
+    s_V = 2 * alpha * min(r, 1 / 2)
+    clean = min(1 + (2 + c - s_V) / s_U, (2 + c) / s_V)
+    return 1 / np.array([1 + clean, 1 + clean, 1 + (2 + c) / s_U] if noise_var else [clean] * 3)
+
+
+# %% [markdown]
+# The search knows nothing of this argument, so it can check it. As in chapter 8, we measure slopes at budgets
+# that no computer could spend, and allow twice what a logarithm can shift them.
+
+# %%
+huge = np.array([1e40, 1e50])
+
+
+def slopes(alpha: float, r: float, noise_var: float, c: float) -> np.ndarray:
+    rules = Rules(steps=1 / 4, c=c)  # T^c operations an entry
+    risks = [[best(side, alpha, r, noise_var, W, rules).excess for side in SIDES] for W in huge]
+    return np.log(np.divide(*risks)) / np.log(huge[1] / huge[0])
+
+
+settings = [(source, noise_var) for source in (0.3, r) for noise_var in noises]
+laws = np.array([exponents(alpha, *setting, alpha / (2 + alpha)) for setting in settings])
+found = np.array([slopes(alpha, *setting, alpha / (2 + alpha)) for setting in settings])
+assert np.allclose(found, laws, rtol=0, atol=2 / np.log(huge[0]))
+
+labels = pd.MultiIndex.from_tuples(settings, names=["r", "σ²"])
+columns = pd.MultiIndex.from_product([["Proposition 11, with CG", "slope of the search"], SIDES])
+pd.DataFrame(np.c_[laws, found], labels, columns).round(3)
+
+# %% [markdown]
+# ## Against simulation
+#
+# Two things need a test: the formula for bags, and our rule for CG. Here is CG in a form that shows what it
+# does. Each step finds one new direction for the weights, and the result is ridge regression within the
+# directions found. Keeping them orthogonal guards against rounding, at little cost.
+
+
+# %%
+def conjugate_gradients(Phi: np.ndarray, y: np.ndarray, ridge: float, J: int) -> np.ndarray:
+    """The weights after J steps."""
+    basis = np.zeros((J, Phi.shape[1]))
+    images = np.zeros((J, len(y)))
+    for step in range(J):
+        direction = (images[step - 1] if step else y) @ Phi
+        for _ in range(2):
+            direction -= (basis @ direction) @ basis
+        basis[step] = direction / np.linalg.norm(direction)
+        images[step] = Phi @ basis[step]
+    return np.linalg.solve(images @ images.T + ridge * np.eye(J), images @ y) @ basis
+
+
+# %% [markdown]
+# We train each contestant on the noisy task, at the settings that the search chose for it with CG and free
+# features. To keep it quick, the budget is a hundredth of ours. Each member is solved both ways.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def whole(entry: Entry) -> Entry:
+    P, N, K, J = (round(size) for size in entry[1:5])
+    return entry._replace(P=P, N=N, K=K, J=min(J, P, N))
+
+
+def solved(Phi: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
+    if len(y) >= Phi.shape[1]:
+        return np.linalg.solve(Phi.T @ Phi + ridge * np.eye(Phi.shape[1]), y @ Phi)
+    return np.linalg.solve(Phi @ Phi.T + ridge * np.eye(len(y)), y) @ Phi
+
+
+def train(task: rfe.Task, side: str, entry: Entry, rng: np.random.Generator) -> np.ndarray:
+    """One draw's exact excess risk on the Gaussian model, solved directly and by CG."""
+    roots = np.sqrt(task.eigenvalues)
+    target, fitted = roots * task.weights, 0
+    for member in range(entry.K):
+        if member == 0 or side == "bagged":
+            inputs = rng.standard_normal((entry.P, roots.size), np.float32)
+            y = inputs @ target + np.sqrt(task.noise_var) * rng.standard_normal(entry.P)
+        A = rng.standard_normal((entry.N, roots.size), np.float32) * np.float32(roots / np.sqrt(entry.N))
+        Phi = (inputs @ A.T).astype(float)
+        both = [solved(Phi, y, entry.ridge), conjugate_gradients(Phi, y, entry.ridge, entry.J)]
+        fitted = fitted + np.array(both) @ A / entry.K
+    return ((fitted - target) ** 2).sum(axis=1)
+
+
+# %%
+task = rfe.power_law(alpha, r, modes, noises[1])
+entries = {side: whole(best(side, alpha, r, task.noise_var, budget / 100, Rules(steps=2))) for side in SIDES}
+generator = np.random.default_rng(seed)
+trained = {
+    side: np.array([train(task, side, entry, generator) for _ in range(trials)])
+    for side, entry in entries.items()
+}
+
+# %%
+predicted = {}
+allowances = []
+for name, chosen in entries.items():
+    sizes = {"P": 1e30 if name == "bagged" else chosen.P, "bag": chosen.P, "N": chosen.N, "K": chosen.K}
+    theory = rfe.risk(task, **sizes, ridge=chosen.ridge)
+    predicted[name] = theory.total - task.noise_var
+    allowances.append(verify.finite_size(task, P=chosen.P, N=chosen.N, kappa=theory.kappa))
+    assert verify.agrees(
+        trained[name][:, 0], predicted[name], allowance=allowances[-1], label=f"{name}, direct"
+    )
+
+pooled = np.concatenate([trained[side][:, 0] / predicted[side] for side in SIDES])
+assert verify.agrees(pooled, 1.0, allowance=np.mean(allowances), label="all three together")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def with_error(values: np.ndarray) -> str:
+    return f"{values.mean():,.0f} ± {values.std(ddof=1) / np.sqrt(len(values)):.0f}"
+
+
+pd.DataFrame(
+    [
+        [*entry[1:5], f"{1e6 * predicted[side]:,.0f}", *map(with_error, 1e6 * trained[side].T)]
+        for side, entry in entries.items()
+    ],
+    SIDES,
+    ["P", "N", "K", "J", "formula", "direct", "CG"],
+)
+
+# %% [markdown]
+# The last three columns are excess risks in millionths, with standard errors. The formula holds for all three
+# contestants, and 8 steps of CG come within 1% of the direct solver. Across the corners of our map, with and
+# without noise, the steps of eq. (14.2) bring it within 5%.
+#
 # ## On a real clock
 #
-# The count $PKN^2$ leaves out three things, and the first two favour one model.
+# A count of operations leaves much out. Drawing the features' directions takes time, small matrices run
+# slowly, and a step of CG waits on memory. So we [timed the training](reference/sweeps.md), with no formula
+# involved, on three power laws with $\alpha = 1.5$, and on MNIST and CIFAR-10 with ReLU features.
 #
-# - **Computing the features** takes about $PKND$ operations for $D$ inputs. That grows as we split, and it
-#   exceeds the work that we counted once $N < D$.
-# - **Small matrices run less efficiently** than large ones, for the same number of operations.
-# - **Solving** takes about $KN^3$, which is small while $N \ll P$. And members can run on separate machines,
-#   which we do not count in their favour.
-#
-# So we [timed the training](reference/sweeps.md), on MNIST, on CIFAR-10, and on a smooth target of eight
-# inputs, which is easy and has cheap features. For each ensemble we compare two single models: the one with
-# the same work, and the one that takes the same processor time, found by interpolating between the single
-# models that we timed.
+# We trained one model and bagged ensembles over a grid of $P$, $N$, $K$, ridges, and solvers with any of
+# several numbers of steps. Shared ensembles are left out, since members that share examples only make more
+# similar errors at the same cost. For each trial and each limit on time, each side picks its settings on the
+# validation rows of the *other* trials, and is scored on this trial's test rows.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def picked(run: xr.Dataset, side: xr.DataArray, cost: xr.DataArray, limits: np.ndarray) -> xr.Dataset:
+    """For each trial and limit, the affordable setting that does best on the other trials."""
+    others = run.validation.sum("trial", skipna=False) - run.validation
+    allowed = side & (cost <= xr.DataArray(limits, dims="limit"))
+    choice = others.where(allowed).argmin(["P", "ensemble", "steps", "ridge"])
+    return run.assign(cost=cost.broadcast_like(run.mse)).isel(choice).transpose("trial", "limit")
+
+
+def race(run: xr.Dataset, cost: xr.DataArray, limits: np.ndarray) -> np.ndarray:
+    """Test errors, by side, trial and limit. Picks cost less than their limit, so we interpolate."""
+    wider = np.r_[limits, 2 * limits[-1]]
+    sides = [picked(run, side, cost, wider) for side in (run.K == 1, run.K > 1)]
+    logs = [zip(np.log(side.cost.values), np.log(side.mse.values), strict=True) for side in sides]
+    return np.exp([[np.interp(np.log(limits), *trial) for trial in side] for side in logs])
+
+
+def on_the_clock(run: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Limits up to half the time of the grid's best single model, so that the grid's edge binds no one."""
+    seconds = run.seconds.min("trial")
+    champion = run.validation.mean("trial").where(run.K == 1).min("ridge").argmin(...)
+    limits = seconds.isel(champion).item() / 2.0 ** np.array([3, 2, 1])
+    return limits, race(run, seconds, limits)
+
+
+def lead(errors: np.ndarray) -> tuple[float, float]:
+    """The ensemble's error as a multiple of one model's, over all limits, and its standard error."""
+    means = errors.mean(axis=1, keepdims=True)
+    factor = np.exp(np.log(means[1] / means[0]).mean())
+    one, many = (errors / means).mean(axis=2)
+    return factor, factor * (many - one).std(ddof=1) / np.sqrt(len(one))
 
 
 # %%
-def against_one_model(run: xr.Dataset) -> pd.DataFrame:
-    """Each ensemble's risk and time, as multiples of a single model's."""
-    risk = run.mse.mean("trial").min("ridge").values
-    time = run.seconds.sum("stage").min("trial").values
-    single = run.K.values == 1
-
-    def of_single(values: np.ndarray, along: np.ndarray) -> np.ndarray:
-        return np.exp(np.interp(np.log(along), np.log(along[single]), np.log(values[single])))
-
-    work = (run.K * run.N**2).values
-    ratios = [risk / of_single(risk, work), time / of_single(time, work), risk / of_single(risk, time)]
-    names = [f"{K} × {N}" for K, N in zip(run.K.values, run.N.values, strict=True)]
-    return pd.DataFrame(
-        np.transpose(ratios), names, ["risk, same work", "time, same work", "risk, same time"]
-    )[~single]
-
-
-# %%
-titles = {"smooth": "smooth target", "mnist": "MNIST", "cifar10": "CIFAR-10"}
-runs = {title: rfe.load_result(verify.stored(f"compute-{name}")) for name, title in titles.items()}
-table = pd.concat({title: against_one_model(run) for title, run in runs.items()})
-
-assert (table.loc["smooth target", "risk, same work"] < 1).all()
-assert (table["time, same work"] > 1).all()
-table.round(2)
+titles = {
+    "noisy": "easy, noisy",
+    "clean": "easy, no noise",
+    "hard": "hard, noisy",
+    "mnist": "MNIST",
+    "cifar10": "CIFAR-10",
+}
+runs = {title: rfe.load_result(verify.stored(f"compute-race-{name}")) for name, title in titles.items()}
+clock = {title: on_the_clock(run) for title, run in runs.items()}
+leads = pd.DataFrame(
+    [lead(errors) for _, errors in clock.values()], list(clock), ["ensemble / one model", "standard error"]
+)
+leads.round(3)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_clock() -> None:
-    axes = plotting.panels(3, xscale="log", yscale="log", xlabel="processor seconds to train")
-    for ax, (title, run) in zip(axes, runs.items(), strict=True):
-        time, risks = run.seconds.sum("stage").min("trial"), verify.at_best_ridge(run.mse)
-        single = run.K == 1
-        plotting.simulation(ax, time[single], risks[:, single], fmt="o:", label="one model")
-        plotting.simulation(ax, time[~single], risks[:, ~single], fmt="s", label="ensembles, K × N")
-        for x, y, count, size in zip(time, risks.mean("trial"), run.K.values, run.N.values, strict=True):
-            if count > 1:
-                side = (
-                    {"ha": "right", "va": "top"}
-                    if count == 4 and title == "smooth target"
-                    else {"va": "bottom"}
-                )
-                ax.annotate(f" {count}×{size} ", (x, y), fontsize=7.5, color="C1", **side)
-        plotting.plain_ticks(ax.xaxis, [1, 3])
-        plotting.plain_ticks(
-            ax.yaxis,
-            [1, 2, 5] if title == "smooth target" else np.arange(1, 10, 0.5 if title == "MNIST" else 0.2),
-        )
-        ax.set_title(title)
-    axes[0].set_ylabel("risk at the best ridge")
-    ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    *axes, spare = plotting.panels(3, 2, xscale="log", xlabel="processor seconds to train").ravel()
+    for ax, (title, (limits, errors)) in zip(axes, clock.items(), strict=True):
+        for side, fmt, label in zip(errors, ["o:", "s:"], ["one model", "bagged ensemble"], strict=True):
+            plotting.simulation(ax, limits, side, fmt=fmt, label=label)
+        if runs[title].attrs["parameters"]["data"]:
+            ax.set(title=title, ylabel="risk")
+        else:
+            ax.set(title=title, ylabel="excess risk", yscale="log")
+            plotting.plain_ticks(ax.yaxis)
+        plotting.plain_ticks(ax.xaxis)
+    spare.axis("off")
+    spare.legend(*ax.get_legend_handles_labels(), loc="center")
 
 
 draw_clock()
 
 # %% [markdown]
-# **Figure 14.2.** An ensemble wins on the clock only if it lies below the dotted line of the single models,
-# and the best ensembles lie about on it. Each time is the shortest of four trials on one core, with 16,000
-# examples for the smooth target and 8,000 for the images. The machine was shared, and times differ between
-# trials by up to 50%, so read the last column of the table loosely.
+# **Figure 14.2.** On the clock, too, the bagged ensemble is far ahead only on the easy task with noise. The easy
+# tasks have $r = 1.2$, the hard one has $r = 0.3$, and noise means $\sigma^2 = 0.05$. Bars are standard
+# deviations over trials. A setting's time is the shortest of its trials, on one core, in double precision.
 #
-# The count is right about the risk. On the smooth target, four members of 512 features have 0.75 times the
-# risk of one model with the same work. The images have a very small $r$, and there the gain is at most 4%, as
-# exercise 1 leads us to expect.
+# On the easy, noisy task the ensemble has under 0.6 times the excess risk of one model that trains as long.
+# Remove the noise, and it gains nothing beyond 10%. On the hard task it gains less than 25%. The images have
+# a still smaller $r$, and there the two sides are within 10% of each other's risk. The grid is
+# coarse, and times depend on the machine, so a few percent either way mean little.
 #
-# But little of it survives the clock. Those four members take 1.40 times as long as the model with the same
-# work, and against one model that takes as long, the factor is 0.98. On the images, where the features are
-# costly, the ensembles take up to 4.9 times as long, and none is better by more than 1%. The exponent says
-# that an easy task's ensemble pulls ahead at larger budgets, where the neglected costs fade. We have not
-# timed those.
+# The same runs give a harder test of our rule for CG, in which each side may stop whenever it likes. We
+# charge each setting by eq. (14.1) with free features, and let both sides pick as before, for 20 million
+# operations. The table compares what they reach with the formula's risk at the settings of our search.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def by_count(run: xr.Dataset, W: float) -> list[float]:
+    given = run.attrs["parameters"]
+    law = given["alpha"], given["r"]
+    finite = rfe.power_law(*law, given["modes"], given["noise_var"])
+    chosen = [best(side, *law, finite.noise_var, W, Rules(steps=2)) for side in ("one", "bagged")]
+    risks = [rfe.risk(finite, P=1e30, bag=e.P, N=e.N, K=e.K, ridge=e.ridge).total for e in chosen]
+    one, many = np.array(risks) - finite.noise_var
+    operations = work(1.0 * run.P, run.N, run.K, J=run.steps.where(run.steps > 0, np.inf))
+    errors = race(run, operations, np.array([W]))
+    return [errors[0].mean() / one, errors[1].mean() / many, many / one, *lead(errors)]
+
+
+counted = 2e7
+rule = pd.DataFrame(
+    [by_count(run, counted) for run in list(runs.values())[:3]],
+    list(runs)[:3],
+    pd.MultiIndex.from_tuples(
+        [("trained / formula", side) for side in ("one", "bagged")]
+        + [("ensemble / one model", source) for source in ("formula", "trained", "standard error")]
+    ),
+)
+rule.round(2)
+
+# %% [markdown]
+# Our rule is cautious. On the easy, noisy task both sides do best with at most half its steps, and stopping so
+# early lowers their excess risk by as much as 50%. That helps the ensemble at least as much as one model, so the
+# formula's ratio does not flatter the ensemble.
 #
-# **At fixed features one model wins. At fixed compute it depends on the task**, and at these sizes, on one
-# core, it is at best near a tie.
+# **At fixed compute an ensemble wins by much only if the labels are noisy and each member gets its own
+# examples.** We looked for exceptions under fair rules, from $\alpha = 1.1$ to 3, from $r = 0.05$ to 1.5, and
+# from $10^8$ to $10^{15}$ operations. Without noise or without bags, no ensemble gained 20%.
 #
 # ## Where it stops holding
 #
+# The bags' lead needs examples to be cheaper than the time to use them, as exercise 1 shows. It is a lead in
+# *excess* risk, too: near the noise floor, the total risk barely moves.
+#
+# We count training at one ridge, on one core. The search for the settings is not charged, nor memory, nor
+# prediction, which costs in proportion to $KN$. Nor do we credit members for running on separate machines.
+#
+# Proposition 11 is about ridge regression, fitted by a solver that reads all of $\Phi$. A solver that visits
+# only some pairs of an example and a feature could borrow the bags' trick for one model. And CG that stops
+# early is a filter of its own, which can beat every ridge.
+#
 # All the fine print of [chapter 8's law](11_limits.ipynb#The-fine-print-of-the-scaling-law) applies. Above
-# all, label noise puts a floor under the risk, and near that floor no split gains much. As long as every
-# member has $N > P$, the kernel form is cheaper, its cost grows as $KN$, and Theorem 5.1 is the answer again.
-# Prediction costs in proportion to $KN$, and so does a pass of an iterative solver: those too are budgets of
-# features.
+# all, limits arrive slowly. With $P$ forced and huge, $\alpha = 1.2$, $r = 0.45$ and neither noise nor ridge,
+# eight members beat one very wide model by 35%, but one of 256 features by only 6%.
 #
 # ## Exercises
 #
-# **1.** On a hard task no ensemble has a better *exponent*. Can a few members still win by a constant factor?
+# **1.** Take the easy, noisy task under fair rules, but suppose that only 5,000 examples exist, so that the
+# bags overlap. Does the bagged ensemble's lead still grow with the budget?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# **Yes, if $\alpha < 2$.** For $r < 1/2$, [the variance is the share
-# $2r$](11_limits.ipynb#The-fine-print-of-the-scaling-law) of one model's risk, and both parts scale as
-# $N^{-2\alpha r}$. At fixed work $N$ falls as $K^{-1/2}$. So $K$ members have
-#
-# $$ E^K \simeq K^{\alpha r} \Big( 1 - 2r + \frac{2r}{K} \Big)\, E^1, $$
-#
-# where $E^1$ is the risk of the single model with the same work. The slope in $\log K$ at $K = 1$ is
-# $r(\alpha - 2)$ times $E^1$, which is negative for $\alpha < 2$. The gain is small for a small $r$, and
-# grows without bound as $r$ nears $1/2$. For $\alpha = 1.5$ and $r = 0.3$, two members lower the risk by 4%,
-# and four raise it by 3%. For $\alpha = 1.2$ and $r = 0.45$, eight lower it by 35%.
+# **No, it vanishes.** At our budget one model can afford only about 1,800 of the examples. The bags reach all
+# of them, and have 0.45 times its excess risk. With 100 times the work, one model uses them all too, and the
+# ensemble gains less than 5%. Both then approach the tuned kernel on those examples, which no ensemble beats
+# ([chapter 6](06_no_free_lunch.ipynb)).
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
-hard = rfe.power_law(1.5, 0.3)
-few = np.array([1, 2, 4])
-at_fixed_work = rfe.risk(hard, P=1e30, N=1e15 / np.sqrt(few), K=few, ridge=0).total
-factors = few ** (hard.alpha * hard.r) * (1 - 2 * hard.r + 2 * hard.r / few)
-assert np.allclose(at_fixed_work / at_fixed_work[0], factors, rtol=1e-6)
-
-nearly_easy = rfe.power_law(1.2, 0.45)
-alone, eight = rfe.risk(nearly_easy, P=1e90, N=1e60 / np.sqrt([1, 8]), K=[1, 8], ridge=0).total
-assert eight < alone
+scarce = fair._replace(supply=rows)
+example = (1.5, 1.2, noises[1])
+early, late = (ratio("bagged", *example, W, scarce) for W in (budget, 100 * budget))
+assert early < late and np.isclose(best("one", *example, 100 * budget, scarce).P, rows, rtol=0.05)
 
 # %% [markdown]
-# **2.** On an easy task with $\alpha = 1.5$ and $r > 1$, you get 128 times the compute that you had already
-# split in the best way. How should the width and the number of members grow, and what do you gain?
+# **2.** Take $\alpha = 1.5$, $r = 1.2$ and noisy labels. One model gets the best solver imaginable, with
+# $c = 0$, and the bagged ensemble must solve directly. Whose excess risk falls faster?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# Equation (14.3) gives $\ell_* = 2/7$. So the width should grow **4 times** and the number of members **8
-# times**, and the risk falls 64 times. For one model, the same increase lowers its risk 38 times.
+# Still the ensemble's. Here $s_U = 3$ and $s_V = 1.5$, so eq. (14.5) gives $s_1 = 6/13$ at $c = 0$. The members
+# need only $N \sim T$, so their direct solver has $c = 1$, and $s'_K = 1/2$. One model's trouble is the size
+# of its table $\Phi$, and no solver that reads it can mend that.
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 2, checked in code
-very_easy = rfe.power_law(1.5, 1.5)
-more = 128
-budgets = 1e60 * np.array([1, more])
-split, whole = (spent(budgets, ell) for ell in (best_growth(very_easy.alpha, very_easy.r), 1 / 2))
-gains = [np.divide(*rfe.optimal_risk(very_easy, **path).total) for path in (split, whole)]
-assert np.allclose(gains, more ** np.array([6 / 7, 3 / 4]))
+ideal = slopes(*example, c=0)[0]
+direct = [best("bagged", *example, W, Rules()).excess for W in huge]
+handicapped = np.log(direct[0] / direct[1]) / np.log(huge[1] / huge[0])
+assert np.allclose([ideal, handicapped], [exponents(*example, 0)[0], exponents(*example, 1)[2]], atol=1e-3)
+assert handicapped > ideal

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 from sweep_tools import local_dataset, run_cells
 
 import rfe_utils as rfe
@@ -114,3 +115,39 @@ def test_the_data_is_what_the_results_were_computed_from(name, monkeypatch):
 def test_single_models_are_within_six_percent_of_the_authors_plots(name, authors):
     best = read(f"figure2-{name}")[1]["mse"].mean("trial").min("ridge").swap_dims(ensemble="K")
     np.testing.assert_allclose(best.sel(K=1, P=[128, 1024, 8192]), authors, rtol=0.06)
+
+
+def test_a_race_scores_bagged_members_as_scikit_learn_does():
+    """With as many steps as the ridge needs, conjugate gradients must agree with the direct solver too."""
+    sizes = {"P": [80], "N": [60], "K": [3], "examples": 240, "M": 180, "held_out": 100}
+    result = run_cells(
+        notebook_text("compute_race"),
+        sizes | {"data": "digits", "steps": [0, 2, 30], "ridge": [0.3], "trials": [0]},
+    ).squeeze()
+
+    data, rng = rfe.digits(), np.random.default_rng([0, 0, 0])
+    bags = rng.permutation(len(data.y))[:240].reshape(3, 80)
+    held = rng.permutation(len(data.y_test))[:200]
+    directions = np.random.default_rng([0, 0, 1]).standard_normal((3, 60, 64)) * np.sqrt(2 / 64 / 60)
+    scores = [
+        Ridge(0.3, fit_intercept=False)
+        .fit(np.maximum(data.X[bag] @ own.T, 0), data.y[bag])
+        .predict(np.maximum(data.X_test[held] @ own.T, 0))
+        for bag, own in zip(bags, directions, strict=True)
+    ]
+    halves = ((np.mean(scores, axis=0) - data.y_test[held]) ** 2).reshape(2, 100).mean(axis=1)
+    for name, expected in zip(["validation", "mse"], halves, strict=True):
+        np.testing.assert_allclose(result[name].sel(steps=[0, 30]), expected, rtol=1e-4)
+        assert result[name].sel(steps=2) > 1.1 * expected
+
+
+def test_a_race_leaves_out_what_is_too_large_and_times_the_rest():
+    result = run_cells(notebook_text("compute_race"), {"trials": [0]}).sel(steps=0)
+    fits = (result.K * result.P <= 1024) & (result.K * result.P * result.N <= 32768)
+    assert fits.any() and not fits.all() and (result.K * result.N <= 256).all()
+    assert (result.mse.notnull() == fits).all() and ((result.seconds >= 0) == fits).all()
+
+
+def test_a_race_refuses_data_with_too_few_rows():
+    with pytest.raises(ValueError, match="5000 training rows.*Lower examples or held_out"):
+        run_cells(notebook_text("compute_race"), {"data": "digits", "examples": 5000})
