@@ -18,8 +18,8 @@
 # a random-feature ensemble in a few lines, and then the three moves that the rest of the book stands on:
 #
 # 1. infinitely many features give a **kernel**, and the kernel has a **spectrum**;
-# 2. for the test error, real data behaves like **Gaussian** data with that spectrum;
-# 3. at large sizes the test error stops being random, so it has a **deterministic equivalent**.
+# 2. for the test error, data with many inputs often behaves like **Gaussian** data with that spectrum;
+# 3. as all sizes grow together the test error stops being random, so it has a **deterministic equivalent**.
 
 # %% tags=["parameters"]
 seed = 0
@@ -139,8 +139,8 @@ result.mean("trial").to_dataframe().set_index("K")[list(result)].round(3)
 # that a true claim fails once in 10,000 runs. `verify.margin` is that amount alone. Where the theory has a
 # known error, a check adds an allowance for it.
 #
-# Five members beat one, but they also cost five times the features. Whether they beat *one member five times
-# as wide* is the question of this book.
+# Here five members beat one by every measure, but they also cost five times the features. Whether they beat
+# *one member five times as wide* is the question of this book.
 #
 # To get a feel for averaging, try it on a curve. At $N = 6$ the members are crude in different ways, and
 # their average is better than the typical member. Raise $N$, and they draw together, until averaging has
@@ -216,8 +216,8 @@ assert verify.agrees(slopes, -1 / 2, label="exponent of N in the kernel's error,
 #
 # ## The spectrum
 #
-# A kernel can be diagonalised like a symmetric matrix. There are **eigenvalues**
-# $\eta_1 \ge \eta_2 \ge \dots \ge 0$ and functions $\theta_t(x)$, the **modes**, such that
+# A kernel can be diagonalised like a symmetric matrix. There are **eigenvalues** $\eta_t \ge 0$, numbered
+# from the largest down, and functions $\theta_t(x)$, the **modes**, such that
 #
 # $$ H(x, x') = \sum_t \theta_t(x)\,\theta_t(x'), \qquad f_*(x) = \sum_t \bar w_t\,\theta_t(x). \tag{2.5} $$
 #
@@ -369,14 +369,14 @@ def draw_universality() -> None:
 draw_universality()
 
 # %% [markdown]
-# **Figure 2.2.** Real digits and a Gaussian model with the same task have nearly the same risk at every
-# width, for one member (left) and for three (right). Both are simulations; the markers are shifted sideways a
-# little to keep them apart.
+# **Figure 2.2.** Real digits and a Gaussian model with the same task have nearly the same risk at each of
+# these widths, for one member (left) and for three (right). Both are simulations at one ridge; the markers
+# are shifted sideways a little to keep them apart.
 #
 # ## The risk concentrates
 #
 # The risk in eq. (2.3) is a random number: it depends on which examples and which directions were drawn. But
-# it depends only a little on each of many independent draws, and such quantities hardly fluctuate.
+# if it depends only a little on each of many independent draws, it will hardly fluctuate.
 #
 # To watch that happen, we grow a problem in proportion. There are always $N = P/2$ features in each of two
 # members, and $2P$ modes whose eigenvalues and powers keep the same profile.
@@ -429,8 +429,8 @@ draw_concentration()
 #
 # That value is the **deterministic equivalent** of the risk. We write $\simeq$ for "equal up to a relative
 # error that vanishes as the sizes grow". The line in Figure 2.3 came from `rfe.risk`, which trains nothing
-# and sees only the task and the four numbers $P$, $N$, $K$ and $\lambda$. [Chapter 3](03_fixed_point.ipynb)
-# derives it.
+# and sees only the task and the four numbers $P$, $N$, $K$ and $\lambda$. The next three chapters derive it,
+# starting with [chapter 3a](03_fixed_point.ipynb).
 #
 # ## Where it stops holding
 #
@@ -443,9 +443,19 @@ draw_concentration()
 # | dimension-free, by [Defilippis, Loureiro and Misiakiewicz (2024)](reference/bibliography.md) | with high probability the relative error is below a bound, at finite $P$ and $N$ | no, though they must concentrate | one member only |
 #
 # As of the paper, **the dimension-free bound is not proved for $K > 1$**; its authors expect the argument to
-# extend. So for ensembles on real data, this book's evidence is experiment. Two things can make it fail.
-# Sizes can be too small, which chapter 3 quantifies. And universality can fail, as it does for [inputs with
-# heavy tails](11_limits.ipynb#When-the-data-is-not-Gaussian-enough).
+# extend. So for ensembles on real data, this book's evidence is experiment. Two things can make the theory
+# fail.
+#
+# The risk may not concentrate. More examples alone are not enough: the risk of a member with eight features
+# depends on their luck, however many examples it sees. Nor is size enough at $N = P$ with no ridge, where
+# single trials differ by a factor of two or more. [Chapter 3a](03_fixed_point.ipynb) gives a rule of thumb
+# for the error at finite sizes.
+#
+# And universality may not hold. It fails for [inputs with heavy
+# tails](11_limits.ipynb#When-the-data-is-not-Gaussian-enough), and it can fail for very few inputs, even
+# Gaussian ones. Fit a noisy wave in one input, like the explorer's, with 25 features on 100 examples. At a
+# ridge of 0.001 the real risk is over 1.5 times that of its Gaussian model, although at a ridge of 10 they
+# agree to 5%.
 #
 # ## Exercises
 #
@@ -455,8 +465,8 @@ draw_concentration()
 # <details>
 # <summary>Solution</summary>
 #
-# Set $x' = x$ in eq. (2.5) and average over the inputs. Mode $t$ contributes its mean square, $\eta_t$. And
-# at $\vartheta = 0$, eq. (2.4) gives $H(x, x) = |x|^2/D$. So
+# Put $x$ for $x'$ in eq. (2.5) and average over the inputs. Mode $t$ contributes its mean square, $\eta_t$.
+# And at $\vartheta = 0$, eq. (2.4) gives $H(x, x) = |x|^2/D$. So
 #
 # $$ \sum_t \eta_t = \mathbb{E}_x H(x, x) = \mathbb{E}_x |x|^2/D. $$
 #
@@ -489,4 +499,4 @@ before = plain @ rfe.ridge_path(plain, y, ridge)
 assert np.allclose(before, stretched @ rfe.ridge_path(stretched, y, stretch**2 * ridge))
 
 # %% [markdown] tags=["remove-cell"]
-# Next: [3. The fixed point](03_fixed_point.ipynb)
+# Next: [3a. The fixed point](03_fixed_point.ipynb)

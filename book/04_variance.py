@@ -16,10 +16,9 @@
 # the part of the error that comes from the luck of the features. How large is that part, and how fast does it
 # go?
 #
-# **You need** the four sums and the risk of one member, from [chapter
-# 3](03_fixed_point.ipynb#The-risk-of-one-member). **You will learn** to split the risk into a **bias** that
-# no amount of averaging touches and a **variance** that falls as $1/K$, and to predict and measure each on
-# its own.
+# **You need** the four sums and the risk of one member, from [chapter 3b](03b_one_member.ipynb). **You will
+# learn** to split the risk into a **bias** that no amount of averaging touches and a **variance** that falls
+# as $1/K$, and to predict and measure each on its own.
 
 # %% tags=["parameters"]
 seed = 0
@@ -71,8 +70,8 @@ power = task.weights**2 * eta
 # Take two members with independent features. Given the training set *and* a new noisy example, their errors
 # $e$ and $e'$ on it are independent, with the same mean $y - \bar f(x)$. So the mean of the *product* $e e'$,
 # over the features and then over the example, is exactly $\mathrm{Bias}^2$. We can find it as we found the
-# mean of $e^2$ in [chapter 3](03_fixed_point.ipynb#Limited-examples). There the fit was $Q(a + \bar\xi)$: the
-# filter, applied to the target plus the noise of the examples. The second member's is $Q'(a + \bar\xi')$.
+# mean of $e^2$ in [chapter 3b](03b_one_member.ipynb#Limited-examples). There the fit was $Q(a + \bar\xi)$:
+# the filter, applied to the target plus the noise of the examples. The second member's is $Q'(a + \bar\xi')$.
 #
 # **Unlimited examples.** The two members miss $(I - Q)a$ and $(I - Q')a$ of the target. The filters are
 # independent, so each may be replaced by its mean from eq. (3.6). The product of the errors is
@@ -88,10 +87,10 @@ power = task.weights**2 * eta
 #
 # $$ \mathrm{Bias}^2 \simeq \frac{U}{1 - \gamma_2}, \quad \gamma_2 = \frac{b}{P}, \qquad \mathrm{Var} \simeq E^1 - \mathrm{Bias}^2. \tag{4.3} $$
 #
-# Notice that the width $N$ enters the bias only through $\kappa$. **An infinite ensemble of narrow members
-# has the risk of one infinitely wide model with a larger ridge.** This equivalence was found for subsampled
-# and sketched ridge regression by [LeJeune et al. (2020), Patil et al. (2023), and Patil and LeJeune
-# (2024)](reference/bibliography.md).
+# Notice that the width $N$ enters the bias only through $\kappa$. So in the Gaussian model, **an infinite
+# ensemble has the risk of one infinitely wide model, at a ridge that is at least as large.** Exercise 2 finds
+# that ridge. This equivalence was found for subsampled and sketched ridge regression by [LeJeune et al.
+# (2020), Patil et al. (2023), and Patil and LeJeune (2024)](reference/bibliography.md).
 #
 # The book's proofs share one SymPy copy of eq. (3.11) and eq. (4.3), in `rfe_utils.symbolic`. It confirms
 # that the bias is the risk at $N = \infty$ and the same $\kappa$, and that the variance is positive. To read
@@ -104,7 +103,7 @@ assert verify.identical(sp.limit(sym.single, sym.N, sp.oo), sym.bias)
 assert verify.positive(sym.with_spare(sym.single - sym.bias))
 
 # %% [markdown]
-# Here are both parts in NumPy, with $\kappa$ from chapter 3.
+# Here are both parts in NumPy, with $\kappa$ from chapter 3a.
 
 # %%
 predicted = rfe.risk(task, P=P, N=N, ridge=ridge)
@@ -127,7 +126,7 @@ assert np.allclose([bias_squared, variance], [predicted.bias, predicted.variance
 # ## Measuring each part
 #
 # We follow the definition, eq. (4.1), to the letter: fix a training set, redraw the features, and look at the
-# mean and the spread of the fits. We work in chapter 3's rescaled modes, where the mean over $x$ is a sum
+# mean and the spread of the fits. We work in chapter 3a's rescaled modes, where the mean over $x$ is a sum
 # over the modes.
 #
 # One trick makes this sharp. Flipping the sign of a weight $\bar w_t$ changes no power, and so no prediction
@@ -190,7 +189,7 @@ assert verify.agrees(measured[..., 0], by_width.bias, allowance=allowance, label
 assert verify.agrees(measured[..., 1], by_width.variance, allowance=allowance + few_modes, label="Var")
 
 # %% [markdown]
-# The derivation of the bias had three heuristic steps. As in chapter 3, we divide what two real members give
+# The derivation of the bias had three heuristic steps. As in chapter 3b, we divide what two real members give
 # by what each step assumes.
 
 
@@ -254,10 +253,11 @@ def draw_parts() -> None:
 draw_parts()
 
 # %% [markdown]
-# **Figure 4.1.** The variance peaks near N = P while the bias has no peak (left), and the ensemble's risk
-# falls along a straight line in 1/K towards the bias (right). Lines are eq. (4.3) and eq. (4.2); markers are
-# measured, and most bars are too short to see. The double-descent peak of Figure 3.4 is variance, so
-# averaging divides it by $K$.
+# **Figure 4.1.** At this small ridge the variance peaks near N = P while the bias has no peak (left), and the
+# ensemble's risk falls along a straight line in 1/K towards the bias (right). The lines are from eq. (4.3)
+# and eq. (4.2); markers are measured, and most bars are too short to see. So the double-descent peak at
+# $N = P$, as in Figure 3.4, is variance here, and averaging divides it by $K$. [Not every peak
+# is](#Where-it-stops-holding).
 #
 # The law needs no Gaussian assumption, so it must hold on the digits too. Two points fix a line: the risks of
 # two and of four members should foretell the risk of sixteen.
@@ -273,8 +273,11 @@ assert verify.agrees(1 + (sixteen - foretold) / foretold.mean(), 1, label="the l
 # %% [markdown]
 # In the explorer, set $N = 100$, which equals $P$, and a ridge of 0.0001. The variance towers over the bias.
 # Each doubling of $K$ halves $\mathrm{Var}/K$, so at first it nearly halves the risk too, until the risk
-# levels off at the bias. Then move $N$ far above $P$, or raise the ridge to 1, and averaging has less than a
-# fifth of the risk left to remove.
+# levels off at the bias. Then widen the members: the variance is 44% of one member's risk at $N = 200$, 21%
+# at $N = 400$ and 5% at $N = 1600$. Or go back and raise the ridge to 1, which leaves it 13%.
+#
+# Those shares belong to this task. On an easy one without noise ($\alpha = 2.5$ and $r = 1.3$), the bias is
+# so small that at $N = 1600$ and the small ridge the variance is still over 99% of the risk.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 members = np.geomspace(1, 256, 33)
@@ -339,8 +342,10 @@ draw_tuned_parts()
 # figure S5: theory only, at the best ridge, with $M = KN = 1024$. The tasks come from `rfe.estimate_task`,
 # where the paper diagonalises a kernel matrix of 30,000 images.
 #
-# So on these hard tasks, narrow members lose mainly through their bias. They cannot learn more modes than
-# they have features, and no averaging repairs that. On an easy task the variance can matter more, as [chapter
+# So on these hard tasks, members with far fewer features than examples lose mainly through their bias. They
+# cannot learn more modes than they have features, and no averaging repairs that. While members are wide, the
+# small loss can be mostly variance: on CIFAR-10 at $P = 128$, it is 58% of the cost of the first split. On an
+# easy task the variance can matter more even for narrow members, as [chapter
 # 8](08_scaling_laws.ipynb#The-corner) shows.
 #
 # ## Where it stops holding
@@ -348,6 +353,15 @@ draw_tuned_parts()
 # The $1/K$ law needs members that are independent and alike, given the data. Members with [different
 # ridges](11_limits.ipynb#Unequal-ridges) have different mean predictions, and then averaging changes the bias
 # as well. The law is also special to the squared error: the 0-1 losses have no such split.
+#
+# Averaging does not remove every peak. The bias has one of its own where $b$ nears $P$, in eq. (4.3). That
+# takes a small ridge and about $P$ strong modes, with little beyond them. Take 100 equal modes that share a
+# power of 1, with $\sigma^2 = 0.05$, $N = 400$ and a ridge of 0.0001. As $P$ goes from 80 to 100 to 125, the
+# risk goes from 0.51 up to 2.2 and down to 0.25. At the top, over 99% of it is bias.
+#
+# The equivalence with a larger ridge needs [Gaussian universality](02_model.ipynb#Where-it-stops-holding). On
+# a wave in one input, an infinite ensemble of members with six ReLU features has over 1.2 times the risk of
+# the wide model that should match it.
 #
 # ## Exercises
 #
@@ -388,6 +402,9 @@ assert too_few > (1 + share) * bias_squared or needed == 1
 #
 # Whenever $\lambda > 0$, that is larger than $\lambda$. Here the ensemble's ridge of 0.001 acts like a ridge
 # of **0.033** on the kernel.
+#
+# With no ridge, use $\kappa(P - \mathrm{Df}_1)$ itself. It is positive if $N$ is below both $P$ and the rank.
+# If $N$ is above $P$ it is zero, and the ensemble matches the kernel with no ridge.
 #
 # </details>
 

@@ -63,8 +63,9 @@ assert np.allclose(plug_in.weights**2, ((y @ chi) ** 2 / (n * mu))[::-1])
 print(f"risk of the kernel at P = n, by the plug-in: {rfe.risk(plug_in, P=n, N=np.inf, ridge=0).total:.3f}")
 
 # %% [markdown]
-# That risk is zero, and it would be zero for random labels too. The plug-in task has only $n$ modes and no
-# noise, so $n$ examples learn all of it. What the sample cannot resolve, the plug-in counts as learnable.
+# That risk is zero, and it would be zero for random labels too. Whenever $H$ is invertible, the plug-in task
+# has just $n$ modes and no noise, so $n$ examples learn all of it. What the sample cannot resolve, the
+# plug-in counts as learnable.
 #
 # ## The result
 #
@@ -73,8 +74,10 @@ print(f"risk of the kernel at P = n, by the plug-in: {rfe.risk(plug_in, P=n, N=n
 # ridge regression on our $n$ rows, by leaving out one row at a time. So we run the theory backwards. We
 # measure that model, and solve for the sums.
 #
-# > **The leave-one-out estimator.** For a ridge $z > 0$, let $G = (H + zI)^{-1}$ and $e_i = (Gy)_i/G_{ii}$,
-# > and let $\langle \cdot \rangle$ be the mean over the rows $i$. Then
+# > **The leave-one-out estimator.** Let the rows be independent draws from the Gaussian model of eq. (2.7).
+# > Let the ridge $z > 0$ leave rows to spare, $n - b \gg 1$, where $\kappa$ and the sums are those of kernel
+# > ridge regression on $n$ rows at that ridge. Write $G = (H + zI)^{-1}$ and $e_i = (Gy)_i/G_{ii}$, and
+# > $\langle \cdot \rangle$ for the mean over the rows $i$. Then, on average over samples,
 # >
 # > $$ \kappa \simeq \frac1n \Big\langle \frac{1}{G_{ii}} \Big\rangle, \qquad b + d \simeq n - \frac{z}{\kappa}, \qquad \frac{n}{n - b} \simeq \Big\langle \frac{(G^2)_{ii}}{G_{ii}^2} \Big\rangle, \tag{9.2} $$
 # >
@@ -113,8 +116,8 @@ assert np.isclose(1 / G[0, 0], z + H[0, 0] - mix @ H[1:, 0])
 # gives $\mathrm{Df}_1 = b + d$.
 #
 # **Step 3, heuristic: $b$ is a slope.** Assume that step 2 may be differentiated in $z$. Equation (9.5) gives
-# $\partial z/\partial\kappa = n - b$. And since $\partial G/\partial z = -G^2$, the derivative of $1/G_{ii}$
-# is $(G^2)_{ii}/G_{ii}^2$. Comparing the two completes eq. (9.2).
+# $\frac{\partial z}{\partial\kappa} = n - b$. And since $\frac{\partial G}{\partial z} = -G^2$, the
+# derivative of $1/G_{ii}$ is $(G^2)_{ii}/G_{ii}^2$. Comparing the two completes eq. (9.2).
 #
 # **Step 4, heuristic: the labels.** Each $e_i$ is an error on an unseen example, so $\langle e_i^2 \rangle$
 # estimates the risk of kernel regression, which by eq. (4.3) is $nU/(n - b)$. Last, the model leaves on
@@ -324,9 +327,9 @@ def draw_growth() -> None:
 draw_growth()
 
 # %% [markdown]
-# **Figure 9.2.** The forecast of eq. (9.2) and eq. (9.3) matches the held-out error from $n = P$ on, while
-# the plug-in starts far below it and needs a sample many times larger than the training set. One model with
-# $N = 1024$ and $P = 128$; means and standard deviations of ten draws.
+# **Figure 9.2.** On each of these data sets the forecast of eq. (9.2) and eq. (9.3) matches the held-out
+# error from $n = P$ on, while the plug-in starts far below it and needs a sample many times larger than the
+# training set. One model with $N = 1024$ and $P = 128$; means and standard deviations of ten draws.
 #
 # The book's theory lines for MNIST and CIFAR-10 come from this estimator, averaged over three samples of
 # 5,000 images. In the explorer, raise $P$ far beyond that: the forecast needs only $\min(P, N) \le n$.
@@ -358,7 +361,7 @@ explorer
 # The scaling laws of [chapter 8](08_scaling_laws.ipynb) need just two numbers, the $\alpha$ and $r$ of
 # eq. (2.6). The paper (its appendix E.4) reads them from ridgeless kernel regression on $n$ rows. There
 # $\mathrm{Df}_1 = n$, so $\kappa$ is proportional to the $n$-th eigenvalue. If the $G_{ii}$ are alike,
-# eq. (9.2) says that $\kappa \simeq 1/\operatorname{tr} G$, an identity that [Wei, Hu and Steinhardt
+# eq. (9.2) says that $\kappa \simeq 1/(\operatorname{tr} G)$, an identity that [Wei, Hu and Steinhardt
 # (2022)](reference/bibliography.md) put to this use. So, for $r < 1$,
 #
 # $$ \big( \operatorname{tr} H^{-1} \big)^{-1} \propto n^{-\alpha}, \qquad \text{test error} \propto n^{-2\alpha r}. \tag{9.6} $$
@@ -450,16 +453,19 @@ table.round(3)
 
 # %% [markdown]
 # Our exponents are nearer to the authors' notebooks than to the printed values; [chapter
-# 11](11_limits.ipynb#The-exponents-of-the-image-data) shows how far they move with the range of the fit. The
-# conclusion is the same for every row: $r$ is far below $1/2$. In the terms of chapter 8 both tasks are hard,
-# and any growth exponent below one worsens the scaling exponent in proportion. `rfe.exponents` makes the same
-# two fits on data of your own.
+# 11](11_limits.ipynb#The-exponents-of-the-image-data) shows how far they move with the range of the fit. In
+# every row $r$ is far below $1/2$. So over these sizes both tasks behave like the hard ones of chapter 8, for
+# which any growth exponent below one worsens the scaling exponent in proportion.
+#
+# `rfe.exponents` makes the same two fits on data of your own. They cannot tell a hard task from a noisy one.
+# On 400 rows of the Gaussian model with $r = 0.8$, they find 0.8 without noise, and under 0.1 with
+# $\sigma^2 = 0.3$.
 #
 # ## Any features, and many targets
 #
-# The estimator sees only a kernel matrix, so it serves any random features whose kernel is known. Besides
-# ReLU, the package has Fourier features. A [map of your own](reference/features.md) takes three methods. Here
-# is one whose features are signs.
+# The estimator sees only a kernel matrix, so it can be tried on any random features whose kernel is known.
+# Besides ReLU, the package has Fourier features. A [map of your own](reference/features.md) takes three
+# methods. Here is one whose features are signs.
 
 
 # %%
@@ -523,7 +529,8 @@ draw_maps()
 
 # %% [markdown]
 # **Figure 9.4.** One estimator forecasts (lines) the held-out error (markers) of three kinds of features, and
-# sees that signs do worst. The risk is the mean over the one-hot columns of the digits.
+# sees that signs do worst here. The order is not a law: with `gamma` at 0.1 the Fourier features come last,
+# in the forecast and in training. The risk is the mean over the one-hot columns of the digits.
 #
 # ## Where it stops holding
 #
@@ -540,10 +547,15 @@ else:
     raise AssertionError("the task answered beyond its sample")
 
 # %% [markdown]
-# **Heavy tails.** At $P = n$ and $N = \infty$ the forecast is a plain leave-one-out error (exercise 1). The
-# step to other $P$ and $N$ trusts the Gaussian theory, which treats all rows alike. It can miss in either
-# direction when a few rows are far longer than the rest, and it is too low near the peak at $N = P$ when the
-# inputs have few columns. [Chapter 10](10_your_data.ipynb) shows how to check a forecast on your own data.
+# **No spare rows.** If the kernel's rank is close to $n$ and $z$ is tiny, $b$ nears $n$, and the estimator's
+# condition fails. With 100 modes, 100 rows and $z = 10^{-7}$, its $\kappa$ is more than twice too large on
+# average.
+#
+# **Heavy tails, or few columns.** At $P = n$ and $N = \infty$ the forecast is a plain leave-one-out error
+# (exercise 1). The step to other $P$ and $N$ trusts the Gaussian theory, which treats all rows alike. It can
+# miss in either direction when a few rows are far longer than the rest. The same goes for inputs with few
+# columns, at a tiny ridge: on a noisy wave the forecast is too low with two columns and $N = 2P$, and too
+# high with four and $N = P$. [Chapter 10](10_your_data.ipynb) shows how to check a forecast on your own data.
 #
 # **Rare features.** A ReLU feature that fires on only one or two training rows can get a huge weight if there
 # is no ridge. The Gaussian theory has no such features, so it may choose a ridge of zero for narrow members,
@@ -577,8 +589,8 @@ kernel_forecast = rfe.risk(task, P=n, N=np.inf, ridge=z).total
 assert np.isclose(kernel_forecast, np.mean(e**2), rtol=1e-5)
 
 # %% [markdown]
-# **2.** Why not take $\kappa = 1/\operatorname{tr} G$, as eq. (9.6) does? Repeat one row, and compare the two
-# estimates as $z \to 0$.
+# **2.** Why not take $\kappa \simeq 1/(\operatorname{tr} G)$, as eq. (9.6) does? Repeat one row, and compare
+# the two estimates as $z \to 0$.
 
 # %% [markdown]
 # <details>
@@ -589,7 +601,7 @@ assert np.isclose(kernel_forecast, np.mean(e**2), rtol=1e-5)
 # about $2z$. One such term drags a harmonic mean to zero, which would claim that every mode is learned.
 #
 # At $z = 10^{-8}$, one repeated digit takes the trace's estimate down to $10^{-8}$. That of eq. (9.2) **moves
-# by under 0.1%**.
+# by under 0.1%** for this row, and by under 1% for each of twenty others.
 #
 # </details>
 

@@ -25,8 +25,9 @@
 # ## Point it at a file
 #
 # The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to
-# tell 0 to 4 from 5 to 9. Put your file beside this notebook or in the folder above it, or give its full path.
-# If something in it is unclear, the error names every such thing, and the `read_options` that get past them.
+# tell 0 to 4 from 5 to 9. Put your file beside this notebook or in the folder above it, or give its full
+# path. If something in it is unclear, the error names every such thing, and the `read_options` that get past
+# them.
 
 # %% tags=["parameters"]
 path = None  # a CSV, TSV or .npz file, such as "mine.csv"
@@ -68,8 +69,8 @@ for note in notes:
 # Each row below is one way to spend the budget: `K` members of `N` random features each.
 #
 # - `risk` is the forecast mean squared error on new rows at the best `ridge`, in the target's units squared.
-#   Its `std_error` says how much it would change with another sample of rows. Two classes count as zero and
-#   one, so their risks are a quarter of those for labels $\pm 1$.
+#   Its `std_error` says about how much it would change with another sample of rows. Two classes count as zero
+#   and one, so their risks are a quarter of those for labels $\pm 1$.
 # - For classes, `error_rate` is the share of new rows that will get the wrong one. It has a best ridge of its
 #   own, `class_ridge`, and the recommendation goes by it.
 # - `split_cost` is how far the risk lies above the lowest, and `member_mb` is what splitting buys: the
@@ -89,7 +90,8 @@ figure = plan.chart()
 # %% [markdown]
 # **Figure 10.1.** The forecast error of each split, beside that of the trained ensembles and of their rivals
 # from scikit-learn. The band is two standard errors wide on either side. All splits share the same rows, so
-# their forecasts err together: the cost of splitting is known better than the band suggests.
+# neighbouring forecasts err together. The cost of the first split is known far better than the band suggests,
+# though that of splitting into very narrow members need not be.
 #
 # ## Train it
 #
@@ -114,7 +116,7 @@ pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 # 2. Every column is standardised, so that units do not matter. A gap takes its column's mean and, unless it
 #    is rare, sets an indicator of its own: that a value is missing often says something.
 # 3. Values beyond four standard deviations are clipped, and columns that are mostly one value are shrunk.
-#    Otherwise a few rows would be far longer than the rest, and [the theory would
+#    Otherwise a few rows could be far longer than the rest, and [the theory would
 #    fail](11_limits.ipynb#When-the-data-is-not-Gaussian-enough).
 # 4. A constant input is added, and the target is centred.
 #
@@ -291,7 +293,12 @@ assert not missed["agrees"].all()
 missed
 
 # %% [markdown]
-# When the two disagree, believe `loo_risk`. The check cannot catch what both get wrong, though. Both assume
+# When the two disagree, `loo_risk` is the better guide, since it comes from members that were really trained.
+# The check cannot catch what both get wrong, though. If a sample of this wave happens to have no far rows,
+# one wide model's error on new rows can be over twice what either says. Most of it then comes from the rare
+# rows beyond the ends of the sample.
+#
+# Both also assume
 # that new rows are drawn independently and like the old ones. If your rows are a time series, or several come
 # from one patient, both can be far too hopeful. The plan warns of rows that repeat, and of an input that
 # gives the target away, but it cannot see how the rows were gathered. [Chapter 11](11_limits.ipynb) collects
@@ -308,7 +315,10 @@ missed
 #
 # Make a plan for one model at each budget, and read its two `gain` columns. At a budget of 32 the features
 # are the bottleneck: doubling them gains 24%, and doubling the data 4%. So **double the features**. At 300
-# the two are about level, at 14% for the features and 16% for the data.
+# the data has caught up, at 14% for the features and 16% for the data.
+#
+# Other samples of 300 digits give the same advice, but other labels need not. Add noise of variance 4 to
+# these, and at a budget of 32 the data gains more, on average over samples.
 #
 # A sample of $n$ rows reaches only $\min(P, N) \le n$. Twice the data with 1,000 features would have
 # $\min(P, N) = 600$, which is beyond this sample.
@@ -338,8 +348,8 @@ assert np.isnan(gains["gain_2x_data"][1000])
 # the first row of our small table the target is 52.8. With the typo, the clipped model predicts **54.4**, and
 # the same model without clipping about **34,000**.
 #
-# The price of clipping is that the model is flat beyond four standard deviations, even where the target is
-# not.
+# The price of clipping is that the model is flat along a column beyond four standard deviations, even where
+# the target is not.
 #
 # </details>
 

@@ -1,17 +1,26 @@
+from functools import cache
+
 import numpy as np
+from hypothesis import strategies as st
 
 import rfe_utils as rfe
 from rfe_utils import verify
 
 from ..page import drawn
 from ..prose import Up, about
+from ..search import ALPHAS
 from ..tex import upto
+from .chapter_02 import wave
 
 
 def hold(page, c):
     estimator(page, c)
     exponents(page, c)
     rare_features(page)
+    steps(page, c)
+    known_tasks(page, c)
+    limits(page, c)
+    page.names("Beyond the sample.", "No spare rows.", "Heavy tails, or few columns.")
 
     page.cites("kernel matrix of 30,000 images")
     scatter = c.estimates.std(axis=0) / c.truth
@@ -24,6 +33,7 @@ def hold(page, c):
     run = rfe.load_result(verify.stored("forecast-mnist"))
     page.says("# data sets", len(c.summary))
     page.says("$n = P = #$ and $M = #$", run.n.item(), run.attrs["parameters"]["M"])
+    page.scope("The same test at", n=run.n.item(), P=run.P.item())
     page.says("be within #% of the held-out", c.bars["gap"])
     page.says("cost under #%", c.bars["cost"])
     page.says("the same #% as", c.bars["gap"])
@@ -46,6 +56,8 @@ def hold(page, c):
     for result in c.growth.values():
         share = result.forecast.sel(estimator="plug-in").mean("trial") / result.mse.mean("trial").min()
         page.shows("the plug-in starts far below it", share[0] < 0.5, share[1] < 0.9)
+    page.scope("**Figure 9.2.**", n=grown.n[0].item(), P=grown.P.item())
+    page.scope("In the explorer, raise", P=32768, N=1024, n=c.tasks["mnist"].rows, values=[1024])
     page.says("between them, we hold to #%", c.ratio_bar)
     order = c.by_map.mean(axis=0).argsort(axis=0)
     page.shows("sees that signs do worst", order[-1] == list(c.maps).index("signs"))
@@ -60,6 +72,10 @@ def hold(page, c):
         about(c.from_trace, 1),
     )
     page.says("moves by under #%", Up(abs(c.moved)))
+    whole, others = c.estimate(c.H, c.y, c.tiny)[0], range(2, 22)
+    twinned = (np.r_[row, 1 : c.n] for row in others)
+    moves = [c.estimate(c.H[np.ix_(rows, rows)], c.y[rows], c.tiny)[0] / whole - 1 for rows in twinned]
+    page.says("by under #% for each of # others", Up(np.abs(moves).max()), len(others))
 
 
 def rare_features(page):
@@ -84,9 +100,9 @@ def estimator(page, c):
     sums = dict(zip(["kappa", *"bdUV"], c.estimate(c.H, c.y, c.z), strict=True))
     for name in ("9.2", "9.3", "9.5"):
         page.formula(name, **sample, **sums, Df_1=sums["b"] + sums["d"])
-    page.inline(
-        "G = (H", "e_i = (Gy)", r"\langle 1/G", **sample, **sums, Df_1=sums["b"] + sums["d"], I=np.eye(c.n)
-    )
+    spare = c.z / sums["kappa"] + sums["d"]
+    page.scope("Let the rows be independent", **sample, **sums, I=np.eye(c.n), values=[spare])
+    page.scope(r"\tag{9.5}", **sample, **sums, Df_1=c.n - c.z / sums["kappa"])
     page.formula("9.4", **sample | dict(i=1), H_without=[c.H[1:, 1:]], h=[c.H[1:, 0]], I=np.eye(c.n - 1))
     page.formula("E^1 =", **sample, **sums, E_1=rfe.risk(c.task, P=c.n, N=np.inf, ridge=c.z).total)
 
@@ -133,3 +149,190 @@ def exponents(page, c):
     here = c.table.loc["here"]
     distances = [abs(here - c.table.loc[row]) for row in ("authors' notebooks", "printed in the paper")]
     page.shows("nearer to the authors' notebooks", distances[0] < distances[1])
+
+
+def steps(page, c):
+    page.scope("an estimator that works with", n=c.task.rows, P=c.sizes["P"])
+    others = dict(H_without=[c.H[1:, 1:]], y_without=[c.y[1:]], h=[c.H[1:, 0]], I=np.eye(c.n - 1))
+    page.scope("The model trained on the other rows", **others, i=1, z=c.z, values=[c.y[0] - c.e[0]])
+
+    Theta = c.chi * np.sqrt(c.n * c.mu)
+    form = np.eye(c.n) - Theta[1:].T @ np.linalg.solve(c.H[1:, 1:] + c.z * np.eye(c.n - 1), Theta[1:])
+    modes = dict(theta=lambda x: x, x=list(Theta), i=1, j=upto(c.n), I=np.eye(c.n))
+    page.scope("In terms of the rows' modes", **modes, z=c.z, values=[form])
+    page.shows("are a quadratic form in", np.isclose(Theta[0] @ form @ Theta[0], 1 / c.G[0, 0] - c.z))
+
+    eta, kappa, (b, d, U, V) = c.known.eigenvalues, c.kappas[2], c.truth[1:, 2]
+    page.scope("so by Lemma 1", Lambda=np.diag(eta), I=np.eye(eta.size), kappa=kappa, Df_1=b + d)
+
+    def slope_of(value, moved):
+        """∂ as a small central difference in z. It knows each quantity by its value."""
+        return lambda of: next(
+            change for each, change in zip(value, moved, strict=True) if np.array_equal(each, of)
+        )
+
+    z, step = c.ridges[2], np.array([1 - 1e-4, 1 + 1e-4])
+    kappas = rfe.risk(c.known, P=c.n, N=np.inf, ridge=z * step).kappa
+    partial = slope_of([z, kappa], np.diff([z * step, kappas]).ravel())
+    page.scope("Assume that step 2", partial=partial, z=z, kappa=kappa, n=c.n, b=b)
+    low, high = (np.linalg.inv(c.H + z * np.eye(c.n)) for z in c.z * step)
+    partial = slope_of([c.z, c.G], [np.ptp(c.z * step), high - low])
+    page.scope("And since", partial=partial, z=c.z, G=c.G)
+
+    kernel = rfe.risk(c.known, P=c.n, N=np.inf, ridge=z).total
+    page.scope("estimates the risk of kernel regression", n=c.n, b=b, U=U, values=[kernel])
+    task = dict(w_bar=c.known.weights, eta=eta, noise_var=c.known.noise_var, t=upto(eta.size))
+    left = kappa / (eta + kappa)
+    page.scope(
+        "Last, the model leaves",
+        **task,
+        q=eta / (eta + kappa),
+        U=U,
+        V=V,
+        values=[left[task["t"].typical - 1]],
+    )
+
+    ridgeless = rfe.risk(c.task, P=c.n, N=np.inf, ridge=0).kappa
+    inverse = np.linalg.inv(c.H)
+    # The harmonic and the ordinary mean differ by about the squared relative scatter.
+    unlike = 2 * (inverse.diagonal().std() / inverse.diagonal().mean()) ** 2
+    at_zero = dict(Df_1=sum(c.task.sums(ridgeless)[:2]), n=c.n, kappa=ridgeless, G=inverse, tolerance=unlike)
+    page.scope("from ridgeless kernel regression", **at_zero, r=c.table.loc["here"].iloc[-1])
+    page.scope("Why not take", **at_zero)
+    nearly = c.estimate(c.H, c.y, c.tiny)
+    page.scope("If the kernel's rank exceeds", Df_1=nearly[1] + nearly[2], n=c.n)
+    page.scope("A model with", P=2 * c.n, N=3 * c.n, n=c.task.rows, values=[2 * c.n])
+    fixed = rfe.risk(c.task, P=c.n, N=np.inf, ridge=c.z)
+    one = dict(
+        P=c.n,
+        n=c.task.rows,
+        ridge=fixed.ridge,
+        z=c.z,
+        kappa=fixed.kappa,
+        Df_1=sum(c.task.sums(fixed.kappa)[:2]),
+    )
+    page.scope("**Heavy tails, or few columns.**", **one)
+    page.scope("Show that at", **one)
+
+
+def gaussian_rows(task, n, rng):
+    """A kernel matrix and its labels."""
+    Theta = rng.standard_normal((n, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
+    return Theta @ Theta.T, Theta @ task.weights + np.sqrt(task.noise_var) * rng.standard_normal(n)
+
+
+def known_tasks(page, c):
+    rng = np.random.default_rng(0)
+    tasks = [
+        rfe.power_law(1.1, 0.1, 300),
+        rfe.power_law(2.5, 1.3, 300),
+        rfe.power_law(2, 0.25, 300, noise_var=1),
+        rfe.power_law(1.5, 0.5, 30, noise_var=0.05),
+    ]
+
+    def over_truth(task, n, z):
+        kappa = rfe.risk(task, P=n, N=np.inf, ridge=z).kappa
+        b, d, U, V = task.sums(kappa)
+        found = np.array([c.estimate(*gaussian_rows(task, n, rng), z) for _ in range(30)])
+        found[:, 4] += found[:, 3]
+        return found / [kappa, b, d, U, U + V], n - b
+
+    def is_unbiased(task, n, z):
+        ratios, spare = over_truth(task, n, z)
+        # As in the chapter, κ magnifies the finite-size error α times, and α is below 3.
+        return spare > 10, abs(ratios.mean(axis=0) - 1) < verify.margin(ratios) + 3 / spare
+
+    page.concludes("The leave-one-out estimator", is_unbiased, task=tasks, n=[60, 120], z=[1e-7, 0.01, 10])
+    rank, z = 100, 1e-7
+    ratios, spare = over_truth(rfe.power_law(1.5, 0.5, rank, noise_var=0.05), rank, z)
+    page.says("With # modes, # rows and $z = #$", rank, rank, z)
+    page.shows("more than twice too large on average", ratios[:, 0].mean() > 2, spare < 1)
+
+    n, shapes = 100, dict(P=np.array([100, 100, 100, 5000, 5000]), N=np.array([6, 25, 75, 25, 100]))
+
+    @cache
+    def forecasts(index, estimator):
+        samples = [gaussian_rows(tasks[index], n, rng) for _ in range(24)]
+        risks = [rfe.optimal_risk(estimator(*each, "precomputed"), **shapes).total for each in samples]
+        return risks / rfe.optimal_risk(tasks[index], **shapes).total
+
+    def reaches(index):
+        ratios = forecasts(index, rfe.estimate_task)
+        return abs(ratios.mean(axis=0) - 1) < c.bars["gap"] + verify.margin(ratios)
+
+    page.concludes("raise $P$ far beyond that: the forecast needs only", reaches, index=range(3))
+    page.concludes(
+        "The plug-in is worst for wide members",
+        lambda index: np.diff(forecasts(index, rfe.plug_in_spectrum).mean(axis=0)[:3]) < 0,
+        index=range(3),
+    )
+
+    def plug_in_risk(X):
+        task = rfe.plug_in_spectrum(X, rng.choice([-1, 1], len(X)))
+        return rfe.risk(task, P=len(X), N=np.inf, ridge=0).total
+
+    page.concludes(
+        "it would be zero for random labels too", lambda n: plug_in_risk(c.X[:n]) < 1e-9, n=[10, 150]
+    )
+    page.shows("Whenever $H$ is invertible", plug_in_risk(np.tile(c.X[:50], (2, 1))) > 0.1)
+
+    def has_both_slopes(alpha, r):
+        risk = rfe.risk(rfe.power_law(alpha, r), P=[1e8, 1e9], N=np.inf, ridge=0)
+        return np.allclose(
+            np.diff(np.log10([risk.kappa, risk.total])).ravel(), [-alpha, -2 * alpha * r], rtol=0.02
+        )
+
+    page.concludes(
+        "Two straight lines on logarithmic axes",
+        has_both_slopes,
+        alpha=ALPHAS,
+        r=st.floats(0.05, 0.9),
+        examples=20,
+    )
+    rows, r, noise_var = 400, 0.8, 0.3
+    clean, noisy = (
+        rfe.exponents(*gaussian_rows(rfe.power_law(1.5, r, 2000, noise), rows, rng), "precomputed").r
+        for noise in (0, noise_var)
+    )
+    page.says("On # rows of the Gaussian model with $r = #$, they find # without noise", rows, r, clean)
+    page.shows("and under 0.1 with", noisy < 0.1)
+    page.says(r"with $\sigma^2 = #$.", noise_var)
+
+
+def limits(page, c):
+    rng, P = np.random.default_rng(0), 150
+
+    def over_held_out(X, y, N, ridge=None):
+        task = rfe.estimate_task(X[:P], y[:P])
+        forecast = (
+            rfe.optimal_risk(task, P=P, N=N) if ridge is None else rfe.risk(task, P=P, N=N, ridge=ridge)
+        )
+        data = rfe.Dataset(X[:P], y[:P], X[P:], y[P:])
+        return (
+            forecast.total
+            / rfe.simulate(data, P=P, N=N, ridge=forecast.ridge, trials=2, seed=0).mse.mean().item()
+        )
+
+    heavy = rng.standard_normal((30, 1500, 20)) * np.exp(rng.standard_normal((30, 1500, 1)))
+    ratios = [over_held_out(X, abs(X[:, 0]), 64) for X in heavy]
+    page.shows("It can miss in either direction", min(ratios) < 2 / 3, max(ratios) > 3 / 2)
+    for words, columns, N, is_off in [
+        ("too low with # columns and", 2, 2 * P, lambda ratio: ratio < 0.8),
+        ("too high with # and", 4, P, lambda ratio: ratio > 1.25),
+    ]:
+        ratio = np.median([over_held_out(*wave(rng, 1500, columns), N, 1e-6) for _ in range(12)])
+        page.says(words, columns)
+        page.shows(words.split(" with")[0] + " with", is_off(ratio))
+        page.scope(words.split(" with")[0] + " with", N=N, P=P)
+
+    twice = np.r_[np.arange(P // 2).repeat(2), P : len(c.digits.X)]
+    page.concludes(
+        "give away each other's labels",
+        lambda N: over_held_out(c.digits.X[twice], c.digits.y[twice], N) < 0.7,
+        N=[64, 512],
+    )
+
+    kinds = [c.maps["ReLU"], c.maps["signs"], rfe.Fourier(gamma=0.1)]
+    risks = np.array([c.forecast_with(features, 0) for features in kinds])
+    page.says("with `gamma` at # the Fourier", kinds[-1].gamma)
+    page.shows("come last, in the forecast and in training", risks[-1] > 1.1 * risks[:-1])
