@@ -472,14 +472,15 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and, up to chance,
 # with features (bottom two). This is the paper's figure S3, from the runs in Figure 5.2, with the ridge
-# chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter
+# chosen for each loss. The paper has no theory for these losses; the lines are the forecast of [chapter
 # 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #
 # Unless the ridge is tuned anew, more examples or more features can hurt. Strictness needs its conditions:
 # [pure noise, or a low rank, can give ties](11_limits.ipynb#Ties). So can an infinite size: more members do
-# nothing for infinitely wide ones. And the theorem is about the squared error.
+# nothing for infinitely wide ones. And the theorem is about the squared error: that error rates fall too is a
+# measurement on these images.
 #
 # ## Exercises
 #
