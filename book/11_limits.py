@@ -347,9 +347,9 @@ floors = {
 assert np.allclose([slope(risks[[-5, -1]]) for risks in floors.values()], [1.5, 0, 0], atol=0.01)
 
 # %% [markdown]
-# **At $r = 1/2$ and $r = 1$ it gains a logarithm.** The sum in step 3 of its derivation is then
-# $\sum_{t < T} 1/t$. So the variance or the bias, divided by its power law, is not constant: it rises by
-# equal steps with each decade of $N$.
+# **At $r = 1/2$ and $r = 1$ it gains a logarithm.** The sum in step 3 of its derivation then adds up $1/t$
+# over the learned modes $t$. So the variance or the bias, divided by its power law, is not constant: it rises
+# by equal steps with each decade of $N$.
 
 # %%
 ratios = {

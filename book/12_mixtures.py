@@ -447,11 +447,12 @@ draw_crowd()
 # model wins again.
 #
 # The effect fades with the width. With $\alpha = 1.5$ and weights that sum to 1.2, a crowd of 100 members of
-# ten features still wins, but by only 8.6%, with a standard error of 0.6%.
+# ten features still wins, but by only 8.5%, with a standard error of 0.7%.
 #
-# So the recipe copied the wrong fractions. That does not make splitting pay: on this task a plain ridge model
-# of the same features, with a tiny ridge, beats both by far. [Chapter 12b](12b_exact_filter.ipynb) proves
-# that for Gaussian features *some* filter matches any mixture, at every size.
+# So the recipe copied the wrong fractions. That does not make splitting pay. At each side's best sum of
+# weights the filtered model is ahead, and on this task a plain ridge model of the same features, with a tiny
+# ridge, beats both by far. [Chapter 12b](12b_exact_filter.ipynb) proves that for Gaussian features *some*
+# filter matches any mixture, at every size.
 
 # %% [markdown]
 # ## Bagging

@@ -231,6 +231,14 @@ def crowd(page, c):
     page.shows("lowest at a larger sum of weights", of_crowd.argmin() > predicted.argmin() + 1)
     page.shows("the filtered model follows the formula", abs(of_filtered.argmin() - predicted.argmin()) <= 1)
 
+    page.shows("best sum of weights the filtered model is ahead", of_filtered.min() < of_crowd.min())
+
+    def apart(N):
+        mixture, filtered = risks(c.easy, c.crowd_fits(c.easy, 50, **c.crowd | dict(N=N)), 1.3).mean(axis=0)
+        return abs(mixture / filtered - 1)
+
+    page.shows("The effect fades with the width", np.diff([apart(N) for N in (2, 4, 8)]) < 0)
+
     plain = np.array([c.crowd_trial(c.easy, K, **c.crowd, raised=c.crowd["ridge"])[1] for _ in range(5)])
     page.shows("beats both by far", risks(c.easy, plain, 1) < min(of_crowd.min(), of_filtered.min()) / 100)
 

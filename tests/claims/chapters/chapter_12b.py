@@ -108,7 +108,8 @@ def proof(page, c):
         return np.mean([Omega @ w(pool @ Omega, y) for Omega in mirrored(c, pool, [terms])], axis=0)
 
     page.formula("12.8", **case)
-    page.formula("12.9", **case | dict(w=w, w_prime=lambda Phi, y: case["w_prime"]))
+    maps = np.array(turns) @ c.mixture_map(Phi @ turns, **c.members)
+    page.formula("12.9", **case | dict(w=w, w_prime=lambda _, y: maps.mean(axis=0) @ y))
     page.formula("12.10", **case, right_sides=[np.mean([case["E"](at) for at in case["Z"].values])])
 
     new = c.rng.standard_normal(c.M)
