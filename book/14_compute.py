@@ -17,7 +17,8 @@
 #
 # **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb) and the bags of [chapter
 # 12](12_mixtures.ipynb#Bagging). **You will learn** how the rules of the contest decide its winner, and that
-# under fair rules an ensemble has one large advantage: it can average away the noise of many examples cheaply.
+# under fair rules an ensemble has one large advantage: it can average away the noise of many examples
+# cheaply.
 #
 # This chapter goes beyond the paper, and we claim no priority for it. It asks of ensembles what [Hoffmann et
 # al. (2022)](reference/bibliography.md) ask of language models.
@@ -75,9 +76,9 @@ budget = float(work(rows, width, 1))
 
 # %% [markdown]
 # How many steps does CG need? Its weights after $J$ steps are a polynomial in $\Phi^\top\Phi$ applied to
-# $\Phi^\top y$, and such a polynomial can tell apart eigenvalues down to about $1/J^2$ of the largest. CG also
-# disposes of the largest few, at about a step each, so the largest that is left is near $\eta_J$. To learn all
-# modes above $\kappa$ it therefore needs $J^2 \sim \eta_J / \kappa$. On a power law
+# $\Phi^\top y$, and such a polynomial can tell apart eigenvalues down to about $1/J^2$ of the largest. CG
+# also disposes of the largest few, at about a step each, so the largest that is left is near $\eta_J$, that
+# of mode $J$. To learn all modes above $\kappa$ it therefore needs $J^2 \sim \eta_J / \kappa$. On a power law
 # $\kappa \sim \mathrm{Df}_1^{-\alpha}$, which gives our rule:
 #
 # $$ J = 2\, \mathrm{Df}_1^{\alpha/(2 + \alpha)}. \tag{14.2} $$
@@ -96,9 +97,9 @@ budget = float(work(rows, width, 1))
 #
 # $$ E^K = U + \frac{E^1 - U}{K}. \tag{14.3} $$
 #
-# We score each contestant by its **excess risk** $\Delta = E^K - \sigma^2$, the part that training can remove.
-# Each chooses the $P$, $N$, $K$ and ridge that make it least. The folded cell does that search: it tries a
-# grid of shapes, scales each until it costs the budget, and zooms in on the best.
+# We score each contestant by its **excess risk** $\Delta = E^K - \sigma^2$, the part that training can
+# remove. Each chooses the $P$, $N$, $K$ and ridge that make it least. The folded cell does that search: it
+# tries a grid of shapes, scales each until it costs the budget, and zooms in on the best.
 
 
 # %%
@@ -207,9 +208,29 @@ def scores(noise_var: float) -> pd.DataFrame:
     return pd.DataFrame({"forced P": forced(alpha, r, noise_var), **free}).loc[list(SIDES)].T
 
 
-# %%
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 standings = pd.concat({f"σ² = {noise_var:g}": scores(noise_var) for noise_var in noises}, axis=1)
 (1e6 * standings).map(lambda value: "" if np.isnan(value) else f"{float(f'{value:.2g}'):,g}")
+
+# %% [markdown]
+# Read the table one row at a time.
+#
+# *With $P$ forced, the ensemble wins.* Halving the width buys four members, which on this task more than
+# makes up for it. Without noise the best ensemble reaches 590 millionths.
+#
+# *But nobody would spend the budget that way.* Free to choose, one model takes about 150 examples and 15,000
+# features, and reaches 35. That is 17 times lower, and splitting its features gains nothing.
+#
+# *Noise brings the ensemble back,* because many examples are then worth their cost. Solved directly, the
+# shared ensemble has 0.44 times the excess risk of one model.
+#
+# *CG takes that win away.* The direct solver's work for each entry grows with the width, and narrow members
+# only dodged that. CG's does not, so with it the shared ensemble's work depends on $KN$ alone. That is a
+# budget of features, for which Theorem 5.1 names the winner.
+#
+# *Bags keep their win under all rules.* With noise, paid features and CG, the bagged ensemble has 0.31 times
+# the excess risk of one model. That does not contradict Proposition 9, whose rivals all have the same
+# examples at no cost. Here the bags reach many more than one model can afford.
 
 # %% [markdown]
 # The search has its own copy of the risk formula, for speed. So we check each winner against the library's
@@ -224,29 +245,12 @@ for side, noise, rules in [(s, n, each) for s in SIDES for n in noises for each 
     assert np.isclose(work(won.P, won.N, won.K, rules.D, won.J), budget, rtol=1e-3)
 
 # %% [markdown]
-# Read it one freedom at a time.
-#
-# *With $P$ forced, the ensemble wins.* Halving the width buys four members, which on this task more than makes
-# up for it. Without noise the best ensemble reaches 590 millionths.
-#
-# *But nobody would spend the budget that way.* Free to choose, one model takes about 150 examples and 15,000
-# features, and reaches 35. That is 17 times lower, and splitting its features gains nothing.
-#
-# *Noise brings the ensemble back,* because many examples are then worth their cost. Solved directly, the
-# shared ensemble has 0.44 times the excess risk of one model.
-#
-# *CG takes that win away.* The direct solver's work for each entry grows with the width, and narrow members
-# only dodged that. CG's does not, so with it the shared ensemble's work depends on $KN$ alone. That is a budget of
-# features, for which Theorem 5.1 names the winner.
-#
-# *Bags keep their win under all rules.* With noise, paid features and CG, the bagged ensemble has 0.31 times
-# the excess risk of one model.
-#
 # ## The map
 #
-# That was one task. The figure repeats the contest over $\alpha$ and $r$, and adds one freedom in each row.
+# That was one task. The figure repeats the contest over $\alpha$ and $r$, and changes one rule in each row.
 # Each cell is the best ensemble's excess risk divided by the best single model's, so blue is a win for the
-# ensemble and red for one model. The last row takes the bags away again.
+# ensemble and red for one model. We call the rules *fair* once they allow bags and CG, and charge for the
+# features. The last row takes the bags away again.
 
 # %%
 fair = contests["free P, features paid, CG"]
@@ -298,18 +302,18 @@ def draw_map() -> None:
 draw_map()
 
 # %% [markdown]
-# **Figure 14.1.** Under fair rules the ensemble's large wins are confined to bags on noisy labels, and grow as
-# the task gets easier. Each number is the best ensemble's excess risk as a multiple of the best single
+# **Figure 14.1.** Under fair rules the ensemble's large wins are confined to bags on noisy labels, and grow
+# as the task gets easier. Each number is the best ensemble's excess risk as a multiple of the best single
 # model's, at 330 million operations. Noise means $\sigma^2 = 0.05$, and paid features have $D = 100$.
 #
-# Look at the last two rows. Without bags, one model wins every cell. With bags and no noise, no ensemble gains
-# more than 3%, and one model wins clearly only at the largest $\alpha$. With bags and noise, the ensemble wins
-# every cell: by little at the small $r$ of images, and by a factor of up to 8 on easy tasks.
+# Look at the last two rows. Without bags, one model wins every cell. With bags and no noise, no ensemble
+# gains more than 3%, and one model wins clearly only at the largest $\alpha$. With bags and noise, the
+# ensemble wins every cell: by little at the small $r$ of images, and by a factor of up to 8 on easy tasks.
 #
 # The explorer adds the last two dimensions, the budget and $D$, under fair rules. It opens at our easy, noisy
-# task, and its second points are those of Figure 14.1. The bagged ensemble's lead grows with the budget. Raise
-# $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then put $r$
-# back and remove the noise: most of it goes again.
+# task, and its second points are those of Figure 14.1. The bagged ensemble's lead grows with the budget.
+# Raise $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then
+# put $r$ back and remove the noise: most of it goes again.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 budgets = budget * 100.0 ** np.arange(-1, 3)
@@ -322,7 +326,7 @@ def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel
         for side in ("bagged", "shared")
     ]
     curves.append(Curve(budgets[[0, -1]], 1, "one model", "reference"))
-    return [Panel("work W", "excess risk, relative to one model", curves, log="xy")]
+    return [Panel("work W", "relative excess risk", curves, log="xy")]
 
 
 explorer = Explorer(
@@ -341,9 +345,10 @@ explorer
 # falls as a power of the work, $\Delta \sim W^{-s}$. Write $s_1$ for the exponent of one model, $s_K$ for the
 # shared ensemble's, and $s'_K$ for the bagged ensemble's.
 #
-# Suppose that a member learns $T$ modes, as in chapter 8, and that its solver spends about $T^c$ operations on
-# each entry of $\Phi$. By eq. (14.2), CG has $c = \alpha/(2 + \alpha)$. The direct solver has $c = 1$ at best,
-# and no solver that reads the whole table can get below $c = 0$. A fixed $D$ only changes a constant factor.
+# Suppose that a member learns $T$ modes, as in chapter 8, and that its solver spends about $T^c$ operations
+# on each entry of $\Phi$. By eq. (14.2), CG has $c = \alpha/(2 + \alpha)$. No solver that reads the whole
+# table can get below $c = 0$. The direct solver has $c = 1$ if $P$ or $N$ is near $T$. Otherwise it costs
+# more, which is how it let the shared ensemble win. A fixed $D$ only changes a constant factor.
 #
 # > **Proposition 11 (a budget of compute).** Take the power law of eq. (2.6) with infinitely many modes, and
 # > ignore logarithms. Let $\alpha > 1$, $r > 0$ and $0 \le c \le 1$. Let $s_U = 2\alpha \min(r, 1)$ and
@@ -357,14 +362,15 @@ explorer
 # >
 # > If $r \le 1/2$, then $s'_K = s_1$. If $r > 1/2$ and $\sigma^2 > 0$, then $s'_K > s_1$.
 #
-# In words: splitting the features never improves the exponent. Splitting the examples does, exactly when the
-# labels are noisy and the task is easy.
+# In words: with such a solver, splitting the features never improves the exponent. Splitting the examples
+# does, exactly when the labels are noisy and the task is easy.
 #
 # *Proof.* We ask for the least work, $W \sim KPN T^c$, that reaches a given small $\Delta$.
 #
 # **Step 1: three errors.** By eq. (8.4), the target's part of $U$ falls as $T^{-s_U}$, and $V$ as $T^{-s_V}$.
 # Both $b$ and $d$ grow as $T$. Put these into eq. (5.1) or eq. (14.3), and write $P_a$ for the examples that
-# are read in all: $KP$ with bags, and $P$ without. Then
+# are read in all: $KP$ with bags, and $P$ without. Away from the double-descent peak, which only adds to the
+# risk,
 #
 # $$ \Delta \sim \underbrace{T^{-s_U}}_{\text{modes missed}} + \underbrace{\frac{T^{1 - s_V}}{KN}}_{\text{random features}} + \underbrace{\frac{\sigma^2\, T}{P_a}}_{\text{noise}}. \tag{14.6} $$
 #
@@ -376,8 +382,8 @@ explorer
 #
 # **Step 3: no noise.** The last term is absent, so $P \sim T$ is enough, and bags have nothing to add. The
 # features must number $\max(T,\ T^{1 - s_V}/\Delta)$. The least $T$ that will do is $\Delta^{-1/s_U}$, and
-# nothing is gained beyond $\Delta^{-1/s_V}$, where the two counts meet. In between the work is a power of $T$,
-# so it is least at one end. The two ends give the two entries of eq. (14.4).
+# nothing is gained beyond $\Delta^{-1/s_V}$, where the two counts meet. In between the work is a power of
+# $T$, so it is least at one end. The two ends give the two entries of eq. (14.4).
 #
 # **Step 4: noise.** Now $P_a \sim T/\Delta$. For one model that multiplies the work by $1/\Delta$. A bagged
 # ensemble can take $K \sim 1/\Delta$ members with $P \sim N \sim T$, at the least $T$. That brings all three
@@ -499,6 +505,9 @@ for name, chosen in entries.items():
 pooled = np.concatenate([trained[side][:, 0] / predicted[side] for side in SIDES])
 assert verify.agrees(pooled, 1.0, allowance=np.mean(allowances), label="all three together")
 
+by_solver = np.mean(list(trained.values()), axis=1)
+assert verify.within(by_solver[:, 1], by_solver[:, 0], 0.05, label="CG against the direct solver")
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def with_error(values: np.ndarray) -> str:
@@ -523,7 +532,8 @@ pd.DataFrame(
 #
 # A count of operations leaves much out. Drawing the features' directions takes time, small matrices run
 # slowly, and a step of CG waits on memory. So we [timed the training](reference/sweeps.md), with no formula
-# involved, on three power laws with $\alpha = 1.5$, and on MNIST and CIFAR-10 with ReLU features.
+# involved, on three power laws with $\alpha = 1.5$, and on MNIST and CIFAR-10 with ReLU features. The power
+# laws' inputs are their modes, and their held-out labels have no noise, so that we measure the excess risk.
 #
 # We trained one model and bagged ensembles over a grid of $P$, $N$, $K$, ridges, and solvers with any of
 # several numbers of steps. Shared ensembles are left out, since members that share examples only make more
@@ -599,12 +609,12 @@ def draw_clock() -> None:
 draw_clock()
 
 # %% [markdown]
-# **Figure 14.2.** On the clock, too, the bagged ensemble is far ahead only on the easy task with noise. The easy
-# tasks have $r = 1.2$, the hard one has $r = 0.3$, and noise means $\sigma^2 = 0.05$. Bars are standard
+# **Figure 14.2.** On the clock, too, the bagged ensemble is far ahead only on the easy task with noise. The
+# easy tasks have $r = 1.2$, the hard one has $r = 0.3$, and noise means $\sigma^2 = 0.05$. Bars are standard
 # deviations over trials. A setting's time is the shortest of its trials, on one core, in double precision.
 #
 # On the easy, noisy task the ensemble has under 0.6 times the excess risk of one model that trains as long.
-# Remove the noise, and it gains nothing beyond 10%. On the hard task it gains less than 25%. The images have
+# Remove the noise, and that lead is gone. On the hard task it gains less than 25%. The images have
 # a still smaller $r$, and there the two sides are within 10% of each other's risk. The grid is
 # coarse, and times depend on the machine, so a few percent either way mean little.
 #
@@ -638,9 +648,9 @@ rule = pd.DataFrame(
 rule.round(2)
 
 # %% [markdown]
-# Our rule is cautious. On the easy, noisy task both sides do best with at most half its steps, and stopping so
-# early lowers their excess risk by as much as 50%. That helps the ensemble at least as much as one model, so the
-# formula's ratio does not flatter the ensemble.
+# Our rule is cautious. On the easy, noisy task both sides do best with at most half its steps, and stopping
+# so early lowers their excess risk by as much as 50%. That helps the ensemble at least as much as one model,
+# so the formula's ratio does not flatter the ensemble.
 #
 # **At fixed compute an ensemble wins by much only if the labels are noisy and each member gets its own
 # examples.** We looked for exceptions under fair rules, from $\alpha = 1.1$ to 3, from $r = 0.05$ to 1.5, and
@@ -693,9 +703,9 @@ assert early < late and np.isclose(best("one", *example, 100 * budget, scarce).P
 # <details>
 # <summary>Solution</summary>
 #
-# Still the ensemble's. Here $s_U = 3$ and $s_V = 1.5$, so eq. (14.5) gives $s_1 = 6/13$ at $c = 0$. The members
-# need only $N \sim T$, so their direct solver has $c = 1$, and $s'_K = 1/2$. One model's trouble is the size
-# of its table $\Phi$, and no solver that reads it can mend that.
+# Still the ensemble's. Here $s_U = 3$ and $s_V = 1.5$, so eq. (14.5) gives $s_1 = 6/13$ at $c = 0$. The
+# members need only $N \sim T$, so their direct solver has $c = 1$, and $s'_K = 1/2$. One model's trouble is
+# the size of its table $\Phi$, and no solver that reads it can mend that.
 #
 # </details>
 

@@ -159,6 +159,8 @@ def rules_decide(page, c):
     page.shows("splitting its features gains nothing", free.shared > free.one)
     page.says("the shared ensemble has # times", noisy.shared["free P"] / noisy.one["free P"])
     page.says("the bagged ensemble has # times", noisy.bagged.iloc[-1] / noisy.one.iloc[-1])
+    alone, bagged = (c.best(side, c.alpha, c.r, c.noises[1], c.budget, c.fair) for side in ("one", "bagged"))
+    page.shows("the bags reach many more than one model can afford", bagged.K * bagged.P > 5 * alone.P)
     page.shows("Bags keep their win under all rules", noisy.bagged[1:] < noisy.one[1:] / 2)
 
     # The formula credits CG by a rule, so one model is also trained, against the directly solved ensemble.
@@ -356,7 +358,7 @@ def clock(page, c):
     lead, error = c.leads.T.values
     page.shows("far ahead only on the easy task with noise", lead[0] < 0.6, lead[1:] > 0.75)
     page.shows("has under 0.6 times the excess risk", lead[0] + 2 * error[0] < 0.6)
-    page.shows("it gains nothing beyond 10%", clean["noise_var"] == 0, lead[1] > 0.9)
+    page.shows("that lead is gone", clean["noise_var"] == 0, lead[1] > 0.9)
     page.shows("it gains less than 25%", 0.75 < lead[2] < 1)
     page.shows("within 10% of each other's risk", abs(lead[3:] - 1) < 0.1)
 
