@@ -175,8 +175,9 @@ assert np.isclose(kept, 1 / (1 + z / (m - D * kept)))
 # ## Any covariance
 #
 # > **Lemma 1 (sampling raises the ridge).** Let $\phi_1, \dots, \phi_m$ be independent Gaussian vectors with
-# > mean zero and covariance $S$, and let $G$ be as above, with $z > 0$. Then, on average over the vectors and
-# > for one number $\tilde z > z/m$,
+# > mean zero and covariance $S$, and let $G$ be as above, with $z > 0$. Let $m$ be large enough to leave many
+# > vectors to spare, $m - \operatorname{tr} (S(S + \tilde z I)^{-1})^2 \gg 1$. Then, on average over the
+# > vectors and for the one number $\tilde z > z/m$ that fits,
 # >
 # > $$ z\,G \simeq \tilde z\,(S + \tilde z I)^{-1}, \qquad \text{where} \quad \tilde z \big( m - \operatorname{tr} S (S + \tilde z I)^{-1} \big) = z. \tag{3.3} $$
 #
@@ -300,7 +301,8 @@ pd.concat({f"size {size}": draws.agg(["mean", "std"]).T for size, draws in lemma
 # > $\kappa(\lambda') > \kappa(\lambda)$. If $c \ge \kappa_0$, then $\kappa(\lambda_c) = c$ for some ridge
 # > $\lambda_c \ge 0$.
 #
-# So choosing a ridge is the same as choosing any $\kappa$ from $\kappa_0$ upwards.
+# At $\lambda = 0$, read eq. (3.2) with its denominator cleared. So choosing a ridge is the same as choosing
+# any $\kappa$ from $\kappa_0$ upwards.
 #
 # *Proof.* Each $q_t$ falls as $\kappa$ grows, so $\mathrm{Df}_1$ falls continuously from the rank to zero,
 # and $\kappa_0$ is well defined. Solve eq. (3.2) for the ridge:
@@ -461,9 +463,10 @@ draw_learning()
 #
 # ## Where it stops holding
 #
-# The steps need many vectors and some to spare, so eq. (3.2) is rough when $N$ or $P$ is in single digits.
-# They also need each $\phi_i^\top G_{-i} \phi_i$ to stay near its mean. That fails if a few examples are far
-# longer than the rest, as with [heavy tails](09_real_spectra.ipynb#Where-it-stops-holding).
+# The steps need many vectors to spare. So eq. (3.2) is rough when $N$ or $P$ is in single digits, and so is
+# Lemma 1 at a tiny ridge with as many vectors as dimensions. They also need each $\phi_i^\top G_{-i} \phi_i$
+# to stay near its mean. That fails if a few examples are far longer than the rest, as with [heavy
+# tails](09_real_spectra.ipynb#Where-it-stops-holding).
 #
 # ## Exercises
 #
@@ -497,8 +500,8 @@ assert np.isclose(flat_kappa, 0.3 * (100 / 25 - 1))
 # <details>
 # <summary>Solution</summary>
 #
-# Modes with $\eta_t > \kappa$ are mostly learned and the others mostly not, so $\mathrm{Df}_1$ is about the
-# number of the former. For eigenvalues $\eta_t \propto t^{-\alpha}$ that makes
+# Modes with $\eta_t > \kappa$ are mostly learned and the others mostly not, so $\mathrm{Df}_1$ is
+# proportional to the number of the former. For eigenvalues $\eta_t \propto t^{-\alpha}$ that makes
 # $\mathrm{Df}_1 \propto \kappa^{-1/\alpha}$, once many modes are learned. With no ridge,
 # $\mathrm{Df}_1 = \min(P, N)$ doubles. So $\kappa$ falls by the factor $2^\alpha$.
 #

@@ -77,16 +77,18 @@ assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
 # | object | is |
 # |---|---|
 # | $g_i$ | example $i$, rescaled so that each mode is standard normal |
-# | $a$ | the target: a label $y_i$ is $a \cdot g_i$ plus noise |
+# | $a$ | the target: a label $y_i$ is $a \cdot g_i$ plus noise, and mode $t$ has the power $a_t^2$ |
 # | $A$ | the features: example $i$ has $\phi_i = A g_i$, with the covariance $S = AA^\top$ |
 # | $A^\top w$ | the fit of the weights $w$; their risk is $\sigma^2$ plus its squared distance from $a$ |
+# | $G = (\Phi^\top\Phi + \lambda I)^{-1}$ | the matrix that ridge regression inverts; $G_{-i}$ leaves out example $i$, and $\tau = \operatorname{tr} SG$ |
 # | $\kappa_1$ | the ridge as raised by the examples alone |
 # | $Q = A^\top (S + \kappa_1 I)^{-1} A$ | the filter: with unlimited examples and the ridge $\kappa_1$, the fit is $Qa$ |
 #
 # ## Limited features
 #
-# With unlimited examples the fit is $Qa$, so the risk is $\sigma^2 + a^\top (I - Q)^2 a$. We know $Q$, but
-# the mean of $Q^2$ is not the square of the mean of $Q$. A derivative supplies what is missing.
+# First give the member unlimited examples, but hold $\kappa_1$ fixed. The fit is $Qa$, so the risk is
+# $\sigma^2 + a^\top (I - Q)^2 a$. By eq. (3.6) the mean of $Q$ is $\operatorname{diag}(q)$. But the mean of
+# $Q^2$ is not the square of the mean of $Q$. A derivative supplies what is missing.
 #
 # Differentiating the filter shows that $Q(I - Q)$ is exactly minus the derivative of $Q$ in $\log\kappa_1$.
 # In the same way, $q(1 - q)$ is minus the derivative of $q$ in $\log\kappa$. **Assume that eq. (3.6) may be
@@ -99,8 +101,9 @@ assert np.allclose([b, d, U, V], task.sums(kappa), rtol=1e-8, atol=0)
 #
 # $$ \rho = \frac{\partial\log\kappa}{\partial\log\kappa_1} = \frac{N - \mathrm{Df}_1}{N - \mathrm{Df}_2}. $$
 #
-# By eq. (3.6), $\sigma^2 + a^\top (I - Q)\,a \simeq U + V$ and $\operatorname{tr} Q \simeq b + d$.
-# Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ then leaves the two squares that we need:
+# Since $1 - q_t = (1 - q_t)^2 + q_t(1 - q_t)$, eq. (3.6) gives $\sigma^2 + a^\top (I - Q)\,a \simeq U + V$
+# and $\operatorname{tr} Q \simeq b + d$. Subtracting $Q(I - Q)$ from $I - Q$ and from $Q$ then leaves the two
+# squares that we need:
 #
 # $$ \sigma^2 + a^\top (I - Q)^2 a \simeq U + (1 - \rho)\,V, \qquad \operatorname{tr} Q^2 \simeq b + (1 - \rho)\,d. \tag{3.9} $$
 #
@@ -126,12 +129,13 @@ assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
 # $a$ plus a random error. We hold the features fixed, and go in small steps.
 #
 # Let $w_{-i}$ be the weights fitted without example $i$, and $e_i = y_i - \phi_i \cdot w_{-i}$ their error on
-# it. That is an error on an unseen example, so the mean of $e_i^2$ is the risk $E^1$ that we are after.
+# it. That is an error on an unseen example, so the mean of $e_i^2$ is the risk of one member, $E^1$, which we
+# are after.
 #
 # **Step 1, exact: the weights are a sum of errors.** The normal equations of ridge regression are
-# $\lambda w = \Phi^\top (y - \Phi w)$: the sum of each $\phi_i$ times its training residual. A residual is
-# smaller than $e_i$, because the model has seen that example. By eq. (3.4), it is smaller by a denominator
-# that we know:
+# $\lambda w = \Phi^\top (y - \Phi w)$: the sum of each $\phi_i$ times its training residual. Adding example
+# $i$ moves the weights towards its label, by $w - w_{-i} = G\phi_i\, e_i$. So its residual is only
+# $e_i (1 - \phi_i^\top G \phi_i)$, and eq. (3.4) turns that bracket into a denominator that we know:
 #
 # $$ \lambda w = \sum_i \frac{\phi_i\, e_i}{1 + \phi_i^\top G_{-i} \phi_i}. $$
 #
@@ -165,14 +169,15 @@ assert verify.identical(q_t - factor * partly, q_t**2 + (1 - factor) * partly)
 #
 # **Step 5, heuristic: the size of the noise.** In any one mode, a pull is a standard normal number times
 # $e_i$. That error comes from many modes, and only a little from this one, so the two factors are nearly
-# independent. Their product then has the variance $E^1$, in every mode alike. We treat different examples as
-# uncorrelated, so $\bar\xi$ has the variance $E^1/P$ in each mode.
+# independent. Their product then has the variance $E^1$, in every mode alike. Different modes are nearly
+# uncorrelated, and we treat different examples likewise. So $\bar\xi$ has the covariance $(E^1/P)\,I$, and
+# $|Q\bar\xi|^2$ has the mean $E^1 \operatorname{tr} Q^2/P$.
 #
 # **Step 6, exact: add up.** By step 4, the fit misses $(I - Q)a - Q\bar\xi$ of the target. Square that and
-# average. The cross term vanishes, as $\bar\xi$ has mean zero. The first part gives the risk with unlimited
-# examples, and by step 5 the second gives $E^1 \operatorname{tr} Q^2/P$. We know both from eq. (3.9):
+# average. The cross term vanishes, as $\bar\xi$ has mean zero. The first part gives the risk of the last
+# section, and step 5 gives the second. Both need only eq. (3.9):
 #
-# $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{unlimited examples}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
+# $$ E^1 \simeq \underbrace{U + (1 - \rho)V}_{\text{limited features}} + \; \gamma_1 E^1, \qquad \gamma_1 = \frac{b + (1 - \rho)\,d}{P}. \tag{3.10} $$
 #
 # Errors act as noise on the fit, which causes more errors. Solving this feedback for $E^1$ gives the paper's
 # eq. 12:
@@ -284,8 +289,8 @@ assert verify.agrees(steps[200], np.ones(7), allowance=predictions[200].allowanc
 pd.concat({f"size {size}": draws.agg(["mean", "std"]).T for size, draws in steps.items()}, axis=1).round(3)
 
 # %% [markdown]
-# Each step is right on average, to within chance and the theory's rule of thumb. The figure shows three of
-# them at work in a single member.
+# Each step is right on average, to within chance and the rule of thumb of [chapter 3a](03_fixed_point.ipynb).
+# The figure shows three of them at work in a single member.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 example = train(problems[200])
@@ -323,8 +328,8 @@ draw_steps()
 # %% [markdown]
 # **Figure 3.3.** In one trained member, every residual is nearly the same fraction of its left-out error
 # (left), the fit strays from its mean by the filtered noise (middle), and each example's share of that noise
-# adds about equally to the risk (right). The line on the right climbs from the risk with unlimited examples
-# to $E^1$. Here $P = 200$ and $N = 150$.
+# adds about equally to the risk (right). The line on the right climbs from the risk with limited features
+# alone to $E^1$. Here $P = 200$ and $N = 150$.
 #
 # **A shortcut that fails.** It is tempting to treat the moves of the fit, $A^\top (w - w_{-i})$, as
 # independent noises in place of the $Q\xi_i/P$. But they are larger than those, by the factor
@@ -348,10 +353,10 @@ assert verify.agrees(too_large, feedback, allowance=predictions[200].allowance, 
 # With almost no ridge, a high rank and $N = P$, the model has just enough features to fit every label, and
 # must contort itself to do so. In the formula, $\mathrm{Df}_1 \to N$ sends $\rho \to 0$ and $\gamma_1 \to 1$,
 # so the feedback in eq. (3.10) runs away. So the risk rises to a peak as $N$ nears $P$, and falls beyond it.
-# Unless noise swamps the target, the first features had lowered it too, and the shape is called **double
-# descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
+# If a few strong modes hold much of the power, the first features had lowered it too, and the shape is called
+# **double descent**. It is a hard test for eq. (3.11). The simulator shares no formula with the theory.
 #
-# Near the peak few features are spare, so this check has to allow far more than the one of the risk above.
+# Near the peak few features are spare, so the rule of thumb allows a much larger error there.
 
 # %%
 widths = np.rint(P * np.array([0.125, 0.25, 0.4, 0.6, 0.8, 1, 1.25, 1.6, 2.5, 4])).astype(int)

@@ -357,10 +357,10 @@ draw_budget("cifar10", (0.55, 1.4))
 #
 # With $P = 128$ the tuned risk is flat to within 1% up to $K = 32$, since so few examples can teach only a
 # few modes and the entry fee is low. With $P = 8192$ even the first splits show. The last panel also shows an
-# advantage of ensembles when the whole budget is below $P$: a ridge that is far too small costs them less, so
-# they need less tuning. With a budget above $P$ it can be the other way round, as in Figure 6.1. [Ruben and
-# Pehlevan (2023)](reference/bibliography.md) found further robustness in ensembles whose members differ in
-# size.
+# advantage of ensembles: a ridge that is far too small costs them less, so they need less tuning. That holds
+# for power laws whenever the budget is below $P$. It can be the other way round with a budget above $P$, as
+# in Figure 6.1, or if only the wide model reaches the modes that hold the target. [Ruben and Pehlevan
+# (2023)](reference/bibliography.md) found further robustness in ensembles whose members differ in size.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 draw_budget("mnist", (0.2, 1.4))

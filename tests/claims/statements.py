@@ -54,8 +54,13 @@ def searcher(draws, tolerance):
     def untrue(tex, index):
         return list(formulas.untrue(tex, groups[index], tolerance))
 
+    @cache
+    def is_met(condition, index):
+        """Chance may excuse a conclusion, but does not loosen a condition."""
+        return not any(formulas.untrue(condition, [case | {"slack": 0} for case in groups[index]], tolerance))
+
     def meets(conditions, index):
-        return all(any(not untrue(tex, index) for tex in alternatives) for alternatives in conditions)
+        return all(any(is_met(tex, index) for tex in alternatives) for alternatives in conditions)
 
     def strict_places(tex, case):
         for place, (left, relation, right) in enumerate(formulas.steps(tex, case)):

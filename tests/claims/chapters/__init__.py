@@ -48,3 +48,18 @@ def two_shapes(draw):
         **dict(zip("PNK", first, strict=True)),
     )
     return tuple(symbols | dict(P_prime=P, N_prime=N, K_prime=K) for P, N, K in shapes)
+
+
+def ties():
+    """Each lacks one condition of strictness. A rank far above every size stands for an infinite one."""
+    eigenvalues = rfe.power_law(1.5, 0.5, 100_000).eigenvalues
+    tasks = [
+        dict(D=np.inf, w_bar=0, E_star=tuned_risk(rfe.spectrum(eigenvalues, 0 * eigenvalues, 1.0))),
+        dict(D=20, w_bar=1, E_star=tuned_risk(rfe.power_law(1.5, 0.5, 20))),
+    ]
+    pairs = [
+        dict(N=30, K=1, N_prime=30, K_prime=2),
+        dict(N=60, K=1, N_prime=30, K_prime=2),
+        dict(N=80, K=1, N_prime=30, K_prime=2),
+    ]
+    return tuple(task | pair | dict(P=50, P_prime=50) for task in tasks for pair in pairs)

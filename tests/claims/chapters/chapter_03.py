@@ -107,10 +107,13 @@ def lemma(page, c):
             m=m, z=z, z_tilde=z_tilde, S=np.diag(eta), G=mean, I=np.eye(D), tolerance=chance + 1 / spare
         )
 
-    # At m = D and a tiny ridge, rare draws carry the mean, and a standard error means nothing.
+    scarce = np.mean(shrinkage(np.ones(30), 30, 1e-4, draws=400), axis=1)
+    low, high = np.quantile(scarce, [0.1, 0.9])
+    page.shows("so is Lemma 1 at a tiny ridge with as many vectors as dimensions", high > 5 * low)
+    page.scope("to leave many vectors to spare", **solved, values=[m - np.sum((eta / (eta + z_tilde)) ** 2)])
     cases = st.builds(
         sampled,
-        st.sampled_from([5, 20, 90]),
+        st.sampled_from([12, 50, 90]),
         st.sampled_from([3, 12, 50]),
         st.floats(0, 3),
         decades(1e-6, 100),

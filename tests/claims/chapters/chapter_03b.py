@@ -74,23 +74,25 @@ def one_member(page, c):
     slope = (filter_at(kappa_1 * np.exp(-step)) - filter_at(kappa_1 * np.exp(step))) / (2 * step)
     missed = run.a - Q @ run.a
     known = [c.noise_var + missed @ missed, c.noise_var + run.a @ missed, slope, unfiltered, U + V, b + d]
-    page.scope("With unlimited examples the fit is", **features, values=known)
-    page.scope("By eq. (3.6),", **features, values=known, tolerance=3 * scatter.iloc[0])
+    page.scope("First give the member unlimited examples", **features, values=known)
+    page.scope("Since", **features, q_t=c.q[20], values=known, tolerance=3 * scatter.iloc[0])
 
     xi_bar = run.xi.mean(axis=0)
     examples = dict(
         vars(run), phi=run.Phi, i=upto(case.P), P=case.P, ridge=case.ridge, kappa_1=kappa_1, S=S, Q=Q
     )
     examples |= dict(G_without=LeftOut(run.Phi, case.ridge), xi_bar=xi_bar, I=on_features)
-    page.scope("with these objects", **examples)
+    G = np.linalg.inv(run.Phi.T @ run.Phi + case.ridge * on_features)
+    row = upto(case.P).typical - 1
+    examples |= dict(G=G, values=[run.y[row] - run.Phi[row] @ run.w])
+    page.scope("with these objects", **examples, tau=np.sum(S * G))
     page.scope("be the weights fitted without", **examples)
     page.formula(r"\lambda w =", **examples)
     tau = case.P * kappa_1 / case.ridge - 1
     epsilon = (run.y - run.Phi @ run.w) / run.e * (1 + tau) - 1
-    page.scope("every such denominator", **examples, tau=tau, values=[1 + tau, kappa_1 / case.ridge])
+    page.scope("every such denominator", **examples | dict(tau=tau, values=[1 + tau, kappa_1 / case.ridge]))
     page.shows("a small relative error", np.mean(epsilon**2) < 0.02)
     page.formula(r"\kappa_1 w", **examples, epsilon=epsilon)
-    row = upto(case.P).typical - 1
     page.formula("e_i = ", **examples, noise=run.y[row] - run.g[row] @ run.a)
     page.formula("g_i", **examples)
 
@@ -99,7 +101,7 @@ def one_member(page, c):
     page.scope("Steps 2 and 3 then say", **examples | dict(w=solved))
     moved = np.sqrt(run.risk * (c.steps[200]["step 2"].max() - 1))
     page.formula(r"A^\top w", **examples, tolerance=moved, right_sides=[Q @ (run.a + xi_bar)])
-    page.scope("the fit misses", **examples | dict(I=on_modes), values=[run.a - solved @ run.A])
+    page.scope("the fit misses", **examples | dict(I=on_modes, values=[run.a - solved @ run.A]))
     page.says("Here $P = #$ and $N = #$", case.P, case.N)
     page.says("a good step gives #", c.steps[200].mean().mean())
     small = c.steps[50]
@@ -108,7 +110,7 @@ def one_member(page, c):
 
     move = (run.w - run.w_without[row]) @ run.A
     feedback = dict(gamma_1=theory.square / case.P, values=[move, c.feedback])
-    page.scope("A shortcut that fails", **examples, **feedback)
+    page.scope("A shortcut that fails", **examples | feedback)
     page.names("A shortcut that fails.")
 
 
@@ -169,13 +171,12 @@ def descent(page, c):
     page.concludes(
         "rises to a peak as $N$ nears $P$, and falls beyond it", peaks, task=POWER_LAWS, P=sizes(10)
     )
+    flat = np.diff(rfe.risk(rfe.spectrum(np.ones(500), np.ones(500)), P=c.P, N=[1, 2], ridge=0).total)
     first, swamped = (
         np.diff(rfe.risk(rfe.power_law(c.alpha, c.r, noise_var=noise), P=c.P, N=[1, 2], ridge=0).total)
         for noise in (c.noise_var, 100)
     )
-    page.shows(
-        "Unless noise swamps the target, the first features had lowered it too", first < 0, swamped > 0
-    )
+    page.shows("If a few strong modes hold much of the power", first < 0, swamped > 0, flat > 0)
 
     for setting in settings(c.explorer):
         ((unlearned, limited, risk),) = drawn(c.explorer, **setting)

@@ -10,7 +10,7 @@ from rfe_utils import verify
 from ..page import drawn, settings
 from ..prose import Down, Up
 from ..search import BLOCKS, NOISES, POWER_LAWS, RIDGES, TASKS, decades, sizes
-from . import SYMBOLS, gap, tuned_risk, two_shapes
+from . import SYMBOLS, gap, ties, two_shapes
 
 # More examples can lower B, C or N₀ by less than a float resolves.
 PRECISE = mpmath.mp.clone()
@@ -27,16 +27,6 @@ def hold(page, c):
     growth(page, c)
     images(page, c)
     solutions(page, c)
-
-
-def ties():
-    """Each lacks one condition of strictness. A rank far above every size stands for an infinite one."""
-    eigenvalues = rfe.power_law(1.5, 0.5, 100_000).eigenvalues
-    tasks = [
-        dict(D=np.inf, w_bar=0, E_star=tuned_risk(rfe.spectrum(eigenvalues, 0 * eigenvalues, 1.0))),
-        dict(D=20, w_bar=1, E_star=tuned_risk(rfe.power_law(1.5, 0.5, 20))),
-    ]
-    return tuple(task | dict(P=50, N=30, K=1, P_prime=50, N_prime=30, K_prime=2) for task in tasks)
 
 
 def copying_ridge(task, kappa, P, N):

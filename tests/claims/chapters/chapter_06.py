@@ -6,8 +6,8 @@ from rfe_utils import symbolic as sym
 
 from ..page import drawn, settings
 from ..prose import Up
-from ..search import POWER_LAWS, TASKS, decades, sizes
-from . import SYMBOLS, gap, two_shapes
+from ..search import POWER_LAWS, TASKS, blocks, decades, sizes
+from . import SYMBOLS, gap, ties, two_shapes
 
 
 def hold(page, c):
@@ -61,9 +61,10 @@ def statements(page):
             case | dict(M=case["N"] * case["K"]) for case in cases if case["K_prime"] <= case["N"] * case["K"]
         )
 
-    page.statement("Theorem 5.1 (no free lunch)", two_shapes().map(one_budget), examples=25)
-    page.statement("Corollary 5.5", two_shapes(), examples=25)
-    page.statement("Proposition 3 (one inequality)", two_shapes(), examples=25)
+    pairs = st.just(ties()) | two_shapes()
+    page.statement("Theorem 5.1 (no free lunch)", pairs.map(one_budget), examples=35)
+    page.statement("Corollary 5.5", pairs, examples=35)
+    page.statement("Proposition 3 (one inequality)", pairs, examples=35)
 
 
 def one_model_wins(task, P, N, K):
@@ -107,7 +108,7 @@ def conclusions(page):
         "no ensemble beats the tuned kernel", kernel_wins, task=TASKS, **shapes | dict(K=[1, 7, np.inf])
     )
     page.concludes(
-        "when the whole budget is below $P$: a ridge that is far too small costs them less",
+        "That holds for power laws whenever the budget is below $P$",
         needs_less_tuning,
         task=POWER_LAWS,
         M=sizes(16, 1024),
@@ -115,7 +116,9 @@ def conclusions(page):
         surplus=st.floats(1.05, 50),
     )
     one, many = cost_of_no_ridge(rfe.power_law(1.5, 0.5, noise_var=0.05), P=120, M=256, K=2)
-    page.shows("With a budget above $P$ it can be the other way round", many > one)
+    page.shows("the other way round with a budget above $P$", many > one)
+    one, many = cost_of_no_ridge(blocks([(63, 1 / 63, 0.1), (70, 1e-8, 0.9)], 0.01), P=256, M=128, K=2)
+    page.shows("if only the wide model reaches the modes", many > 1.1 * one)
 
 
 def proofs(page, c):
