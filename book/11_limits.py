@@ -97,9 +97,8 @@ def risk_of(task: rfe.Task, fits: np.ndarray) -> np.ndarray:
 def contest(task: rfe.Task, P: int, widths: list[int], ridges: list[float]) -> tuple[np.ndarray, ...]:
     """Assert that the ensemble beats one model at every ridge, as predicted. Return the fits."""
     rivals = rfe.optimal_risk(task, P=P, N=sum(widths)).ridge * np.logspace(-3, 3, 19)
-    members, singles = map(
-        np.array, zip(*(train(task, P, widths, ridges, rivals) for _ in range(trials)), strict=True)
-    )
+    runs = [train(task, P, widths, ridges, rivals) for _ in range(max(trials, 150))]  # the leads are small
+    members, singles = map(np.array, zip(*runs, strict=True))
     ensemble = risk_of(task, members.mean(axis=1))
     lead = risk_of(task, singles) - ensemble[:, None]
     assert np.all(lead.mean(axis=0) > verify.margin(lead))
