@@ -53,6 +53,7 @@ MOVED = {
         "_sweeps.results": "_data.results",
         "_task": "_theory.task",
         "_task_files": "_data.task_files",
+        "_validate_map": "_checks.feature_maps",
     }.items()
 }
 
@@ -74,7 +75,7 @@ class _Forwarder(Loader):
 def register() -> None:
     sys.meta_path.append(_Forwarder())
     for kind in (Spectrum, PowerLaw, EstimatedTask):
-        copyreg.pickle(kind, lambda built: (task, (_task_state(built),)))
+        copyreg.pickle(kind, _reduced)
 
 
 def stamped(state: State) -> State:
@@ -89,7 +90,7 @@ def _unstamped(state: State) -> State:
     return {name: value for name, value in state.items() if name != _KEY}
 
 
-def _task_state(built: Task) -> State:
+def _reduced(built: Task) -> tuple[Any, tuple[State]]:
     if isinstance(built, EstimatedTask):
         margins = built._margins and built._margins._asdict()
         state = {
@@ -101,7 +102,7 @@ def _task_state(built: Task) -> State:
     else:
         names = ("eigenvalues", "weights") if isinstance(built, Spectrum) else ("alpha", "r")
         state = {name: getattr(built, name) for name in (*names, "noise_var")}
-    return stamped(state | {"signs": built._signs})
+    return task, (stamped(state | {"signs": built._signs}),)
 
 
 def task(state: State) -> Task:
@@ -125,7 +126,7 @@ def estimator_state(state: State) -> State:
     if "coef_" in state:
         state.update(weights_=state.pop("coef_"), _feature_map=ReLU())
     if "_encoding" in state:
-        state["_schema"], state["_encoding"] = _schema_and_encoding(vars(state["_encoding"]))
+        state["_schema"], state["_encoding"] = _schema_and_encoding(dict(vars(state["_encoding"])))
         if type(state["_feature_map"]).__name__ == "CheckedMap":
             state["_feature_map"] = state["_feature_map"].features
     return state
@@ -167,7 +168,7 @@ def plan_state(state: State) -> State:
     table = pd.DataFrame.__new__(pd.DataFrame)
     table.__setstate__({name: state[name] for name in ("_mgr", "_typ", "_flags")})
     sizes = zip(("n_rows", "n_sampled", "n_inputs", "n_classes"), state.get("_sizes") or [0] * 4, strict=True)
-    later = {"baseline_error_rate": None, "features": "relu", "rivals": {}}
+    later: State = {"baseline_error_rate": None, "features": "relu", "rivals": {}}
     return {
         "table": table.to_dict("tight"),
         **{name: state[name] for name in ("attrs", "baseline", "notes")},

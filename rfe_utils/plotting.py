@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from ._validate import Array, trials_first
+from ._checks import Array, trials_first
 from .verify import at_best_ridge
 
 # Okabe and Ito's colour-blind safe palette, without the yellow and black that vanish in one theme.

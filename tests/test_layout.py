@@ -3,32 +3,51 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
-from rfe_utils._moved import MOVED
 
 import rfe_utils as rfe
+from rfe_utils.pickles import MOVED
 
 PACKAGE = Path(rfe.__file__).parent
-CORE = {"_theory", "_models", "_estimation", "_simulation", "_data"}
-SHARED = {"_execute", "_installation", "_machine", "_version"}
 TASK_TYPES = {
     *("_theory.task", "_theory.spectrum", "_theory.power_law"),
     *("_estimation.estimate", "_estimation.leave_one_out", "_estimation.margins"),
 }
+# Each may also import `_checks`, `_installation` and `_version`, which import nothing.
 MAY_IMPORT = {
-    "_theory": set(),
-    "_models": set(),
+    **dict.fromkeys(["_checks", "_installation", "_version", "_execute", "symbolic"], set()),
+    **dict.fromkeys(["_theory", "_models", "_tables"], set()),
     "_estimation": {"_theory", "_models"},
     "_simulation": {"_models", "_data.dataset"},
     "_data": TASK_TYPES,
-    "_explorer": {"explorer", "plotting"},
-    "_planning": CORE | SHARED | {"plotting"},
-    "_sweeps": CORE | SHARED,
-    "_commands": CORE | SHARED | {"_planning", "_sweeps"},
+    "pickles": TASK_TYPES | {"_models.features"},
+    "_estimators": {"_tables", "_models", "pickles"},
+    "_planning": {
+        "_theory",
+        "_models",
+        "_estimation",
+        "_tables",
+        "_estimators",
+        "_data.atomic",
+        "pickles",
+        "plotting",
+    },
+    "_sweeps": {"_data", "_models.features", "_execute"},
+    "_commands": {"_planning", "_tables", "_sweeps", "_data", "_execute"},
+    "verify": {"_theory"},
+    "plotting": {"verify"},
+    "_explorer": {"plotting"},
+    "explorer": {"_explorer"},
+}
+FILES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if path != PACKAGE / "__init__.py"
 }
 
 
@@ -49,15 +68,21 @@ def outside(names, allowed):
     return {name for name in names if not any(f"{name}.".startswith(f"{prefix}.") for prefix in allowed)}
 
 
-@pytest.mark.parametrize("folder", sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")))
-def test_a_folder_imports_only_what_lies_below_it(folder):
-    names = set().union(*map(imports, (PACKAGE / folder).rglob("*.py")))
-    assert names and not outside(names, MAY_IMPORT[folder] | {folder, "_validate", "_validate_map"})
+@pytest.mark.parametrize("part", sorted({module.partition(".")[0] for module in FILES}))
+def test_a_part_imports_only_what_lies_below_it(part):
+    names = set().union(
+        *(imports(path) for module, path in FILES.items() if module.partition(".")[0] == part)
+    )
+    assert not outside(names, MAY_IMPORT[part] | {part, "_checks", "_installation", "_version"})
 
 
-def test_no_loose_module_imports_an_application():
-    names = set().union(*(imports(path) for path in PACKAGE.glob("*.py") if path.stem != "__init__"))
-    assert outside(names, {"_planning", "_sweeps", "_commands"}) == names
+def test_no_files_import_each_other_even_for_types():
+    def module_of(name):
+        return name if name in FILES else name.rpartition(".")[0]
+
+    graph = {module: set(map(module_of, imports(path))) - {module} for module, path in FILES.items()}
+    assert graph["_planning.plan"] >= {"_planning.chart", "_planning.splits"}
+    TopologicalSorter(graph).prepare()
 
 
 def test_one_risk_needs_only_numpy_and_scipy():
@@ -76,7 +101,7 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdl
 
 def test_editors_see_the_names_that_load_on_first_use():
     written = {name.rpartition(".")[2]: name.rpartition(".")[0] for name in imports(PACKAGE / "__init__.py")}
-    assert written.keys() - {"_moved"} == set(rfe.__all__)
+    assert written.keys() - {"pickles"} == set(rfe.__all__)
     for name in rfe.__all__:
         assert getattr(rfe, name) is getattr(import_module(f"rfe_utils.{written[name]}"), name)
     with pytest.raises(AttributeError, match="no attribute 'plans'"):

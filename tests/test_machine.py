@@ -7,7 +7,8 @@ import sys
 import psutil
 import pytest
 
-from rfe_utils import _machine, _validate
+from rfe_utils import _checks
+from rfe_utils._checks import machine
 from rfe_utils._sweeps import workers
 
 GB = 10**9
@@ -30,8 +31,8 @@ def confine(tmp_path, monkeypatch):
     """Puts the process in made-up control groups, on a machine with 64 GB free."""
     memory = psutil.virtual_memory()._replace(available=64 * GB)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
-    monkeypatch.setattr(_machine, "_MEMBERSHIP", tmp_path / "membership")
-    monkeypatch.setattr(_machine, "_GROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
 
     def write(files):
         for name, text in files.items():
@@ -60,9 +61,9 @@ def confine(tmp_path, monkeypatch):
 )
 def test_the_guard_keeps_to_the_tightest_control_group(confine, files, free):
     confine(files)
-    _validate.require_memory((free - 0.01) * GB, "This", "Ask for less.")
+    _checks.require_memory((free - 0.01) * GB, "This", "Ask for less.")
     with pytest.raises(ValueError, match=f"and {free}.0 GB is available"):
-        _validate.require_memory((free + 0.01) * GB, "This", "Ask for less.")
+        _checks.require_memory((free + 0.01) * GB, "This", "Ask for less.")
 
 
 @linux

@@ -17,10 +17,10 @@ PREFACE = """\
 ### Running this chapter
 
 This is one chapter of the book *{title}* It runs in any folder and with no network, once the book's package is
-installed (Python 3.11 or newer). `URL` is that of the book's repository; in a checkout, `pip install ".[book]"` does the same.
+installed (Python 3.11 or newer). Run the first line in a checkout of the book's repository, and the second in this file's folder.
 
 ```bash
-pip install "rfe-utils[book] @ git+URL"
+pip install ".[book]"
 jupyter lab {name}
 ```
 

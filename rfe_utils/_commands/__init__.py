@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from .._validate import explained
+from .._checks import explained
 from .._version import __version__
 from . import book, figure, plan, sweep
 

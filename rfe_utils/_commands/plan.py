@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from .._planning.code import training_code
 from .._planning.planner import plan
@@ -74,7 +74,7 @@ def _run(arguments: argparse.Namespace) -> int:
         command = f"rfe plan {quoted(str(file))} {flags(**options | (obstacles.remedy or {}))}"
         raise ValueError(obstacles.message(f"run: {command}" if obstacles.remedy else "")) from None
 
-    result = plan(X, y, **planning)
+    result = plan(X, cast(Any, y), **planning)
     result.notes[:0] = notes
     code = training_code(result, file, target, reading, X)
     if arguments.json:

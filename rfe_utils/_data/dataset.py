@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _validate
+from .. import _checks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +25,11 @@ class Dataset:
     y_test: NDArray
 
     def __post_init__(self) -> None:
-        _validate.same_axis(-1, X=self.X, X_test=self.X_test)
+        _checks.same_axis(-1, X=self.X, X_test=self.X_test)
         if len(getattr(self.y, "shape", ())) == 2:
-            _validate.same_axis(-1, y=self.y, y_test=self.y_test)
+            _checks.same_axis(-1, y=self.y, y_test=self.y_test)
         for names in [("X", "y"), ("X_test", "y_test")]:
-            arrays = _validate.examples(getattr(self, names[0]), getattr(self, names[1]), names)
+            arrays = _checks.examples(getattr(self, names[0]), getattr(self, names[1]), names)
             for name, array in zip(names, arrays, strict=True):
                 largest = max(abs(float(array.min())), abs(float(array.max())))
                 if largest and not 1e-15 <= largest <= 1e15:
@@ -46,7 +46,7 @@ class Dataset:
             raise ValueError(
                 f"y has shape {self.y.shape} but y_test has {self.y_test.shape}; their columns must match."
             )
-        _validate.warn_of_kernel_matrix(self.X, stacklevel=3)
+        _checks.warn_of_kernel_matrix(self.X, stacklevel=3)
 
     def __repr__(self) -> str:
         return (
@@ -60,7 +60,7 @@ def class_targets(labels: NDArray, classes: int, positive: list[int]) -> NDArray
 
 
 def require_classes(classes: int) -> None:
-    if _validate.numbers("classes", classes, ndim=0) not in (2, 10):
+    if _checks.numbers("classes", classes, ndim=0) not in (2, 10):
         raise ValueError(f"classes must be 2, for labels ±1, or 10, for one-hot rows, but got {classes!r}.")
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._models.features import FeatureMap
 from .._theory.risk import bias_and_variance, ensemble_total
 from .._theory.task import BuiltInTask, Sums
-from .._validate import Array
 from .leave_one_out import RowMeans, row_means
 from .margins import Margins, forecast, tabulate
 from .sample_kernel import are_signs, diagonalise, sample_kernel
@@ -61,7 +61,7 @@ class EstimatedTask(BuiltInTask):
 
     def sums(self, kappa: ArrayLike) -> Sums:
         """Return the four sums at each `kappa`, refusing one so small that Df₁ would exceed `rows`."""
-        if (smallest := _validate.numbers("kappa", kappa).min()) < self._ridgeless * (1 - _RESOLVED):
+        if (smallest := _checks.numbers("kappa", kappa).min()) < self._ridgeless * (1 - _RESOLVED):
             raise ValueError(
                 f"kappa is {smallest:g}, but a sample of {self.rows:,} rows reaches down only to "
                 f"{self._ridgeless:g}. Estimate the task from more rows."

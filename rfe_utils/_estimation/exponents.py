@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import lapack
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._models.features import FeatureMap
-from .._validate import Array
 from .sample_kernel import sample_kernel
 
 _PARTS = np.array([1, 2, 4, 8])  # the rows are dealt into this many blocks, for each size p
@@ -51,7 +51,7 @@ def exponents(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu", *
         >>> print(f"{found.alpha:.2f} ± {found.alpha_error:.2f}, {found.r:.2f} ± {found.r_error:.2f}")
         1.70 ± 0.01, 0.18 ± 0.02
     """
-    rng = np.random.default_rng(int(_validate.whole("seed", seed, 0, ndim=0)))
+    rng = np.random.default_rng(int(_checks.whole("seed", seed, 0, ndim=0)))
     kernel, _, targets = sample_kernel(X, y, features)
     kernel /= abs(kernel).max()
     if kernel.diagonal().max() < 1 - 1e-5:  # no inner product can exceed the largest square

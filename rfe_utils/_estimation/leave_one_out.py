@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._validate import Array
+from .._checks import Array
 
 # As shares of the largest eigenvalue. Rounding in H hides anything below the first; at the last nothing is
 # learned. The statistics are analytic in log z, so a spline through these ridges is good to about 1e-7.

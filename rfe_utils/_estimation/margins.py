@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 from scipy.special import expit, ndtr
 
+from .._checks import Array
 from .._theory.fixed_point import ridge_from_slack
-from .._validate import Array
 from .leave_one_out import row_gains
 from .rows import left_out_scores
 

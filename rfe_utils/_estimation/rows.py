@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._models.features import FeatureMap
 from .._theory.risk import risk
 from .._theory.spectrum import spectrum
-from .._validate import Array
 from .sample_kernel import are_signs, diagonalise, sample_kernel
 
 _DRAWS = 50_000  # over all rows, so that the draws move a rate by at most 0.002
@@ -47,13 +47,13 @@ def row_error_rate(
         >>> rfe.row_error_rate(data.X[:400], data.y[:400], N=[256, 64], K=[1, 4], ridge=0.1).round(2)
         array([0.03, 0.05])
     """
-    _validate.same_axes(N=N, K=K, ridge=ridge)
-    widths, members, ridges = _validate.broadcast(
-        N=_validate.at_least("N", N, 1, infinite=True),
-        K=_validate.at_least("K", K, 1, infinite=True),
-        ridge=_validate.at_least("ridge", ridge, 0, infinite=True),
+    _checks.same_axes(N=N, K=K, ridge=ridge)
+    widths, members, ridges = _checks.broadcast(
+        N=_checks.at_least("N", N, 1, infinite=True),
+        K=_checks.at_least("K", K, 1, infinite=True),
+        ridge=_checks.at_least("ridge", ridge, 0, infinite=True),
     )
-    _validate.require_memory(ridges.size * 500, "This grid of N, K and ridge", "Evaluate it in parts.")
+    _checks.require_memory(ridges.size * 500, "This grid of N, K and ridge", "Evaluate it in parts.")
     kernel, factor, labels = sample_kernel(X, y, features)
     if not (are_signs(labels) or labels.shape[1] > 1 and ((labels > 0).sum(axis=1) == 1).all()):
         raise ValueError("y must hold labels ±1, or one-hot rows that each have one positive entry.")

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._models.features import FeatureMap, ReLU, feature_map
-from .._validate import Array
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
 _SCALES = 1e-100, 1e100
@@ -17,19 +17,19 @@ _SUBSAMPLE = "Take a random subsample of the rows."
 
 def sample_kernel(X: ArrayLike, y: ArrayLike, features: FeatureMap | str) -> tuple[Array, float, Array]:
     """A new kernel matrix, the factor that was taken out of it, and the checked `y` with shape (n, C)."""
-    inputs, targets = _validate.examples(X, y)
+    inputs, targets = _checks.examples(X, y)
     rows, targets = len(inputs), targets.reshape(len(inputs), -1)
     if rows < 2:
         raise ValueError("X has only one row; give at least two.")
     if rows > MAX_ROWS:
         raise ValueError(f"X has {rows:,} rows, and at most {MAX_ROWS:,} can be diagonalised. {_SUBSAMPLE}")
     needed = 24.0 * rows**2 + 16_000.0 * rows + 8.0 * inputs.size
-    _validate.require_memory(needed, f"Diagonalising the kernel of {rows:,} rows", _SUBSAMPLE)
+    _checks.require_memory(needed, f"Diagonalising the kernel of {rows:,} rows", _SUBSAMPLE)
     _checked_scale("y", targets)
     scale = _checked_scale("X", inputs)
 
     if not (precomputed := isinstance(features, str) and features == "precomputed"):
-        _validate.warn_of_kernel_matrix(inputs, stacklevel=3)
+        _checks.warn_of_kernel_matrix(inputs, stacklevel=3)
     if precomputed:
         if inputs.shape[1] != rows:
             raise ValueError(f"A precomputed X must be the square kernel matrix, but is {inputs.shape}.")

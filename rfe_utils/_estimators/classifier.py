@@ -12,9 +12,9 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from .._checks import Array
 from .._tables.frames import as_column
 from .._tables.target import MOST_CLASSES, read_target
-from .._validate import Array
 from .ensemble import Ensemble, rows_with_target
 
 _CALIBRATION_SCORES = 200_000

@@ -13,15 +13,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .. import _validate, pickles
+from .. import _checks, pickles
+from .._checks import Array
+from .._checks.feature_maps import CheckedMap
 from .._models.features import FeatureMap, guarded
 from .._tables import cells
 from .._tables.encoding import Encoding
 from .._tables.frames import as_frame
 from .._tables.schema import Schema, Table, typed_table
 from .._tables.wording import counted
-from .._validate import Array
-from .._validate_map import CheckedMap
 from .members import Members
 
 
@@ -71,7 +71,7 @@ class Ensemble(BaseEstimator):
             raise
 
     def _ridge(self) -> float:
-        return float(_validate.at_least("ridge", self.ridge, 0, ndim=0, infinite=True))
+        return float(_checks.at_least("ridge", self.ridge, 0, ndim=0, infinite=True))
 
     def _training_table(self, X: ArrayLike, y: ArrayLike) -> Table:
         if y is None:
@@ -79,12 +79,12 @@ class Ensemble(BaseEstimator):
         frame = as_frame(X)
         table = self._checked(X if frame is None else frame, reset=True)
         table = table if frame is None else typed_table(table, [])
-        _validate.warn_of_kernel_matrix(table, stacklevel=3)
+        _checks.warn_of_kernel_matrix(table, stacklevel=3)
         return table
 
     def _draw(self, table: Table, target: Array, weights: Array | None = None) -> Members:
         """Learn the table's columns and the target's mean, and draw the features."""
-        K, N = (int(_validate.whole(name, getattr(self, name), ndim=0)) for name in "KN")
+        K, N = (int(_checks.whole(name, getattr(self, name), ndim=0)) for name in "KN")
         mean = np.average(target, axis=0, weights=weights)
         self.intercept_ = mean if target.ndim > 1 else float(mean)
         self._schema = Schema.of(table, self.keep)

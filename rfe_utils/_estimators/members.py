@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
+from .._checks.feature_maps import CHECKED_ROWS
 from .._models.features import FeatureMap, ReLU, feature_map
 from .._models.left_out import LeftOut, wide_left_out
 from .._models.ridge import Moments, fit, solve
 from .._tables.encoding import row_blocks
-from .._validate import Array
-from .._validate_map import CHECKED_ROWS
 
 Inputs = Callable[[slice | NDArray], Array]  # the encoded inputs of some rows
 
@@ -38,7 +38,7 @@ def require_memory(P: int, N: int, K: int, D: int, targets: int = 1, *, relu: bo
         4 + K * (P >= N)
     )
     needed += 8.0 * P * D * (P < N)
-    _validate.require_memory(
+    _checks.require_memory(
         float(needed), f"Training K = {K:,} members of N = {N:,} features", "Lower N or K."
     )
 

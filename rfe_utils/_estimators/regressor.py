@@ -8,11 +8,11 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._tables import cells
 from .._tables.target import Target, read_target, several_targets
 from .._tables.wording import listing
-from .._validate import Array
 from .ensemble import Ensemble, rows_with_target
 
 
@@ -101,7 +101,7 @@ def _targets(y: Any, rows: int) -> Target:
 
 
 def _row_weights(sample_weight: ArrayLike, known: np.ndarray) -> Array:
-    weights, rows = _validate.at_least("sample_weight", sample_weight, 0), len(known)
+    weights, rows = _checks.at_least("sample_weight", sample_weight, 0), len(known)
     if weights.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight must have one value for each of {rows:,} rows, not {weights.shape}.")
     if not (weights := np.broadcast_to(weights, rows)[known]).any():

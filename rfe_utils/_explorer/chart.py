@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -14,9 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from ..plotting import COLORS, GREY
-
-if TYPE_CHECKING:
-    from ..explorer import Panel
+from .parts import Panel
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _STYLE: dict[str, Any] = {
@@ -43,7 +41,7 @@ class Chart:
     y: dict[str, Any]
 
 
-def chart(versions: Sequence["Panel"], start: int, *, alone: bool) -> Chart:
+def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
     """Draw version `start` of a panel, on axes that hold all its `versions`."""
     panel, palette = versions[start], itertools.cycle(COLORS)
     colors = [GREY if curve.kind == "reference" else next(palette) for curve in panel.curves]

@@ -9,19 +9,17 @@ import math
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .chart import Chart, chart
-
-if TYPE_CHECKING:
-    from ..explorer import Curve, Panel, Slider
+from .parts import Curve, Panel, Slider
 
 _KEYS = {"line": "━", "reference": "╍", "points": "●"}
 
 
-def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> str:
+def markup(sliders: Sequence[Slider], frames: Sequence[Sequence[Panel]]) -> str:
     """`frames` holds the panels at every setting, with the last slider moving fastest."""
     start = 0
     controls: list[dict[str, Any]] = []
@@ -33,7 +31,7 @@ def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> 
 
     distinct: dict[str, int] = {}  # most arrays do not depend on every slider, so each is stored once
 
-    def numbers(curve: "Curve") -> list[int]:
+    def numbers(curve: Curve) -> list[int]:
         parts = [*map(_rounded, np.broadcast_arrays(curve.x, curve.y)), curve.label]
         return [distinct.setdefault(json.dumps(part), len(distinct)) for part in parts]
 
@@ -59,13 +57,13 @@ def markup(sliders: Sequence["Slider"], frames: Sequence[Sequence["Panel"]]) -> 
     )
 
 
-def still(panels: Sequence["Panel"], frames: Sequence[Sequence["Panel"]]) -> str:
+def still(panels: Sequence[Panel], frames: Sequence[Sequence[Panel]]) -> str:
     """Pictures of these panels alone, on axes that hold all the `frames`."""
     charts = [chart(versions, 0, alone=len(panels) == 1) for versions in zip(panels, *frames, strict=True)]
     return f'<div style="display: flex; flex-wrap: wrap">{"".join(map(_still, charts, panels))}</div>'
 
 
-def _still(picture: Chart, panel: "Panel") -> str:
+def _still(picture: Chart, panel: Panel) -> str:
     legend = " ".join(
         f'<span><b style="color: {color}">{_KEYS[curve.kind]}</b> <span>{escape(curve.label)}</span></span>'
         for curve, color in zip(panel.curves, picture.colors, strict=True)

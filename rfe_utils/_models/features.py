@@ -7,9 +7,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _validate
-from .._validate import Array
-from .._validate_map import CheckedMap
+from .. import _checks
+from .._checks import Array
+from .._checks.feature_maps import CheckedMap
 
 
 @runtime_checkable
@@ -57,7 +57,7 @@ class Fourier:
     gamma: float
 
     def __post_init__(self) -> None:
-        if _validate.numbers("gamma", self.gamma, ndim=0) <= 0:
+        if _checks.numbers("gamma", self.gamma, ndim=0) <= 0:
             raise ValueError(f"gamma must be positive, but got {self.gamma:g}; try 1/D for D inputs.")
 
     def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
@@ -132,12 +132,12 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
 
 def _pair(X: ArrayLike, X_other: ArrayLike | None) -> tuple[Array, Array]:
     """A kernel's two arguments, checked and in double precision. They stay one array if they were."""
-    _validate.same_axis(-1, X=X, X_other=X_other)
-    left = _validate.numbers("X", X, ndim=2)
-    right = left if X_other is None or X_other is X else _validate.numbers("X_other", X_other, ndim=2)
+    _checks.same_axis(-1, X=X, X_other=X_other)
+    left = _checks.numbers("X", X, ndim=2)
+    right = left if X_other is None or X_other is X else _checks.numbers("X_other", X_other, ndim=2)
     if left.shape[1] != right.shape[1]:
         raise ValueError(f"X has {left.shape[1]} columns but X_other has {right.shape[1]}; they must match.")
     needed = 8 * (len(left) * len(right) + left.size + right.size)
-    _validate.require_memory(needed, f"The kernel of {len(left):,} rows of X", "Use fewer rows.")
+    _checks.require_memory(needed, f"The kernel of {len(left):,} rows of X", "Use fewer rows.")
     doubles = left.astype(float, copy=False)
     return doubles, doubles if right is left else right.astype(float, copy=False)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from .._validate import Array
+from .._checks import Array
 from .ridge import factor
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import blas, cho_solve, cholesky, eigvalsh_tridiagonal, lapack
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 
 Span = tuple[int, int]  # a range of feature columns
 
@@ -28,9 +28,9 @@ def ridge_path(features: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> Array:
     Returns:
         The weights, of shape (N,) for one ridge and (N, ridges) for a list. C targets add a last axis.
     """
-    design, targets = _validate.examples(features, y, names=("features", "y"))
-    ridges = _validate.at_least("ridge", ridge, 0, infinite=True)
-    weights = fit(design, targets, _validate.as_list("ridge", ridges))
+    design, targets = _checks.examples(features, y, names=("features", "y"))
+    ridges = _checks.at_least("ridge", ridge, 0, infinite=True)
+    weights = fit(design, targets, _checks.as_list("ridge", ridges))
     return weights.reshape(-1, *ridges.shape, *targets.shape[1:])
 
 

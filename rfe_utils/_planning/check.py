@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
+from .._checks import Array
 from .._tables.encoding import Encoding
-from .._validate import Array
 from .prepared import Prepared
 from .splits import Splits
 

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from .._checks import Array
 from .._tables.wording import WARNING, listing, spelled
-from .._validate import Array
 from .prepared import Prepared
 from .splits import Splits
 

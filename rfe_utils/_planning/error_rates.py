@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
+from .._checks import Array
 from .._estimation.rows import left_out_scores, raised_ridge
 from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, Members
 from .._models.left_out import LeftOut
 from .._models.ridge import Moments
-from .._validate import Array
 
 COUNTED_ROWS = 10_000  # of a larger table
 _DRAWS = 20_000  # over all rows; every ridge and K has the same, so their noise cancels in a comparison

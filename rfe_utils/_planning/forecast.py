@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._checks import Array
 from .._estimation.estimate import EstimatedTask, task_of_kernel
 from .._estimation.sample_kernel import diagonalise, sample_kernel
 from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, member_bytes
 from .._models.features import FeatureMap, Fourier, ReLU
 from .._theory.optimum import optimal_risk
 from .._theory.risk import risk
-from .._validate import Array
 from . import error_rates
 from .prepared import Prepared
 

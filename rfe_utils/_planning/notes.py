@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._checks import Array
 from .._models.features import FeatureMap
 from .._tables.encoding import CLIP
 from .._tables.schema import RARE
 from .._tables.target import Target
 from .._tables.wording import counted, listing, rounded, spelled
-from .._validate import Array
 from .error_rates import COUNTED_ROWS
 from .forecast import Columns
 from .prepared import Prepared

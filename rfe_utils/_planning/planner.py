@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._estimators.members import require_memory
 from .._models.features import FeatureMap, named
 from .._tables.schema import typed_table
 from .._tables.target import read_target
 from .._tables.wording import spelled
-from .._validate import Array
 from . import doubts, notes
 from .check import check as add_check
 from .forecast import Sample, best_forecast, forecast
@@ -69,9 +69,9 @@ def plan(
         (8, [2941.0, 2942.0, 2944.0, 2948.0, 2979.0])
         >>> model = plan.estimator().fit(X, y)
     """
-    budget = int(_validate.whole("budget", budget, ndim=0))
-    tolerance = float(_validate.at_least("tolerance", tolerance, 0, ndim=0))
-    if (seed := int(_validate.whole("seed", seed, 0, ndim=0))) >= 2**32:
+    budget = int(_checks.whole("budget", budget, ndim=0))
+    tolerance = float(_checks.at_least("tolerance", tolerance, 0, ndim=0))
+    if (seed := int(_checks.whole("seed", seed, 0, ndim=0))) >= 2**32:
         raise ValueError(f"seed must be below 2**32, but got {seed}.")
     if classes not in (None, True, False):
         raise ValueError(f"classes must be True, False or None, but got {classes!r}.")
@@ -79,11 +79,11 @@ def plan(
         _require_name(features)
     if sample_size is None:
         sample_size = int(np.clip(1.2 * budget, *_SAMPLE_LIMITS))
-    sample_size = int(_validate.whole("sample_size", sample_size, FEWEST_ROWS, ndim=0))
+    sample_size = int(_checks.whole("sample_size", sample_size, FEWEST_ROWS, ndim=0))
 
     said: list[str] = []
     typed = typed_table(X, said)
-    _validate.warn_of_kernel_matrix(typed, stacklevel=2)
+    _checks.warn_of_kernel_matrix(typed, stacklevel=2)
     column = read_target(y, typed.shape[0])
     if not column.known.all():
         said.insert(0, notes.on_rows(len(column.known), len(column.values)))
@@ -166,7 +166,7 @@ def _require_something_to_learn(table: Prepared, target: Array) -> None:
 def _member_counts(K: int | Sequence[int] | None, budget: int) -> NDArray[np.int64]:
     if K is None:
         return 2 ** np.arange(max(budget // _NARROWEST, 1).bit_length())
-    members = np.union1d(1, _validate.as_list("K", _validate.whole("K", K)))
+    members = np.union1d(1, _checks.as_list("K", _checks.whole("K", K)))
     if members[-1] > budget:
         raise ValueError(
             f"K = {members[-1]:,} members cannot share a budget of {budget:,} features. Lower K."

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._checks import Array
 from .._estimators.members import Members
 from .._models.features import FeatureMap
 from .._tables.encoding import Encoding
 from .._tables.schema import Schema, Table
-from .._validate import Array
 
 
 class Prepared(NamedTuple):

@@ -12,9 +12,9 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
+from .._checks import Array
 from .._data.dataset import Dataset
 from .._models.features import FeatureMap
-from .._validate import Array
 
 Rows = Callable[[slice], tuple[NDArray, Array]]  # the features and targets of a range of rows
 

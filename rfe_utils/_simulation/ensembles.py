@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._checks import Array
 from .._models.ridge import Moments, Span, fit, solve
-from .._validate import Array
 from .draws import Draw, Rows
 from .threads import ONE_THREAD, Threads
 

@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from .._validate import Array
+from .._checks import Array
 from .draws import Draw
 from .ensembles import Fitted, Weights, row_blocks, slices
 from .threads import Threads

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _validate
+from .. import _checks
 from .._data.dataset import Dataset
 from .._models.features import FeatureMap, Fourier, ReLU, feature_map
 from .._models.ridge import NARROW
@@ -58,13 +58,13 @@ def simulate(
         >>> result["zero_one_average"].mean("trial").values.ravel().round(2)
         array([0.05, 0.06])
     """
-    samples = _validate.as_list("P", _validate.whole("P", P))
+    samples = _checks.as_list("P", _checks.whole("P", P))
     widths, members = _paired(N, K)
-    ridges = _validate.as_list("ridge", _validate.at_least("ridge", ridge, 0, infinite=True))
+    ridges = _checks.as_list("ridge", _checks.at_least("ridge", ridge, 0, infinite=True))
     trial_numbers = _trial_numbers(trials)
-    seed = int(_validate.whole("seed", seed, 0, ndim=0))
+    seed = int(_checks.whole("seed", seed, 0, ndim=0))
     if bag is not None:
-        _validate.bag_fits(seen := _validate.whole("bag", bag, ndim=0), samples)
+        _checks.bag_fits(seen := _checks.whole("bag", bag, ndim=0), samples)
         bag = None if (seen == samples).all() else int(seen)
     if not isinstance(data, Dataset | Spectrum):
         raise ValueError(
@@ -101,7 +101,7 @@ def simulate(
         return evaluate(draw, fitted, sizes, classes, threads)[:, position]
 
     with borrowed_threads(bool(in_shares)) as threads:
-        _validate.require_memory(
+        _checks.require_memory(
             _bytes_needed(
                 data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0, threads.shares
             )
@@ -130,18 +130,18 @@ def simulate(
 
 
 def _paired(N: ArrayLike, K: ArrayLike) -> tuple[NDArray[np.int64], ...]:
-    _validate.same_axes(N=N, K=K)
-    widths = _validate.as_list("N", _validate.whole("N", N))
-    members = _validate.as_list("K", _validate.whole("K", K))
+    _checks.same_axes(N=N, K=K)
+    widths = _checks.as_list("N", _checks.whole("N", N))
+    members = _checks.as_list("K", _checks.whole("K", K))
     if widths.size != members.size and 1 not in (widths.size, members.size):
         raise ValueError(f"N and K pair up, but N has {widths.size} values and K has {members.size}.")
     return tuple(array.copy() for array in np.broadcast_arrays(widths, members))
 
 
 def _trial_numbers(trials: ArrayLike) -> range | list[int]:
-    if _validate.numbers("trials", trials).ndim == 0:
-        return range(int(_validate.whole("trials", trials)))
-    numbers = _validate.whole("trials", trials, 0, ndim=1).tolist()
+    if _checks.numbers("trials", trials).ndim == 0:
+        return range(int(_checks.whole("trials", trials)))
+    numbers = _checks.whole("trials", trials, 0, ndim=1).tolist()
     if len(set(numbers)) < len(numbers):
         raise ValueError("trials repeats a trial number, which would count one draw twice.")
     return numbers

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import nbformat
 import papermill
 
+from .._checks import explained
 from .._execute import execute, scratch_folder
-from .._validate import explained
 
 # One thread a job: rounding then cannot depend on how many workers share the cores.
 _ONE_THREAD = dict.fromkeys(

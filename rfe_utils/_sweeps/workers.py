@@ -10,7 +10,7 @@ from typing import Any
 from joblib import cpu_count
 from tqdm import tqdm
 
-from .._machine import shared_memory
+from .._checks.machine import shared_memory
 from .jobs import Job, Outcome, run_job
 
 _JOB_BYTES = 4e9  # allowed for each job when choosing the number of workers

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .. import _validate
+from .. import _checks
 from .reading import require_names
 from .wording import spelled
 
@@ -17,7 +17,7 @@ def read_arrays(path: Path, target: str | None, drop: list[str]) -> pd.DataFrame
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        _validate.require_memory(4 * size, f"Reading {path.name}", "Save fewer rows or columns.")
+        _checks.require_memory(4 * size, f"Reading {path.name}", "Save fewer rows or columns.")
         with np.load(path, allow_pickle=False) as stored:
             names = list(stored)
             arrays = {name: np.asarray(stored[name]) for name in names if name not in drop or name == target}

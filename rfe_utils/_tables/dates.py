@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from .._validate import Array
+from .._checks import Array
 
 ORDERS = ("month-first", "day-first")
 FIRST_YEAR = 1930  # a year of two digits lies in the century that starts here, as in Excel

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.utils import gen_batches
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from .schema import RARE, Matrix, Schema, typed_table
 
 CLIP = 4.0
@@ -140,7 +140,7 @@ def encode_table(
         warnings.warn(note, stacklevel=2)
     matrix = schema.matrix(table)
     encoding = Encoding.of(matrix, schema, tame_tails=tame_tails)
-    _validate.require_memory(32.0 * matrix.shape[0] * encoding.dimension, "Encoding X", "Use fewer rows.")
+    _checks.require_memory(32.0 * matrix.shape[0] * encoding.dimension, "Encoding X", "Use fewer rows.")
     return encoding.apply(matrix, slice(None))
 
 

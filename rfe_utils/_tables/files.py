@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _validate
+from .. import _checks
 from . import cells
 from .arrays import read_arrays
 from .columns import typed, with_gaps
@@ -76,8 +76,8 @@ def read_table(
     categories, missing, drop = (
         [x] if isinstance(x, str) else list(map(str, x)) for x in (categories, missing, drop)
     )
-    skip = np.unique(_validate.whole("skip_lines", skip_lines)).tolist() if np.size(skip_lines) else []
-    _validate.require_file(path)
+    skip = np.unique(_checks.whole("skip_lines", skip_lines)).tolist() if np.size(skip_lines) else []
+    _checks.require_file(path)
 
     reading = Reading(
         decimal, dates, missing=missing, categories=categories, left_out=[*drop], from_file=True

@@ -11,7 +11,7 @@ from typing import IO
 
 import pandas as pd
 
-from .. import _validate
+from .. import _checks
 from .._installation import require_extra
 from .frames import as_frame
 from .reading import Reading
@@ -26,7 +26,7 @@ _BYTES_PER_CELL = 30
 
 def require_room(path: Path, *, size: int = 0, cells: int = 0) -> None:
     needed = 4 * size + _BYTES_PER_CELL * cells
-    _validate.require_memory(needed, f"Reading {path.name}", "Save fewer rows or columns.")
+    _checks.require_memory(needed, f"Reading {path.name}", "Save fewer rows or columns.")
 
 
 def read_text(path: Path, reading: Reading) -> str:

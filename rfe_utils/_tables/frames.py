@@ -45,7 +45,7 @@ def _holds_more_than_numbers(X: Any) -> bool:
     return type(X) is dict
 
 
-def _from_narwhals(column: nw.Series) -> pd.Series:
+def _from_narwhals(column: Any) -> pd.Series:
     """By way of NumPy, since polars' own conversion needs pyarrow."""
     if column.dtype in (nw.Categorical, nw.Enum):
         return pd.Series(column.to_list(), dtype="category", name=column.name)

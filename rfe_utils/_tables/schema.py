@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
-from .. import _validate
+from .. import _checks
 from . import cells, dates
 from .columns import Kind, distinct, kind_of, most_categories, typed, with_gaps
 from .frames import as_frame
@@ -36,7 +36,7 @@ def typed_table(X: Any, notes: list[str]) -> Table:
     """A training table with its text read. Each column then holds finite numbers, dates or categories."""
     if (frame := as_frame(X)) is None:
         try:
-            return _validate.numbers("X", X, ndim=2)
+            return _checks.numbers("X", X, ndim=2)
         except ValueError as error:
             if "NaN" not in str(error):
                 raise
@@ -136,7 +136,7 @@ class Schema:
         """A number for each cell of a table that is typed, or that conforms."""
         if not isinstance(table, pd.DataFrame) and not self.levels:
             return table
-        _validate.require_memory(8.0 * table.shape[0] * table.shape[1], "Encoding X", "Use fewer rows.")
+        _checks.require_memory(8.0 * table.shape[0] * table.shape[1], "Encoding X", "Use fewer rows.")
         numbers, frame = np.zeros(table.shape, order="F"), pd.DataFrame(table)
         for j, kind in self.kinds.items():
             column = frame.iloc[:, j]

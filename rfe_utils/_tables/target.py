@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from . import cells
 from .columns import typed, with_gaps
 from .frames import as_column
@@ -69,6 +69,6 @@ def read_target(y: ArrayLike, rows: int, *, as_labels: bool = False) -> Target:
 
 def several_targets(y: ArrayLike, rows: int) -> Array:
     """Several targets, which must all be numbers."""
-    if len(targets := _validate.numbers("y", y, ndim=2)) != rows:
+    if len(targets := _checks.numbers("y", y, ndim=2)) != rows:
         raise ValueError(f"y must have a row for each of X's {rows:,} rows, but has shape {targets.shape}.")
     return targets.astype(float)

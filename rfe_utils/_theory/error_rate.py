@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv, ndtr, ndtri, roots_hermitenorm
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from .risk import checked, risk
 from .task import Task
 
@@ -52,7 +52,7 @@ def error_rate(
         raise ValueError(f'rule must be "average" or "vote", but got {rule!r}.')
     samples, features, members, ridges, _ = checked(task, P, N, K, ridge)
     if rule == "vote":
-        _validate.whole("K", np.where(np.isinf(members), 1, members))
+        _checks.whole("K", np.where(np.isinf(members), 1, members))
     total = float(risk(task, P=1, N=1, ridge=np.inf).total)
     if task._signs is False or abs(total - 1) > 1e-6:
         raise ValueError(
@@ -69,7 +69,7 @@ def error_rate(
 
 def _gaussian_rate(task: Task, total: float, P: Array, N: Array, K: Array, ridge: Array, rule: str) -> Array:
     if rule == "vote":
-        _validate.require_memory(K.size * _NODES.size * 40, "This grid of votes", "Evaluate it in parts.")
+        _checks.require_memory(K.size * _NODES.size * 40, "This grid of votes", "Evaluate it in parts.")
     # A larger ridge only scales the scores down, until the differences below have no digits left.
     parts = risk(task, P=P, N=N, ridge=np.minimum(ridge, _FAINTEST * task._trace * P))
     kappa = parts.kappa

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize.elementwise import find_root
 
-from .._validate import Array
+from .._checks import Array
 from .task import Task
 
 _STEP = 0.04  # in log κ, between the entries of a table of Df₁

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import roots_legendre
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from .risk import risk
 from .task import Task
 
@@ -36,7 +36,7 @@ def mixture_risk(
         >>> round(rfe.mixture_risk(task, P=200, N=[200, 56], ridge=[0.1, 10], weights=[0.6, 0.4]), 3)
         0.135
     """
-    samples = float(_validate.at_least("P", P, 1, ndim=0))
+    samples = float(_checks.at_least("P", P, 1, ndim=0))
     widths, ridges, factors = _members(N, ridge, weights)
     alone = risk(task, P=samples, N=widths, ridge=ridges)
     nothing = risk(task, P=samples, N=1, ridge=np.inf)  # predicts zero, with the weight that is left
@@ -53,13 +53,13 @@ def mixture_risk(
 
 
 def _members(N: ArrayLike, ridge: ArrayLike, weights: ArrayLike | None) -> tuple[Array, ...]:
-    _validate.same_axes(N=N, ridge=ridge, weights=weights)
+    _checks.same_axes(N=N, ridge=ridge, weights=weights)
     given = {
-        "N": _validate.at_least("N", N, 1, infinite=True),
-        "ridge": _validate.at_least("ridge", ridge, 0, infinite=True),
-        "weights": _validate.at_least("weights", 1 if weights is None else weights, -np.inf),
+        "N": _checks.at_least("N", N, 1, infinite=True),
+        "ridge": _checks.at_least("ridge", ridge, 0, infinite=True),
+        "weights": _checks.at_least("weights", 1 if weights is None else weights, -np.inf),
     }
-    lengths = {name: _validate.as_list(name, array).size for name, array in given.items() if array.ndim}
+    lengths = {name: _checks.as_list(name, array).size for name, array in given.items() if array.ndim}
     if len(set(lengths.values())) > 1:
         counts = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise ValueError(f"Each list needs one entry for each member, but {counts}.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from .._validate import Array
+from .._checks import Array
 from .task import Sums
 
 # The summands' nearest poles lie at log(η/κ) = ±iπ, so the interpolation error is about 6.4**-STAND_INS.

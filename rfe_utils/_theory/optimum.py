@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize.elementwise import find_minimum
 
-from .._validate import Array
+from .._checks import Array
 from . import fixed_point
 from .risk import Risk, bagged, checked, ensemble_total, risk
 from .task import Task

@@ -6,8 +6,8 @@ from typing import overload
 import numpy as np
 from scipy.special import roots_legendre, zeta
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from .modes import BAND_WIDTH, Modes, compress
 from .spectrum import SMALLEST_EIGENVALUE, Spectrum
 from .task import BuiltInTask, Sums, Task
@@ -84,7 +84,7 @@ def power_law(alpha: float, r: float, modes: int | None = None, noise_var: float
         A :class:`Task`. At finite rank it has `eigenvalues` and `weights`, as from :func:`spectrum`.
     """
     alpha, r, noise_var = (
-        float(_validate.at_least(name, value, 0, ndim=0))
+        float(_checks.at_least(name, value, 0, ndim=0))
         for name, value in {"alpha": alpha, "r": r, "noise_var": noise_var}.items()
     )
     if alpha > MAX_ALPHA:
@@ -98,7 +98,7 @@ def power_law(alpha: float, r: float, modes: int | None = None, noise_var: float
                 )
         return PowerLaw(alpha, r, noise_var)
 
-    rank = int(_validate.whole("modes", modes, ndim=0))
+    rank = int(_checks.whole("modes", modes, ndim=0))
     if rank > MAX_MODES:
         raise ValueError(f"modes must be at most {MAX_MODES:,}, but got {rank:,}; None gives infinite rank.")
     t = np.arange(1.0, rank + 1)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from . import fixed_point
 from .task import Sums, Task
 
@@ -93,19 +93,19 @@ def checked(
         raise ValueError(
             f"task must be a Task, as from spectrum or estimate_task, but is a {type(task).__name__}."
         )
-    _validate.same_axes(P=P, N=N, K=K, ridge=ridge, bag=bag)
-    arguments = _validate.broadcast(
-        P=_validate.at_least("P", P, 1),
-        N=_validate.at_least("N", N, 1, infinite=True),
-        K=_validate.at_least("K", K, 1, infinite=True),
-        ridge=_validate.at_least("ridge", ridge, 0, infinite=True),
-        **({} if bag is None else {"bag": _validate.at_least("bag", bag, 1)}),
+    _checks.same_axes(P=P, N=N, K=K, ridge=ridge, bag=bag)
+    arguments = _checks.broadcast(
+        P=_checks.at_least("P", P, 1),
+        N=_checks.at_least("N", N, 1, infinite=True),
+        K=_checks.at_least("K", K, 1, infinite=True),
+        ridge=_checks.at_least("ridge", ridge, 0, infinite=True),
+        **({} if bag is None else {"bag": _checks.at_least("bag", bag, 1)}),
     )
     grid = f"A grid of P, N, K and ridge with shape {arguments[0].shape}"
-    _validate.require_memory(arguments[0].size * _BYTES_PER_POINT, grid, "Evaluate it in parts.")
+    _checks.require_memory(arguments[0].size * _BYTES_PER_POINT, grid, "Evaluate it in parts.")
     if bag is None:
         return (*arguments, arguments[0])
-    _validate.bag_fits(arguments[-1], arguments[0])
+    _checks.bag_fits(arguments[-1], arguments[0])
     return arguments
 
 

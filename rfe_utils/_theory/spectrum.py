@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 from .modes import compress
 from .task import BuiltInTask, Sums
 
@@ -48,9 +48,9 @@ def spectrum(eigenvalues: ArrayLike, weights: ArrayLike, noise_var: float = 0.0)
     Returns:
         A :class:`Task` for :func:`risk` and :func:`simulate`, with the three arguments as attributes.
     """
-    _validate.same_axes(eigenvalues=eigenvalues, weights=weights)
-    eta = _validate.numbers("eigenvalues", eigenvalues, ndim=1).astype(float)
-    w = _validate.numbers("weights", weights, ndim=1).astype(float)
+    _checks.same_axes(eigenvalues=eigenvalues, weights=weights)
+    eta = _checks.numbers("eigenvalues", eigenvalues, ndim=1).astype(float)
+    w = _checks.numbers("weights", weights, ndim=1).astype(float)
     if eta.min() < 0:
         raise ValueError(
             f"eigenvalues must not be negative, but got {eta.min():g}. If that is rounding, clip it to 0."
@@ -61,4 +61,4 @@ def spectrum(eigenvalues: ArrayLike, weights: ArrayLike, noise_var: float = 0.0)
         raise ValueError("eigenvalues must be 0 or between 1e-280 and 1e280; rescale them or clip them to 0.")
     if w.shape != eta.shape:
         raise ValueError(f"weights has {w.size} values but eigenvalues has {eta.size}; they must match.")
-    return Spectrum(eta, w, float(_validate.at_least("noise_var", noise_var, 0, ndim=0)))
+    return Spectrum(eta, w, float(_checks.at_least("noise_var", noise_var, 0, ndim=0)))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 
 _NOTHING_LEARNED, _ALL_LEARNED = 1e60, 1e-120  # values of κ whose squares a subclass can still take
 
@@ -58,7 +58,7 @@ class Task(ABC):
         sums = self.sums(np.minimum(kappa, _NOTHING_LEARNED))
         if len(sums) != 4 or any(np.shape(total) != kappa.shape for total in sums):
             raise ValueError("task.sums must return Sums(b, d, U, V), each an array of kappa's shape.")
-        return Sums(*_validate.at_least("Each of task.sums", sums, 0))
+        return Sums(*_checks.at_least("Each of task.sums", sums, 0))
 
     def _slack(self, size: Array, kappa: Array) -> Array:
         """`size` − Df₁(κ), for flat arrays."""
@@ -105,7 +105,7 @@ class BuiltInTask(Task):
     """A task that knows its rank, trace and floor, and whose `_sums` needs no checks."""
 
     def sums(self, kappa: ArrayLike) -> Sums:
-        values = _validate.at_least("kappa", kappa, np.finfo(float).tiny)
+        values = _checks.at_least("kappa", kappa, np.finfo(float).tiny)
         return Sums(*(total.reshape(values.shape) for total in self._sums(values.ravel())))
 
     @abstractmethod

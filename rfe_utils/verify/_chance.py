@@ -5,8 +5,8 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from .. import _validate
-from .._validate import Array
+from .. import _checks
+from .._checks import Array
 
 FALSE_ALARM = 1e-4  # the chance that one statistical check fails although its claim is true
 
@@ -17,7 +17,7 @@ def margin(trials: ArrayLike) -> Array:
     In an xarray argument, a dimension named `trial` is taken for the first wherever it lies.
     It is the standard error times a quantile of Student's t, with `FALSE_ALARM` split between the positions.
     """
-    values = np.atleast_1d(_validate.numbers("trials", _validate.trials_first(trials))).astype(float)
+    values = np.atleast_1d(_checks.numbers("trials", _checks.trials_first(trials))).astype(float)
     if len(values) < 2:
         raise ValueError("trials must have at least two entries along its first axis, to show their scatter.")
     quantile = stats.t.isf(FALSE_ALARM / (2 * values[0].size), len(values) - 1)
@@ -33,9 +33,9 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
         allowance: The relative error that the prediction is known to have, added to `margin`.
         label: What is being compared.
     """
-    trials = _validate.trials_first(trials)
-    _validate.same_axes(trials=trials, predicted=predicted, allowance=allowance)
-    chance, expected = margin(trials), _validate.numbers("predicted", predicted)
+    trials = _checks.trials_first(trials)
+    _checks.same_axes(trials=trials, predicted=predicted, allowance=allowance)
+    chance, expected = margin(trials), _checks.numbers("predicted", predicted)
     if expected.shape != chance.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but one of the trials has {chance.shape}.")
     mean = np.asarray(trials).mean(axis=0)
@@ -51,8 +51,8 @@ def agrees(trials: ArrayLike, predicted: ArrayLike, *, allowance: ArrayLike = 0.
 
 def within(measured: ArrayLike, predicted: ArrayLike, bound: float, *, label: str = "") -> bool:
     """Print how far `predicted` is from `measured`, and return whether it is within the fraction `bound`."""
-    _validate.same_axes(measured=measured, predicted=predicted)
-    observed, expected = _validate.numbers("measured", measured), _validate.numbers("predicted", predicted)
+    _checks.same_axes(measured=measured, predicted=predicted)
+    observed, expected = _checks.numbers("measured", measured), _checks.numbers("predicted", predicted)
     if expected.shape != observed.shape:
         raise ValueError(f"predicted has shape {expected.shape}, but measured has {observed.shape}.")
     gap = _share(expected - observed, observed)

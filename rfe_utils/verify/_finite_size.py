@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _validate
+from .. import _checks
+from .._checks import Array
 from .._theory.task import Task
-from .._validate import Array
 
 
 def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> Array:
@@ -13,7 +13,7 @@ def finite_size(task: Task, *, P: ArrayLike, N: ArrayLike, kappa: ArrayLike) -> 
 
     This is a rule of thumb, not a theorem. Chapter 3a gives its reason and tests it.
     """
-    _validate.same_axes(P=P, N=N, kappa=kappa)
+    _checks.same_axes(P=P, N=N, kappa=kappa)
     b, d, _, _ = task.sums(kappa)
     spare_samples = np.asarray(P) - b
     return 1 / spare_samples + 1 / (np.asarray(N) - b - d**2 / spare_samples)

@@ -157,7 +157,7 @@ def test_a_missing_library_names_the_extra(name, library, tmp_path, monkeypatch)
 
 def test_a_file_that_unpacks_beyond_the_memory_is_refused(tmp_path, monkeypatch):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,y\n" + b"1,2\n" * 10**7, 1))
-    monkeypatch.setattr("rfe_utils._machine.own_memory", lambda: 1e8)
+    monkeypatch.setattr("rfe_utils._checks.machine.own_memory", lambda: 1e8)
     with pytest.raises(ValueError, match="GB of memory"):
         rfe.read_table(tmp_path / "t.csv.gz", "y")
 

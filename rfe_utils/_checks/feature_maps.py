@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from . import _validate
-from ._validate import Array
+from .arrays import Array, numbers
 
 CHECKED_ROWS = 16
 _BATCHES = 64
@@ -48,7 +47,7 @@ class CheckedMap:
 
 
 def _checked(name: str, value: ArrayLike, shape: tuple[int, int]) -> Array:
-    array = _validate.numbers(f"The result of {name}", value)
+    array = numbers(f"The result of {name}", value)
     if array.shape != shape:
         raise ValueError(f"{name} must return an array of shape {shape}, but returned {array.shape}.")
     return array.astype(float)

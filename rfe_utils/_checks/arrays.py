@@ -1,18 +1,14 @@
-"""Checks on arguments. Every refusal is a ValueError that names the argument."""
+"""Checks on numbers and arrays."""
 
-import difflib
-import errno
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
-from ._validate_labels import same_axes as same_axes
-from ._validate_labels import same_axis as same_axis
-from ._validate_labels import trials_first as trials_first
+from .labels import same_axis
+from .memory import require_memory
 
 Array = NDArray[np.float64]
 
@@ -116,45 +112,3 @@ def bag_fits(bag: NDArray, P: NDArray) -> None:
     """Refuse a bag of more samples than there are."""
     if (excess := np.max(bag - P)) > 0:
         raise ValueError(f"bag exceeds P by {excess:g}, but a member sees no sample twice; lower bag.")
-
-
-def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
-    """Refuse a request that would not fit in the memory now available."""
-    if needed_bytes < 1e7:  # so that the theory runs on NumPy and SciPy alone
-        return
-    from ._machine import own_memory
-
-    available = own_memory()
-    if needed_bytes > available:
-        raise ValueError(
-            f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory, "
-            f"and {available / 1e9:,.1f} GB is available. {remedy}"
-        )
-
-
-def explained(error: OSError) -> str:
-    """The system's complaint with its file, and for a full disk the remedy."""
-    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-        return str(error)
-    where = f": {error.filename}" if error.filename else ""
-    return f"{error.strerror}{where}. Free some space there, and run the same command again."
-
-
-class MissingFileError(FileNotFoundError, ValueError):
-    """Bad input like any other, which `except FileNotFoundError` catches as well."""
-
-    def __str__(self) -> str:
-        return str(self.strerror)
-
-
-def require_file(path: Path) -> None:
-    """Refuse a path at which there is nothing, saying where that is: a notebook's folder can surprise."""
-    if path.exists():
-        return
-    folder = path.absolute().parent
-    close = difflib.get_close_matches(path.name, [entry.name for entry in folder.glob("*")], 1, 0.8)
-    above = [] if path.is_absolute() else [up / path for up in Path.cwd().parents[:2] if (up / path).exists()]
-    guess = f" Did you mean {str([*above, *close][0])!r}?" if above or close else ""
-    remedy = "Put the file there, or give its full path."
-    message = f"There is no file {path.name!r} in the folder {folder}.{guess} {remedy}"
-    raise MissingFileError(errno.ENOENT, message, str(path))
