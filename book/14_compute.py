@@ -600,8 +600,8 @@ def draw_clock() -> None:
             ax.set(title=title, ylabel="risk")
         else:
             ax.set(title=title, ylabel="excess risk", yscale="log")
-            plotting.plain_ticks(ax.yaxis)
-        plotting.plain_ticks(ax.xaxis)
+            plotting.plain_ticks(ax.yaxis, [1, 1.5, 2, 3, 5, 7])
+        ax.set_xticks(limits, [f"{limit:.2g}" for limit in limits])
     spare.axis("off")
     spare.legend(*ax.get_legend_handles_labels(), loc="center")
 
@@ -613,7 +613,7 @@ draw_clock()
 # easy tasks have $r = 1.2$, the hard one has $r = 0.3$, and noise means $\sigma^2 = 0.05$. Bars are standard
 # deviations over trials. A setting's time is the shortest of its trials, on one core, in double precision.
 #
-# On the easy, noisy task the ensemble has under 0.6 times the excess risk of one model that trains as long.
+# On the easy, noisy task the ensemble has under 0.7 times the excess risk of one model that trains as long.
 # Remove the noise, and that lead is gone. On the hard task it gains less than 25%. The images have
 # a still smaller $r$, and there the two sides are within 10% of each other's risk. The grid is
 # coarse, and times depend on the machine, so a few percent either way mean little.
