@@ -26,7 +26,7 @@ _FIELDS = {
 def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     """Write a :class:`Task` to `path`, by convention a `.nc` file. It is replaced whole or not at all.
 
-    An estimated task takes 11 kB whatever its sample, or 37 kB with labels ±1. It keeps no row.
+    An estimated task takes 11 kB whatever its sample, or 38 kB with labels ±1. It keeps no row.
 
     Example:
         >>> rfe.save_task(rfe.power_law(1.5, 0.5), "task.nc")

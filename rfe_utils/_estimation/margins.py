@@ -1,4 +1,4 @@
-"""Error rates from a sample's own leave-one-out margins: eqs. (13.4) to (13.10).
+"""Error rates from a sample's own leave-one-out margins: eqs. (13.4) to (13.11).
 
 With G = (H + zI)⁻¹, row i has the margin 1 − yᵢ(Gy)ᵢ/Gᵢᵢ, and the draw of the features adds noise to it of a
 variance proportional to rᵢ = (GHG)ᵢᵢ/Gᵢᵢ². So does another number of examples. All that is kept of the rows
@@ -34,6 +34,7 @@ class Margins(NamedTuple):
     sample_noise: Array  # the variance that the draw of the n examples gives a typical row's margin
     feature_noise: Array  # yᵀGHGy, which over N − tr (HG)² is the variance that N features add
     unlearned_share: Array  # how much of that is due to the part of y that is not learned
+    drift: Array  # the factor by which the mean margin would grow, were Df₁/P to rise by 1
     rates: NDArray[np.float32]  # by ridge and level
 
 
@@ -43,16 +44,19 @@ def tabulate(eigenvalues: Array, vectors: Array, y: Array, z: Array) -> Margins:
     powers, both = (vectors.T @ y) ** 2, kept * lost
     unlearned = (powers * lost**2).sum(axis=0) / (lost**2).sum(axis=0)  # U
     weights = np.maximum((powers * both).sum(axis=0), _TINY)
-    gains = row_gains(np.square(vectors), kept, lost)
+    squares = np.square(vectors)
+    gains, leverages, pulls = row_gains(squares, kept, lost), squares @ kept, squares @ lost
+    del squares
 
     levels = np.linspace(0, 1, _LEVELS)[:-1, None]
     deviations = np.maximum(levels / (1 - levels), _TIE)
-    rates, (units, typical) = np.full((z.size, _LEVELS), 0.5, np.float32), np.empty((2, z.size))
+    rates, (units, typical, drift) = np.full((z.size, _LEVELS), 0.5, np.float32), np.empty((3, z.size))
     for i, (_, scores, remainders, _) in enumerate(left_out_scores(eigenvalues, vectors, y, z)):
         margins = (y * scores).ravel()
         remainders = remainders + 1e-16 * remainders.mean()  # a row of zeros has none
         units[i] = max(np.mean(margins**2), 1e-20 * weights[i] * remainders.mean()) / remainders.mean()
         typical[i] = np.median(gains[:, i] / remainders)
+        drift[i] = _drift(margins, leverages[:, i], pulls[:, i])
         rates[i, :-1] = ndtr(-margins / np.sqrt(units[i] * remainders) / deviations).mean(axis=1)
     return Margins(
         odds=kept.sum(axis=0) / lost.sum(axis=0),
@@ -60,8 +64,19 @@ def tabulate(eigenvalues: Array, vectors: Array, y: Array, z: Array) -> Margins:
         sample_noise=np.maximum(unlearned * typical / units, _TINY),
         feature_noise=weights / units,
         unlearned_share=np.clip(unlearned * both.sum(axis=0) / weights, _TINY, 1),
+        drift=np.exp(drift),
         rates=rates,
     )
+
+
+def _drift(margins: Array, leverages: Array, pulls: Array) -> float:
+    """Eq. (13.11). A row pulls on the fit with the weight 1 − its leverage, which changes with P."""
+    typical = pulls @ leverages / pulls.sum()
+    # Each difference is taken between the smaller numbers, as leverages may be next to 0 or to 1.
+    excess = leverages - typical if typical < 0.5 else pulls @ pulls / pulls.sum() - pulls
+    gained = (pulls * excess) @ (margins * (margins - 1))
+    scale = np.mean(pulls * leverages) * (pulls @ margins)
+    return float(gained / max(scale, abs(gained), _TINY))  # at most 1 in size, even if nothing is learned
 
 
 def forecast(table: Margins, z: Array, n: int, P: Array, N: Array, ridge: Array, share: Array) -> Array:
@@ -95,13 +110,14 @@ def _noise(logs: Array, n: int, P: Array, N: Array, ridge: Array, share: Array) 
         place += step * (ridge_from_slack(P, N, slack, np.exp(log_z) / unused) <= ridge)
 
     _, log_odds, *rest = _between(logs, place)
-    (slack, unused), (d, own, weights, unlearned) = slack_and_unused(log_odds), np.exp(rest)
+    (slack, unused), (d, own, weights, unlearned, drift) = slack_and_unused(log_odds), np.exp(rest)
     p = P - size + slack
     ratio = (unused + d) / (p + d)  # (n − b)/(P − b)
     spare = N - size + slack + d * (p / (p + d))  # N − N₀
     spread = share * weights * (1 + (ratio - 1) * unlearned) * (ratio * P / n)
     added = np.divide(spread, spare, out=np.zeros(P.size), where=spread > 0)
-    return place, (n - P) / (p + d) * own + added, own
+    growth = drift ** (expit(log_odds) * (n / P - 1))
+    return place, ((n - P) / (p + d) * own + added + (1 - growth) * own) / growth, own
 
 
 def _between(rows: Array, place: Array) -> Array:

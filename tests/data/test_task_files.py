@@ -75,7 +75,7 @@ def test_the_margins_come_back_in_a_file_whose_size_does_not_grow_with_the_sampl
         assert_array_equal(rates(rfe.load_task(tmp_path / "task.nc")), rates(task))
         assert_array_equal(rates(pickle.loads(pickle.dumps(task))), rates(task))
         sizes.add(round((tmp_path / "task.nc").stat().st_size / 1000))
-    assert sizes == {37}
+    assert sizes == {38}
 
 
 def test_a_task_without_margins_says_to_estimate_it_again_even_after_saving(tmp_path):

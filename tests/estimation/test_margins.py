@@ -51,7 +51,8 @@ def scaled(rng, inputs):
 
 
 @pytest.mark.parametrize(
-    ("problem", "ridge", "gaussian_miss"), [(clusters, 1, -1), (sign, 3, 1), (rare, 3, -1), (scaled, 3, 1)]
+    ("problem", "ridge", "gaussian_miss"),
+    [(clusters, 1, -1), (sign, 3, 1), (rare, 3, -1), (scaled, 3, 1), (scaled, 0.01, 1)],
 )
 def test_within_a_point_at_n_rows_and_two_from_a_quarter_to_four_times_as_many(problem, ridge, gaussian_miss):
     """A Gaussian margin gives 0.15% for 2.06% on the clusters, and 10.0% for 4.4% on the sign."""

@@ -153,11 +153,11 @@ def other_sizes(page, c):
     page.formula("13.7", **sums)
 
     def variance(P):
-        return s.d * (P * s.V + s.d * s.U * P / (P - s.b)) / ((P - s.b) * (c.M - s.b) - s.d**2)
+        return s.d * (P * s.V + s.d * s.U * P / (P - s.b)) / ((P - s.b) * (c.width - s.b) - s.d**2)
 
     for P, delta in zip(c.counts, c.deltas, strict=True):
         page.formula("13.8", **sums, P=P, K=3, Var=3 * variance(P), Delta=delta)
-    found = c.row_scores(H, y[:, None], c.M, 1, c.ridges[1])
+    found = c.row_scores(H, y[:, None], c.width, 1, c.ridges[1])
     page.shows(
         "the theory gives exactly eq. (13.4) and eq. (13.6)",
         np.isclose(found[0], z),
@@ -173,6 +173,17 @@ def other_sizes(page, c):
     page.formula("13.10", **sums, **rows, Delta=c.deltas[2], c=power)
     page.says("that deviation # times as large", np.sqrt(tables._PROBE))
     page.shows("With many examples", c.deltas[2] < 0)
+
+    factor = c.drift(c.sample, c.counts[0])
+    page.formula("13.11", **sums, **rows, z=z, P=c.counts[0], c_prime=factor, e=G @ y / G.diagonal())
+    page.scope("Step 7", **sums, **rows, e=G @ y / G.diagonal())
+    alike = SimpleNamespace(**vars(s) | dict(pulls=np.full(n, s.pulls.mean())))
+    page.shows("For rows that are all alike, nothing drifts", np.isclose(c.drift(alike, c.counts[0]), 1))
+    unequal = c.Sample(*c.draw_rows("unequal rows", n), z)
+    page.shows("short ones, which ask for larger scores", c.drift(unequal, c.counts[0]) > factor > 1)
+    page.scope(
+        "we divide the whole variance", **sums, Delta=c.deltas[0], values=[factor * (s.zeta + c.corrected[0])]
+    )
 
     page.scope("find the margins", P=c.counts[1], n=n)
     row = upto(n).typical - 1
@@ -207,7 +218,7 @@ def other_sizes(page, c):
     )
     page.cites("We hold the variances to a factor of 1.5, and the rest to 15%")
     gaps = abs(c.steps - 1)
-    page.says("The mean margin moves by at most #%", Up(gaps.filter(like="mean", axis=0).max(axis=None)))
+    page.says("The mean margin is right to #%", Up(gaps.filter(like="mean", axis=0).max(axis=None)))
     page.says("misses of up to #%", Up(gaps[c.is_variance].max(axis=None)))
     page.says("Step 6 is within #%", Up(gaps.loc["step 6"].max()))
 
@@ -300,16 +311,6 @@ def limits(page, c):
         "takes the *features* to be Gaussian", abs(np.mean(gaussian) - forecast) < verify.margin(gaussian)
     )
 
-    def miss(problem, ridge):
-        data = rfe.Dataset(*c.draw_rows(problem, 400), *c.tests[problem])
-        shape = dict(P=100, N=256, ridge=ridge)
-        forecast = rfe.error_rate(rfe.estimate_task(data.X, data.y), **shape)
-        return forecast - rfe.simulate(data, **shape, trials=2).zero_one_average.mean("trial").values.ravel()
-
-    equal, unequal = (
-        np.mean([miss(name, [0.01, 3]) for _ in range(10)], axis=0) for name in c.problems[1::2]
-    )
-    page.shows("weakest when a model nearly fits", abs(unequal[0]) > abs(np.r_[equal, unequal[1]]))
     page.says("more than #% of the sample's noise", 1 - tables._LEAST)
     page.scope("Where it stops holding", P=n, n=n, R=y.clip(0).mean(), values=[y.clip(0).std() / np.sqrt(n)])
 
