@@ -13,8 +13,8 @@
 # # 1. One model or many?
 #
 # You can afford $M$ random features. Should you train **one** ridge regression on all of them, or split them
-# among $K$ smaller models and **average**? **One model wins** at fixed features, once the ridge is tuned; at
-# fixed compute it depends on the task.
+# among $K$ smaller models and **average**? **One model wins** at fixed features, once the ridge is tuned. At
+# fixed compute an ensemble wins by much only if the labels are noisy and each member gets its own examples.
 #
 # Try to beat it. The chart shows the test error, or **risk**, for a budget of 1,024 features. Move $K$, and
 # look for a setting at which the ensemble gets below the dashed line.
@@ -159,6 +159,7 @@ draw_contest()
 # | [10. Your own data](10_your_data.ipynb) | What should *you* train? |
 # | [11. Where the results stop](11_limits.ipynb) | Which assumptions matter? |
 # | [12. Every mixture](12_mixtures.ipynb) | Can unequal members, or bagging, win after all? |
+# | [12b. At every size](12b_exact_filter.ipynb) | Can one model match any mixture, however small? |
 # | [13. Error rates](13_error_rates.ipynb) | What if we count wrong classes? |
 # | [14. A budget of compute](14_compute.ipynb) | What if the budget is time? |
 #

@@ -397,8 +397,8 @@ draw_mistakes()
 # %% [markdown]
 # **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on
 # CIFAR-10 (top two rows) or on MNIST (bottom two). This is the paper's figure S6, from the same runs, with
-# the ridge chosen for each loss. The paper has no theory for these losses; the lines are that of [chapter
-# 13](13_error_rates.ipynb).
+# the ridge chosen for each loss. The paper has no theory for these losses; the lines are the forecast of
+# [chapter 13](13_error_rates.ipynb).
 #
 # ## Where it stops holding
 #
@@ -408,8 +408,8 @@ draw_mistakes()
 # [ties](11_limits.ipynb#Ties).
 #
 # It also counts only features. Narrow members train in parallel, and each needs less memory. [Chapter
-# 7](07_overparameterized.ipynb) shows when that convenience is nearly free. Members much narrower than $P$
-# also take less time in all, which [chapter 14](14_compute.ipynb) takes into account.
+# 7](07_overparameterized.ipynb) shows when that convenience is nearly free. [Chapter 14](14_compute.ipynb)
+# counts operations in place of features.
 #
 # ## Exercises
 #

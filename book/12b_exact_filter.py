@@ -70,13 +70,13 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 # %% [markdown]
 # One model of the whole pool sees no blocks. Let $\chi_i$ be the unit eigenvectors of $\Phi\Phi^\top$, and
 # $\mu_i$ their eigenvalues. Think of each $\chi_i$ as a *pattern* of labels. A **filter** splits $y$ into
-# these patterns, and fits a fraction $\zeta_i$ of each:
+# these patterns, and fits a fraction $\hat q_i$ of each:
 #
-# $$ w' = \sum_i \zeta_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i. \tag{12.8} $$
+# $$ w' = \sum_i \hat q_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i. \tag{12.8} $$
 #
 # The sum leaves out the patterns whose eigenvalue is zero, which no weights can fit. The fractions may depend
 # on the eigenvalues, but not on the labels. Ridge regression is the filter with
-# $\zeta_i = \mu_i/(\mu_i + \lambda)$.
+# $\hat q_i = \mu_i/(\mu_i + \lambda)$.
 #
 # ## The rotation average
 #
@@ -96,7 +96,7 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 # > let the members have $\lambda_j > 0$ and $\sum_j N_j = M$. Then, whatever the sizes and the weights, the
 # > rotation average is a filter, and its mean risk is bounded by the mixture's:
 # >
-# > $$ w' = \sum_i \zeta_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i, \qquad \mathbb{E}_Z\, E'(Z) \le \mathbb{E}_Z\, E(Z). \tag{12.10} $$
+# > $$ w' = \sum_i \hat q_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i, \qquad \mathbb{E}_Z\, E'(Z) \le \mathbb{E}_Z\, E(Z). \tag{12.10} $$
 #
 # In words: **some filter of the one big model is at least as good as the mixture.**
 #
@@ -131,7 +131,7 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 # $$ \Omega^\top w'(\Phi, \chi_i) = w'(\Omega'\Phi, \chi_i) = w'(\Phi, \Omega'\chi_i) = -w'(\Phi, \chi_i). \tag{12.12} $$
 #
 # So the mirror $\Omega$ reverses $w'$. But the only vectors that it reverses are the multiples of
-# $\Phi^\top\chi_i$, and we name the multiple $\zeta_i/\mu_i$. (If the eigenvalue is zero, the same lines with
+# $\Phi^\top\chi_i$, and we name the multiple $\hat q_i/\mu_i$. (If the eigenvalue is zero, the same lines with
 # no mirror on the pool show that $w'$ is zero.) Any $y$ is a sum of patterns, which gives eq. (12.8).
 #
 # Last, two rotations turn $\Phi$ into a diagonal matrix of the $\sqrt{\mu_i}$. So the fractions depend on the
@@ -164,7 +164,7 @@ def risk_of(task: rfe.Task, Z: np.ndarray, w: np.ndarray) -> np.ndarray:
 
 # %% [markdown]
 # To see whether a map is a filter, give it one pattern as labels, and measure how much of each pattern is in
-# its fitted values. That makes a table. A filter's table is diagonal, and the diagonal holds the $\zeta_i$.
+# its fitted values. That makes a table. A filter's table is diagonal, and the diagonal holds the $\hat q_i$.
 
 
 # %%
@@ -180,9 +180,9 @@ def table(Phi: np.ndarray, to_weights: np.ndarray) -> np.ndarray:
     return chi.T @ Phi @ to_weights @ chi
 
 
-def filtered(Phi: np.ndarray, y: np.ndarray, zeta: np.ndarray) -> np.ndarray:
+def filtered(Phi: np.ndarray, y: np.ndarray, q_hat: np.ndarray) -> np.ndarray:
     mu, chi = patterns(Phi)
-    return Phi.T @ chi @ (zeta * (y @ chi) / mu)  # eq. (12.8)
+    return Phi.T @ chi @ (q_hat * (y @ chi) / mu)  # eq. (12.8)
 
 
 # %% [markdown]
@@ -215,11 +215,11 @@ def draw_filter() -> None:
     maps[0].figure.colorbar(image, ax=maps, shrink=0.8)
 
     mu = np.array([patterns(Phi)[0] for Phi in pools])
-    zeta = np.array([each.mean(axis=0).diagonal() for each in tables])
-    right.plot(mu.T, zeta.T, "o-", color="C0", linewidth=0.5, markersize=2.5)
+    q_hat = np.array([each.mean(axis=0).diagonal() for each in tables])
+    right.plot(mu.T, q_hat.T, "o-", color="C0", linewidth=0.5, markersize=2.5)
     dense = np.geomspace(mu.min(), mu.max(), 100)
     plotting.reference(right, dense, dense / (dense + 1), label="ridge, λ = 1")
-    right.set(xscale="log", xlabel="eigenvalue μ", ylabel="fraction fitted, ζ", title="the filter")
+    right.set(xscale="log", xlabel="eigenvalue μ", ylabel="fraction fitted, q̂", title="the filter")
     right.legend(loc="upper left")
 
 
@@ -241,12 +241,12 @@ draw_filter()
 def trial(task: rfe.Task, P: int, members: dict, count: int) -> list[float]:
     Z, Phi, y = draw(task, P, sum(members["N"]))
     maps = rotated_maps(Phi, members, count)
-    zeta = table(Phi, maps.mean(axis=0)).diagonal()
+    q_hat = table(Phi, maps.mean(axis=0)).diagonal()
     return [
         risk_of(task, Z, mixture_map(Phi, **members) @ y),
         risk_of(task, Z, maps @ y).mean(),
         risk_of(task, Z, maps.mean(axis=0) @ y),
-        risk_of(task, Z, filtered(Phi, y, zeta)),
+        risk_of(task, Z, filtered(Phi, y, q_hat)),
     ]
 
 
@@ -308,15 +308,15 @@ def draw_split(K: int, ridge: float) -> list[Panel]:
 
     Phi = draws[0][1]
     mu = patterns(Phi)[0]
-    zeta = table(Phi, np.mean(turns @ mixture_map(Phi @ turns, **equal), axis=0)).diagonal()
+    q_hat = table(Phi, np.mean(turns @ mixture_map(Phi @ turns, **equal), axis=0)).diagonal()
     dense = np.geomspace(mu.min(), mu.max(), 40)
     fractions = [
-        Curve(mu, zeta, "the filter", "points"),
+        Curve(mu, q_hat, "the filter", "points"),
         Curve(dense, dense / (dense + ridge), "one model at this ridge", "reference"),
     ]
     curves = [Curve(totals, together, "mean of ten rotations"), Curve(totals, apart, "mixture")]
     return [
-        Panel("eigenvalue μ", "fraction fitted, ζ", fractions, log="x"),
+        Panel("eigenvalue μ", "fraction fitted, q̂", fractions, log="x"),
         Panel("sum of the members' weights", "mean risk", curves, ylim=(0, 1.5 * apart[0])),
     ]
 
@@ -336,7 +336,7 @@ explorer
 #
 # Two of its conditions cannot be dropped. To show that, we give the filter every advantage. The target is a
 # random direction among inputs that are all alike, and in each trial we choose the *best* fractions, knowing
-# the true risk. That risk is a quadratic in the $\zeta_i$, so they solve a linear system.
+# the true risk. That risk is a quadratic in the $\hat q_i$, so they solve a linear system.
 
 
 # %%
@@ -415,7 +415,7 @@ of_lengths = contest(unequal_examples, spread=2)
 # ## Exercises
 #
 # **1.** Every member has $N$ features, fewer than the examples and the modes, and a ridge that is all but
-# zero. Their weights sum to one. What do the fractions $\zeta_i$ sum to?
+# zero. Their weights sum to one. What do the fractions $\hat q_i$ sum to?
 
 # %% [markdown]
 # <details>
@@ -423,7 +423,7 @@ of_lengths = contest(unequal_examples, spread=2)
 #
 # The sum of the fractions is the trace of the matrix that takes labels to fitted values. For one member that
 # matrix is a projection onto $N$ directions, whose trace is $N$. Averaging over members and rotations keeps
-# the trace. So $\sum_i \zeta_i = N$, and **the filter fits as many patterns as one member has features**,
+# the trace. So $\sum_i \hat q_i = N$, and **the filter fits as many patterns as one member has features**,
 # however many members there are. Narrow members act like a ridge. This is the exact counterpart of
 # $\mathrm{Df}_1 = N$, which eq. (3.2) gives for them.
 #

@@ -63,7 +63,7 @@ def test_no_loose_module_imports_an_application():
 def test_one_risk_needs_only_numpy_and_scipy():
     code = """
 import sys
-import scipy.interpolate, scipy.linalg, scipy.optimize, scipy.special
+import scipy.interpolate, scipy.linalg, scipy.ndimage, scipy.optimize, scipy.special
 before = set(sys.modules)
 import rfe_utils as rfe
 rfe.optimal_risk(rfe.power_law(1.5, 0.5), P=100, N=50)

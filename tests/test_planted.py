@@ -12,4 +12,6 @@ def test_error_can_still_be_planted(error):
 
 
 def test_every_chapter_has_an_error_to_catch():
-    assert {error.chapter for error in ERRORS} == {path.name.split("_")[0] for path in ROOT.glob("book/[0-9]*.py")}
+    assert {error.chapter for error in ERRORS} == {
+        path.name.split("_")[0] for path in ROOT.glob("book/[0-9]*.py")
+    }

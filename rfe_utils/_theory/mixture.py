@@ -20,6 +20,8 @@ def mixture_risk(
     """Predict the risk of a weighted sum of ridge models that have their own features and share P samples.
 
     `N`, `ridge` and `weights` have one entry for each of at most 2,000 members; a number serves for all.
+    The error of the prediction fades as the members grow wide, and not as they grow many: for 200 members
+    of two features it can be off by a factor of two.
 
     Args:
         task: A :class:`Task`. An estimated one is noisy, so do not optimise weights on it without bounds.

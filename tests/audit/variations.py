@@ -36,6 +36,7 @@ SETTINGS = {
     "10": [{"budget": 256}, {"budget": 2048}],
     "11": [{"trials": 60}, {"trials": 100}, {"trials": 250}],
     "12": [*TASKS, {"P": 50, "modes": 150}, {"P": 200, "modes": 600}],
+    "12b": [*TASKS, {"P": 3, "modes": 4}, {"P": 40, "modes": 100, "rotations": 20}],
     "13": [{"P": 200, "M": 512}, {"P": 600, "M": 128}],
     "14": [*NOISELESS, {"alpha": 1.3, "r": 0.5}, {"width": 128}, {"width": 384, "modes": 1500}],
 }

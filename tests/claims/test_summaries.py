@@ -1,12 +1,18 @@
-"""The numbers of the README and the reproduction page that belong to no chapter."""
+"""The README's opening, and the numbers of it and of the reproduction page that belong to no chapter."""
 
 import re
 import tomllib
 
+import pytest
+from sklearn import datasets
+
 import rfe_utils as rfe
 
+from .chapters.chapter_06 import one_model_wins
+from .chapters.chapter_14 import hold_headline
 from .page import Page
 from .prose import about
+from .search import TASKS, sizes
 from .text import ROOT, summary_text
 
 RESULTS_OF = {
@@ -29,8 +35,39 @@ def minutes(patterns):
     return sum(job["cpu_seconds"] for file in files for job in rfe.load_result(file).attrs["jobs"]) / 60
 
 
-def summary_claims():
+def opening(page):
+    def is_checked(chapter):
+        (script,) = ROOT.glob(f"book/{chapter}_*.py")
+        source = script.read_text(encoding="utf-8")
+        return "*Proof" in source and "assert verify.agrees(" in source
+
+    def answers(load, budget):
+        plan = rfe.plan(*load(return_X_y=True), budget=budget)
+        return plan.recommended_K in plan["K"].tolist() and plan["risk"].max() < plan.baseline
+
+    shapes = dict(P=sizes(), N=sizes(), K=sizes(2, 128))
+    page.concludes(
+        "At fixed features one model wins, once the ridge is tuned", one_model_wins, task=TASKS, **shapes
+    )
+    hold_headline(page)
+    page.concludes(
+        "This executable book derives those answers and checks them against simulation",
+        is_checked,
+        chapter=["06", "14"],
+    )
+    page.concludes(
+        "figures of the paper on two CPU cores",
+        lambda files: 0 < minutes(files) / 2 < 30,
+        files=list(RESULTS_OF.values()),
+    )
+    loaders = [datasets.load_diabetes, datasets.load_wine, datasets.load_iris]
+    page.concludes("answers the question for your own data", answers, load=loaders, budget=[16, 512])
+
+
+@pytest.fixture(scope="module")
+def page():
     page = Page()
+    opening(page)
     for name, patterns in RESULTS_OF.items():
         page.says(f"| {name} | # |", minutes(patterns))
     page.says("in about # minutes on two cores", about(minutes(RESULTS_OF["`paper`"]) / 2, 1))
@@ -41,5 +78,11 @@ def summary_claims():
     return page
 
 
-def test_numbers_outside_the_chapters():
-    assert summary_claims().faults(summary_text(None)) == []
+def test_claims_outside_the_chapters(page):
+    assert page.faults(summary_text(None)) == []
+
+
+def test_each_sentence_of_the_opening_has_a_claim_that_varies(page):
+    question, *sentences = re.split(r"(?<=[.?]) ", summary_text(None).splitlines()[1])
+    assert question.endswith("?") and sentences
+    assert [each for each in sentences if not any(words in each for words in page.conclusions)] == []

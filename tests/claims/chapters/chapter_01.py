@@ -8,10 +8,12 @@ from ..page import drawn, settings
 from ..prose import Up
 from ..search import TASKS, sizes
 from .chapter_06 import one_model_wins
+from .chapter_14 import HEADLINE
 
 
 def hold(page, c):
     conclusions(page, c)
+    page.cites(HEADLINE)  # chapter 14 holds these words
     charts = [drawn(c.explorer, **setting)[0] for setting in settings(c.explorer)]
     page.says("a budget of # features. Move", int(c.draw_choice(2, 64)[0].curves[1].label.split()[-1]) * 2)
     page.shows("it never gets below the line", [many.y.min() > line.y for _, many, line in charts])

@@ -55,16 +55,16 @@ def one_draw(c, task, P, members, seed):
     Z = rng.standard_normal((M, task.eigenvalues.size)) / np.sqrt(M)
     Phi, rotations = Theta @ Z.T, ortho_group.rvs(M, 2, rng)
     mu, chi = c.patterns(Phi)
-    zeta = c.table(Phi, np.mean(rotations @ c.mixture_map(Phi @ rotations, **members), axis=0)).diagonal()
+    q_hat = c.table(Phi, np.mean(rotations @ c.mixture_map(Phi @ rotations, **members), axis=0)).diagonal()
     turns = mirrored(c, Phi, rotations)
     w = np.array([Omega @ train(Phi @ Omega, y, **members) for Omega in turns])
     return dict(
-        dict(Phi=Phi, y=y, mu=mu, chi=list(chi.T), zeta=zeta, i=upto(mu.size), w_prime=w.mean(axis=0)),
+        dict(Phi=Phi, y=y, mu=mu, chi=list(chi.T), q_hat=q_hat, i=upto(mu.size), w_prime=w.mean(axis=0)),
         **dict(N=members["N"], ridge=members["ridges"], M=M, j=upto(len(members["N"])), Omega=Over(turns)),
         Z_jt=Z.ravel() * np.sqrt(M),
         Z=Over(range(len(turns))),
         E=c.risk_of(task, Z, w).__getitem__,
-        E_prime=lambda _: c.risk_of(task, Z, c.filtered(Phi, y, zeta)),
+        E_prime=lambda _: c.risk_of(task, Z, c.filtered(Phi, y, q_hat)),
     )
 
 
@@ -118,7 +118,7 @@ def proof(page, c):
 
     theta, Z = c.rng.standard_normal(4), c.rng.standard_normal((c.M, 4))
     one = c.table(Phi, rfe.ridge_path(Phi, np.eye(len(y)), 0.3)).diagonal()
-    page.scope("Draw a **pool**", **case | dict(zeta=one, ridge=0.3, Z=Z), theta=theta, psi=Z @ theta)
+    page.scope("Draw a **pool**", **case | dict(q_hat=one, ridge=0.3, Z=Z), theta=theta, psi=Z @ theta)
     page.scope("A **rotation** is", **case | dict(Omega=rotations[0]), I=np.eye(c.M))
 
     symbols = case | dict(w_prime=w_prime, i=2)
@@ -136,26 +136,26 @@ def simulation(page, c):
     page.cites("even with eight examples")
     page.says("# members of #, # and # features", len(c.members["N"]), *c.members["N"])
     page.says("these weights sum to #.", sum(c.members["weights"]))
-    zeta = np.array([each.mean(axis=0).diagonal() for each in c.tables])
-    page.shows("it fits more of the strong patterns", zeta[:, 0] > zeta[:, -1] + 0.5)
-    page.shows("it can pass one", zeta.max() > 1)
+    q_hat = np.array([each.mean(axis=0).diagonal() for each in c.tables])
+    page.shows("it fits more of the strong patterns", q_hat[:, 0] > q_hat[:, -1] + 0.5)
+    page.shows("it can pass one", q_hat.max() > 1)
     page.says("it does in about # of the trials", np.mean(c.mixed < c.of_filter))
     page.says("recipe: # members of # features", c.crowd["N"].size, c.crowd["N"][0])
     page.shows("we expect a near tie", abs(c.of_its_filter.mean() / c.of_crowd.mean() - 1) < 0.05)
 
     page.says("a pool of # features into", c.turns.shape[1])
     for setting in settings(c.explorer):
-        (zeta, ridge), (together, apart) = drawn(c.explorer, **setting)
+        (q_hat, ridge), (together, apart) = drawn(c.explorer, **setting)
         if setting["K"] == 1:
             page.shows(
                 "the filter is that member's ridge, and the risks tie",
-                np.allclose(zeta.y, zeta.x / (zeta.x + setting["ridge"])),
+                np.allclose(q_hat.y, q_hat.x / (q_hat.x + setting["ridge"])),
                 np.allclose(together.y, apart.y),
             )
         else:
             page.shows("a gap opens between them", together.y[1:] < apart.y[1:] * (1 - 1e-9))
-    zeta, ridge = drawn(c.explorer, K=6, ridge=0.001)[0]
-    page.shows("narrow members still fit only a part of each pattern", zeta.y < 0.9, ridge.y[-1] > 0.99)
+    q_hat, ridge = drawn(c.explorer, K=6, ridge=0.001)[0]
+    page.shows("narrow members still fit only a part of each pattern", q_hat.y < 0.9, ridge.y[-1] > 0.99)
 
     errors = [each.std(ddof=1) / np.sqrt(each.size) for each in (c.mixed, c.of_filter)]
     page.says(
@@ -219,8 +219,10 @@ def solutions(page, c):
         lambda P, N, K: np.isclose(fractions(P, N, K).sum(), N),
         **dict(P=[6, 30], N=[1, 5], K=[2, 40]),
     )
-    zeta, kappa = fractions(8, 3, 4), rfe.risk(task, P=8, N=3, ridge=0).kappa
-    page.scope("The sum of the fractions", zeta=zeta, i=upto(zeta.size), N=3, Df_1=sum(task.sums(kappa)[:2]))
+    q_hat, kappa = fractions(8, 3, 4), rfe.risk(task, P=8, N=3, ridge=0).kappa
+    page.scope(
+        "The sum of the fractions", q_hat=q_hat, i=upto(q_hat.size), N=3, Df_1=sum(task.sums(kappa)[:2])
+    )
 
     def filter_wins(task, P, bag):
         leads = [c.lead_over_bags(task, P, c.members, bag) for _ in range(100)]
