@@ -112,7 +112,8 @@ pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 # Very little is new. The features have no constant offset, and they see only lengths and angles, so the plan
 # first puts the table in a form that suits them:
 #
-# 1. Dates become numbers, and categories become indicators. Identifiers and free text are left out.
+# 1. Dates become numbers, and categories become indicators. Identifiers, row numbers and free text are left
+#    out.
 # 2. Every column is standardised, so that units do not matter. A gap takes its column's mean and, unless it
 #    is rare, sets an indicator of its own: that a value is missing often says something.
 # 3. Values beyond four standard deviations are clipped, and columns that are mostly one value are shrunk.
