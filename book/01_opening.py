@@ -14,7 +14,8 @@
 #
 # You can afford $M$ random features. Should you train **one** ridge regression on all of them, or split them
 # among $K$ smaller models and **average**? **One model wins** at fixed features, once the ridge is tuned. At
-# fixed compute an ensemble wins by much only if the labels are noisy and each member gets its own examples.
+# fixed compute, given an iterative solver, a plain average removes much more of the avoidable error only if
+# the labels are noisy and each member gets its own examples.
 #
 # Try to beat it. The chart shows the test error, or **risk**, for a budget of 1,024 features. Move $K$, and
 # look for a setting at which the ensemble gets below the dashed line.

@@ -49,11 +49,13 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # ## Mixtures and filters
 #
 # Draw a **pool** of $M$ features, $\psi = Z\theta$. Let $\Phi$ be the $P \times M$ matrix of their values on
-# the examples, divided by $\sqrt M$. Any vector $w$ of $M$ weights is then a predictor.
+# the examples, divided by $\sqrt M$. Any vector $w$ of $M$ weights is then a predictor,
+# $w \cdot \psi(x)/\sqrt M$.
 #
 # A mixture is one such vector. It cuts the columns of $\Phi$ into blocks of widths $N_j$, fits the labels $y$
 # on each block at that member's ridge $\lambda_j$, multiplies by the member's weight $u_j$, and lays the
-# results end to end. Call that vector $w(\Phi, y)$. It is linear in $y$, so the code returns its matrix.
+# results end to end. Call that vector $w(\Phi, y)$. It is linear in $y$, so the code returns its matrix. On
+# the pool's scale, a member's ridge becomes $\lambda_j N_j/M$.
 
 
 # %%
@@ -72,7 +74,7 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 # $\mu_i$ their eigenvalues. Think of each $\chi_i$ as a *pattern* of labels. A **filter** splits $y$ into
 # these patterns, and fits a fraction $\hat q_i$ of each:
 #
-# $$ w' = \sum_i \hat q_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i. \tag{12.8} $$
+# $$ w = \sum_i \hat q_i\, \frac{\chi_i \cdot y}{\mu_i}\, \Phi^\top \chi_i. \tag{12.8} $$
 #
 # The sum leaves out the patterns whose eigenvalue is zero, which no weights can fit. The fractions may depend
 # on the eigenvalues, but not on the labels. Ridge regression is the filter with
@@ -131,8 +133,9 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 # $$ \Omega^\top w'(\Phi, \chi_i) = w'(\Omega'\Phi, \chi_i) = w'(\Phi, \Omega'\chi_i) = -w'(\Phi, \chi_i). \tag{12.12} $$
 #
 # So the mirror $\Omega$ reverses $w'$. But the only vectors that it reverses are the multiples of
-# $\Phi^\top\chi_i$, and we name the multiple $\hat q_i/\mu_i$. (If the eigenvalue is zero, the same lines with
-# no mirror on the pool show that $w'$ is zero.) Any $y$ is a sum of patterns, which gives eq. (12.8).
+# $\Phi^\top\chi_i$, and we name the multiple $\hat q_i/\mu_i$. (If the eigenvalue is zero, the same lines
+# with no mirror on the pool show that $w'$ is zero.) Any $y$ is a sum of patterns, and $w'$ is linear in $y$,
+# being a mean of linear maps. That gives eq. (12.8).
 #
 # Last, two rotations turn $\Phi$ into a diagonal matrix of the $\sqrt{\mu_i}$. So the fractions depend on the
 # eigenvalues and on nothing else. ∎

@@ -92,8 +92,8 @@ budget = float(work(rows, width, 1))
 # - A *shared ensemble* has two or more members, which all train on the same $P$ examples.
 # - A *bagged ensemble* gives each member its own $P$ examples. It reads $KP$ in all, for the same work.
 #
-# Examples are plentiful, until exercise 1. The bags then do not overlap, and in eq. (12.7) the bias is just
-# $U$. So a bagged ensemble has
+# Examples are plentiful, until exercise 1. The bags then do not overlap. In eq. (12.7) our $P$ is the size of
+# a bag, the whole sample is infinite, and the bias is just $U$. So a bagged ensemble has
 #
 # $$ E^K = U + \frac{E^1 - U}{K}. \tag{14.3} $$
 #
@@ -350,8 +350,9 @@ explorer
 # table can get below $c = 0$. The direct solver has $c = 1$ if $P$ or $N$ is near $T$. Otherwise it costs
 # more, which is how it let the shared ensemble win. A fixed $D$ only changes a constant factor.
 #
-# > **Proposition 11 (a budget of compute).** Take the power law of eq. (2.6) with infinitely many modes, and
-# > ignore logarithms. Let $\alpha > 1$, $r > 0$ and $0 \le c \le 1$. Let $s_U = 2\alpha \min(r, 1)$ and
+# > **Proposition 11 (a budget of compute).** Take the power law of eq. (2.6) with infinitely many modes and
+# > unlimited examples, average the members plainly, charge that solver's work, and ignore logarithms. Let
+# > $\alpha > 1$, $r > 0$ and $0 \le c \le 1$. Let $s_U = 2\alpha \min(r, 1)$ and
 # > $s_V = 2\alpha \min(r, 1/2)$. Then $s_K = s_1$. If $\sigma^2 = 0$, then
 # >
 # > $$ \frac{1}{s_1} = \min\Big( 1 + \frac{2 + c - s_V}{s_U},\ \frac{2 + c}{s_V} \Big), \qquad s'_K = s_1. \tag{14.4} $$
@@ -374,8 +375,9 @@ explorer
 #
 # $$ \Delta \sim \underbrace{T^{-s_U}}_{\text{modes missed}} + \underbrace{\frac{T^{1 - s_V}}{KN}}_{\text{random features}} + \underbrace{\frac{\sigma^2\, T}{P_a}}_{\text{noise}}. \tag{14.6} $$
 #
-# Each term must be as small as $\Delta$. Also $N \ge T$ and $P \ge T$, as a member cannot learn more modes
-# than it has features or examples.
+# We have dropped smaller terms, which have a further factor such as $T/P$ or $T/N$. Each term must be as
+# small as $\Delta$. Also $N \ge T$ and $P \ge T$, as a member cannot learn more modes than it has features or
+# examples.
 #
 # **Step 2: sharing gains nothing.** Without bags, the work and the errors depend on $K$ and $N$ only through
 # their product. So one model does as well as any split.
@@ -652,14 +654,22 @@ rule.round(2)
 # so early lowers their excess risk by as much as 50%. That helps the ensemble at least as much as one model,
 # so the formula's ratio does not flatter the ensemble.
 #
-# **At fixed compute an ensemble wins by much only if the labels are noisy and each member gets its own
-# examples.** We looked for exceptions under fair rules, from $\alpha = 1.1$ to 3, from $r = 0.05$ to 1.5, and
-# from $10^8$ to $10^{15}$ operations. Without noise or without bags, no ensemble gained 20%.
+# **At fixed compute, given an iterative solver, a plain average removes much more of the avoidable error only
+# if the labels are noisy and each member gets its own examples.** The avoidable error is the excess risk, and
+# signal that no feature can express counts as noise. We looked for exceptions under fair rules, from
+# $\alpha = 1.1$ to 3, from $r = 0.05$ to 1.5, and from $10^8$ to $10^{15}$ operations. Without noise or
+# without bags, no ensemble gained 20%.
 #
 # ## Where it stops holding
 #
 # The bags' lead needs examples to be cheaper than the time to use them, as exercise 1 shows. It is a lead in
-# *excess* risk, too: near the noise floor, the total risk barely moves.
+# *excess* risk, too. Near the noise floor the total risk barely moves: on our easy, noisy task the bags lower
+# it by 1.6%.
+#
+# Our ensembles are plain averages. Small members all fall short of the target alike, and [one factor on their
+# mean](12_mixtures.ipynb#Exercises) can mend much of that. If both sides may choose such a factor, bags can
+# win on a very easy task with no noise at all: at $r = 3$ and $10^8$ operations, they have under 0.7 times
+# the excess risk of one model.
 #
 # We count training at one ridge, on one core. The search for the settings is not charged, nor memory, nor
 # prediction, which costs in proportion to $KN$. Nor do we credit members for running on separate machines.

@@ -107,7 +107,7 @@ def proof(page, c):
         terms = np.linalg.svd(pool)[2].T
         return np.mean([Omega @ w(pool @ Omega, y) for Omega in mirrored(c, pool, [terms])], axis=0)
 
-    page.formula("12.8", **case)
+    page.formula("12.8", **case | dict(w=case["w_prime"]))
     maps = np.array(turns) @ c.mixture_map(Phi @ turns, **c.members)
     page.formula("12.9", **case | dict(w=w, w_prime=lambda _, y: maps.mean(axis=0) @ y))
     page.formula("12.10", **case, right_sides=[np.mean([case["E"](at) for at in case["Z"].values])])

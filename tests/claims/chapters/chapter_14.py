@@ -16,8 +16,8 @@ from ..text import ROOT
 from . import gap
 
 HEADLINE = (
-    "At fixed compute an ensemble wins by much only if the labels are noisy "
-    "and each member gets its own examples"
+    "At fixed compute, given an iterative solver, a plain average removes much more of the avoidable error "
+    "only if the labels are noisy and each member gets its own examples"
 )
 MUCH = 0.2
 # Lists, so that no version of Hypothesis can draw a task that lies between those that were tried.
@@ -35,6 +35,7 @@ def hold(page, c):
     simulation(page, c)
     clock(page, c)
     hold_headline(page, c)
+    with_a_factor(page, c)
     limits_and_exercises(page, c)
 
 
@@ -64,6 +65,28 @@ def hold_headline(page, c=None):
 
     free = dict(noise_var=[1e-4, 0.05, 3], D=[0, 10, 784], steps=[0.5, 2])
     page.concludes(HEADLINE, only_with_both, examples=40, W=st.sampled_from(BUDGETS), **TASKS, **free)
+
+
+def with_a_factor(page, c):
+    fair = c.Rules(100, 2)
+    one, bagged = (
+        c.best(side, *EASY.values(), 0.05, c.budget, fair).excess + 0.05 for side in ("one", "bagged")
+    )
+    page.says("the bags lower it by #%", 1 - bagged / one)
+
+    r, W = 3, 1e8
+    task, ridges = rfe.power_law(1.5, r), np.geomspace(1e-6, 30, 40)[:, None, None]
+
+    def least(K, J):
+        """The best factor turns the risk E into 1 − m²/(E − 1 + 2m), where m is the mean of f·f*."""
+        P = np.geomspace(4, 3000, 30)[:, None]
+        N = np.maximum(W / (K * P * (2 * fair.D + 4 * J)), 1)
+        found = rfe.risk(task, P=1e15, bag=P, N=N, K=K, ridge=ridges)
+        m = 1 - sum(task.sums(found.kappa)[2:])
+        return np.min(np.where(N > 1, 1 - m**2 / (found.total - 1 + 2 * m), 1))
+
+    ratio = least(2.0 ** np.arange(1, 11), J=10) / least(np.ones(1), J=1)  # one model's steps are nearly free
+    page.says("at $r = #$ and $#$ operations, they have under # times", r, W, Up(ratio))
 
 
 def learned(task, entry):
