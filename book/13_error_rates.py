@@ -102,8 +102,9 @@ assert np.isclose(gaussian_rate(spectrum, **five), rfe.error_rate(spectrum, **fi
 assert np.isclose(by_median.mean(), rfe.error_rate(spectrum, **five, rule="vote"), rtol=0, atol=1 / 4000)
 
 # %% [markdown]
-# With a Gaussian margin the book's theorems carry over: more is better, one model wins at a fixed budget, and
-# a vote does no better than the average. Write $R_*(P, N, K)$ for $R$ at the ridge that is best for it.
+# With a Gaussian margin the book's theorems carry over to the average score: more is better, one model wins
+# at a fixed budget, and a vote does no better than the average. Write $R_*(P, N, K)$ for $R$ at the ridge
+# that is best for it.
 #
 # > **Proposition 10 (Gaussian margins).** Let $\bar m > 0$, and let the margins be Gaussian, so that $R$ and
 # > $R'$ are those of eq. (13.2) and eq. (13.3). Then $R \le R'$ at every ridge. If $P' \ge P$, $N' \ge N$ and
@@ -195,8 +196,8 @@ draw_margins()
 # chapter 9, $H$ is the rows' kernel matrix.
 #
 # **Step 1, heuristic: the mean.** The kernel matrix of $N$ features is the mean of $N$ independent outer
-# products with the covariance $H$. By Lemma 1, a member acts on average like kernel regression with a raised
-# ridge $z$:
+# products with the covariance $H$. By Lemma 1, a member with the ridge $\lambda$ acts on average like kernel
+# regression with a raised ridge. Here we call that raised ridge $z$:
 #
 # $$ \lambda = z\,\Big( 1 - \frac{\operatorname{tr} HG}{N} \Big), \qquad G = (H + zI)^{-1}. \tag{13.4} $$
 #
@@ -320,8 +321,8 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 #
 # $$ \begin{gathered} \kappa = \frac{1}{\operatorname{tr} G}, \qquad b + d = \operatorname{tr} HG, \qquad n - b = \frac{(\operatorname{tr} G)^2}{\operatorname{tr} G^2}, \\ U = \frac{|Gy|^2}{\operatorname{tr} G^2}, \qquad V + \frac{d\,U}{n - b} = \kappa\, y^\top GHG\, y. \end{gathered} \tag{13.7} $$
 #
-# The fixed point, eq. (3.2), then picks the $z$ for our $P$, $N$ and $\lambda$, and eq. (13.5) gives the
-# margins $y_i \bar f_i$.
+# In place of eq. (13.4), the fixed point of eq. (3.2) then picks the $z$ for our $P$, $N$ and $\lambda$, and
+# eq. (13.5) gives the margins $y_i \bar f_i$.
 #
 # **Step 5, heuristic: how much noise to add.** These margins already hold some noise, from the draw of the
 # $n$ examples. The unlearned power $U$ acts like noise on each label, and reaches row $i$ through the weights
@@ -329,7 +330,7 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 #
 # A row that is far from the others gets more of both kinds of noise, so we count each as a multiple of
 # $\omega_i$. Let $\zeta\,\omega_i$ be the variance that the examples give row $i$, with one $\zeta$ for all
-# rows: the median.
+# rows: the median over the rows of that variance divided by $\omega_i$.
 #
 # By eq. (5.2) the examples' part of the risk is $B - U = bU/(P - b)$, so with $P$ examples that variance is
 # $(n - b)/(P - b)$ times as large. The features add $\mathrm{Var}/K$ on a typical row, whose $\omega_i$ is
@@ -345,7 +346,8 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 #
 # **Step 6, heuristic: taking noise away.** With many examples $\Delta$ is negative, and we cannot subtract
 # noise that we do not know. But we can *add* some, see how the error rate grows, and follow that trend
-# backwards. We take the rate to be a power $c$ of the whole variance:
+# backwards. We take the rate to be a power $c$ of the whole variance. With $R(0)$ the share of negative
+# margins,
 #
 # $$ R(\Delta) \simeq R(0)\, \Big( 1 + \frac{\Delta}{\zeta} \Big)^c. \tag{13.10} $$
 #
@@ -354,9 +356,9 @@ pd.DataFrame({"variance": scatter, "squared error of the mean": offset}).map(np.
 # large.
 #
 # **Step 7, heuristic: rows of unequal length.** Row $i$ pulls on the fit with a weight proportional to
-# $G_{ii}$. With fewer examples, long rows lose more of their pull than short ones, which ask for larger
-# scores. So the mean margin does drift with $P$, by a factor $c'$. Fitting the scale of the scores again, to
-# first order in the change of the weights, gives
+# $G_{ii}$. With fewer examples, long rows lose more of their pull than short ones. And short rows ask for
+# larger scores. So the mean margin does drift with $P$, by a factor $c'$. Fitting the scale of the scores
+# again, to first order in the change of the weights, gives
 #
 # $$ \log c' \simeq \Big( \frac{b + d}{P} - \frac{b + d}{n} \Big)\, \frac{\langle G_{ii}^2\, \bar f_i\, e_i \rangle - \langle G_{ii}^2 \rangle \langle G_{ii}\, \bar f_i\, e_i \rangle / \langle G_{ii} \rangle}{\langle G_{ii}\, (1 - z\, G_{ii}) \rangle\, \langle G_{ii}\, y_i \bar f_i \rangle}. \tag{13.11} $$
 #
@@ -692,10 +694,12 @@ assert lead.mean() > verify.margin(lead)
 # of 32 features on the digits it is about 2 points too low, even at $P = n$.
 #
 # Steps 4 to 7 are tested only from a quarter to four times the sample. Far beyond it there is little to go
-# on, so `rfe.error_rate` never takes away more than 90% of the sample's noise.
+# on, so `rfe.error_rate` never takes away more than 90% of the sample's noise. And eq. (13.10) knows no
+# floor. Where the classes overlap, a wide model's forecast for four times the sample is 1 to 3 points too
+# low, and can be below the best possible rate.
 #
 # An error rate $R$ measured on $n$ rows has a standard error of about $\sqrt{R(1 - R)/n}$, so one forecast is
-# rougher than the means shown here.
+# rougher than the means shown here, and more so beyond the sample.
 #
 # ## Exercises
 #

@@ -22,6 +22,7 @@ def hold(page, c):
     images(page, c)
     one_model(page, c)
     limits(page, c)
+    overlap(page)
     solutions(page, c)
 
 
@@ -180,7 +181,7 @@ def other_sizes(page, c):
     alike = SimpleNamespace(**vars(s) | dict(pulls=np.full(n, s.pulls.mean())))
     page.shows("For rows that are all alike, nothing drifts", np.isclose(c.drift(alike, c.counts[0]), 1))
     unequal = c.Sample(*c.draw_rows("unequal rows", n), z)
-    page.shows("short ones, which ask for larger scores", c.drift(unequal, c.counts[0]) > factor > 1)
+    page.shows("And short rows ask for larger scores", c.drift(unequal, c.counts[0]) > factor > 1)
     page.scope(
         "we divide the whole variance", **sums, Delta=c.deltas[0], values=[factor * (s.zeta + c.corrected[0])]
     )
@@ -290,6 +291,25 @@ def one_model(page, c):
     task = rfe.estimate_task(c.digits.X[:100], c.digits.y[:100])
     tosses = [rfe.error_rate(task, P=60, N=60, K=15, ridge=0, rule=rule) for rule in ("average", "vote")]
     page.shows("predict a coin toss for both", np.allclose(tosses, 1 / 2))
+
+
+def overlap(page):
+    """The chance of each label is logistic in the first input, so no model can beat the mean of the smaller."""
+
+    def draw(rng, rows):
+        X = rng.standard_normal((rows, 10))
+        chance = 1 / (1 + np.exp(-3 * X[:, 0]))
+        return X, np.where(rng.random(rows) < chance, 1.0, -1.0), np.mean(np.minimum(chance, 1 - chance))
+
+    rng, sizes = np.random.default_rng(0), dict(P=2400, N=512, ridge=1)
+    forecast = np.mean([rfe.error_rate(rfe.estimate_task(*draw(rng, 600)[:2]), **sizes) for _ in range(20)])
+    (X, y, _), (X_test, y_test, floor) = draw(rng, 10_000), draw(rng, 20_000)
+    held_out = rfe.simulate(rfe.Dataset(X, y, X_test, y_test), **sizes, trials=3).zero_one_average.mean()
+    page.shows(
+        "is 1 to 3 points too low, and can be below the best",
+        0.01 < held_out - forecast < 0.03,
+        forecast < floor,
+    )
 
 
 def limits(page, c):
