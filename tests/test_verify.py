@@ -7,7 +7,7 @@ from rfe_utils import verify
 
 
 def test_margin_gives_false_alarms_at_the_stated_rate(monkeypatch):
-    monkeypatch.setattr(verify, "FALSE_ALARM", 0.1)
+    monkeypatch.setattr("rfe_utils.verify._chance.FALSE_ALARM", 0.1)
     experiments = np.random.default_rng(0).standard_normal((1000, 5, 8))
     alarms = sum((abs(trials.mean(axis=0)) > verify.margin(trials)).any() for trials in experiments)
     assert abs(alarms - 1000 * (1 - (1 - 0.1 / 8) ** 8)) < 4 * np.sqrt(1000 * 0.1 * 0.9)

@@ -68,6 +68,13 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
         """Return a probability for each row and each of `classes_`."""
         return softmax(_ramps(self._scores(X), self._knots) @ self._slopes, axis=1)
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of right answers, with `y` read as in training."""
+        best = self._scores(X).argmax(axis=1)
+        target, weights = self._scored(y, len(best), sample_weight, as_labels=True)
+        right = rows_with_target(best, target.known) == target.matched(self.classes_)
+        return float(np.average(right, weights=weights))
+
 
 def _classes(y: Any, rows: int) -> tuple[NDArray[np.bool_], NDArray, NDArray]:
     """Which rows have a label, the class of each of those, and the classes."""

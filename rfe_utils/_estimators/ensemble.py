@@ -21,6 +21,7 @@ from .._tables import cells
 from .._tables.encoding import Encoding
 from .._tables.frames import as_frame
 from .._tables.schema import Schema, Table, typed_table
+from .._tables.target import Target, read_target
 from .._tables.wording import counted
 from .members import Members
 
@@ -113,6 +114,13 @@ class Ensemble(BaseEstimator):
         weights = self.weights_.reshape(-1, *self.weights_.shape[2:])
         totals = [block @ weights for _, block in members.blocks()]
         return self.intercept_ + np.concatenate(totals) / len(self.weights_)
+
+    def _scored(
+        self, y: ArrayLike, rows: int, weights: ArrayLike | None, *, as_labels: bool
+    ) -> tuple[Target, NDArray | None]:
+        """The target to score against, and the weights of the rows that have one."""
+        target = read_target(y, rows, as_labels=as_labels, missing=self._schema.spelling.get("missing", []))
+        return target, None if weights is None else np.asarray(weights)[target.known]
 
     def _named_as_in_training(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A raw frame has the columns that `read_table` left out, and their names as the file has them."""

@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from .. import _checks
 from .._checks import Array
-from .._tables import cells
 from .._tables.target import Target, read_target, several_targets
 from .._tables.wording import listing
 from .ensemble import Ensemble, rows_with_target
@@ -74,16 +74,15 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
         return self._scores(X)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return R², with two text labels counted as 0 and 1."""
-        check_is_fitted(self, "weights_")
-        if self.labels_ is not None:
-            given = read_target(y, np.shape(y)[0], as_labels=True)
-            codes, names = given.values.astype(int), given.labels or []
-            labels = [cells.label(label).strip() for label in self.labels_]
-            if not given.known.all() or not set(names) <= set(labels):
-                raise ValueError(f"y has a label other than {listing(self.labels_)}, which training had.")
-            y = np.array([labels.index(name) for name in names])[codes]
-        return super().score(X, y, sample_weight)
+        """Return R², with `y` read as in training. Two text labels count as 0 and 1."""
+        predicted = self.predict(X)
+        if predicted.ndim > 1:
+            return r2_score(y, predicted, sample_weight=sample_weight)
+        target, weights = self._scored(y, len(predicted), sample_weight, as_labels=self.labels_ is not None)
+        truth = target.quantity() if self.labels_ is None else target.matched(self.labels_)
+        if self.labels_ is not None and truth.min() < 0:
+            raise ValueError(f"y has a label other than {listing(self.labels_)}, which training had.")
+        return r2_score(truth, rows_with_target(predicted, target.known), sample_weight=weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

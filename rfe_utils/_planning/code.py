@@ -34,7 +34,8 @@ def training_code(plan: Splits, path: Path, target: str, options: dict[str, Any]
 def _for_new_rows(options: dict[str, Any], X: pd.DataFrame) -> dict[str, Any]:
     """A few new rows may not show what the training file showed, so that is spelled out."""
     spelling = X.attrs[SPELLING]
-    shown = {"decimal": "," if spelling["decimal"] == "," else None, "dates": spelling["dates"]}
+    is_usual = (spelling["delimiter"], spelling["decimal"]) == (",", ".")
+    shown = {"decimal": None if is_usual else spelling["decimal"], "dates": spelling["dates"]}
     shown["categories"] = [
         name
         for name, column in X.select_dtypes("category").items()

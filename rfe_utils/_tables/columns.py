@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from numbers import Number
+from decimal import Decimal
+from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,8 +65,8 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
 def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
     codes, values = distinct(column)
     texts = [cells.label(value).strip() for value in values]
-    gaps = {"", *reading.missing} | (set() if column.name in reading.categories else cells.gaps_among(texts))
     declared = isinstance(column.dtype, pd.CategoricalDtype) or column.name in reading.categories
+    gaps = {"", "?", *reading.missing} | (set() if declared else cells.gaps_among(texts))
     # A number that Python holds is not spelled again, or 1.234 might be taken for over a thousand.
     kept = [
         None
@@ -73,7 +74,7 @@ def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
         else text
         if declared
         else value
-        if isinstance(value, Number)
+        if isinstance(value, Real | Decimal)
         else str(value).strip()
         for value, text in zip(values, texts, strict=True)
     ]
@@ -96,7 +97,7 @@ class _Text(NamedTuple):
         counts = Counter(texts)
         for gap in cells.NO_VALUE:
             del counts[gap]
-        exact = {str(value): float(value) for value in values if not isinstance(value, str | complex)}
+        exact = {str(value): float(value) for value in values if isinstance(value, Real | Decimal)}
         if all(cell.lower() in cells.FLAGS for cell in counts):
             exact = {cell: cells.FLAGS[cell.lower()] for cell in counts}
         units = Counter(cells.units(counts, long=known or len(counts) > most_categories(len(column))))
@@ -196,11 +197,12 @@ def _numbers(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:
         texts[j].cells.name for j in texts if any(group in cell for cell in values[j].keys() - texts[j].exact)
     ]:
         reading.notes.append(f"Read {group!r} as a thousands separator in {listing(grouped)}.")
+    if group == ".":
+        whole = (texts[j].cells.name for j in texts if all(map(float.is_integer, values[j].values())))
+        reading.pointed += [str(name) for name in whole if name in grouped]
     for text in filter(lambda text: text.unit, texts.values()):
-        name, unit = listing([text.cells.name]), listing([text.unit])
-        reading.notes.append(f"Read {name} as numbers, without {unit}.")
-        if (before := reading.units.setdefault(str(text.cells.name), text.unit)) != text.unit:
-            reading.refuse(f"Column {name} is in {unit}, but in training it was in {before!r}. Convert it.")
+        reading.notes.append(f"Read {listing([text.cells.name])} as numbers, without {listing([text.unit])}.")
+        reading.units[str(text.cells.name)] = text.unit
     _refuse_strays(texts, values, "numbers", reading)
     return {j: text.cells.map(values[j]).astype(float) for j, text in texts.items()}
 
@@ -250,6 +252,7 @@ def _dates(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:
             example = f"{listing(found.index[:1])} is {found.iloc[0]}".removesuffix(" 00:00:00")
             reading.notes.append(f"Read {listing([name])} as dates: {example}.")
         if len(years := dates.short_years(found)):
+            reading.short_years.append(name)
             span = f"{reading.first_year} to {reading.first_year + 99}"
             reading.notes.append(f"Took the two-digit years in {listing([name])} to lie from {span}.")
             if dates.straddle(years):

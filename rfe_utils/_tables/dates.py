@@ -14,7 +14,7 @@ _NEAR = 3  # years
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = re.compile(r"\d\d?:\d\d.*")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(?:\d\d){1,2}(?:[ ,T].*)?")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d\d|\d{4})(?:[ ,T].*)?")
 _OTHER_DATE = re.compile(
     rf"[12]\d{{3}}[-/.]\d\d?(?:[-/.]\d.*)?|\d\d?[-/][12]\d{{3}}|(?=.*\d\d)[\w ,./-]{{0,16}}?{_MONTH}\W.*"
     rf"|\d\d?{_MONTH}\d\d.*|\d{{4}}\W{_MONTH}",
@@ -39,11 +39,11 @@ def are_seasons(cells: Iterable[str]) -> bool:
 
 def orders_possible(cells: Iterable[str]) -> set[str]:
     """Which orders of day and month most of these dates allow."""
-    pairs = np.array([match.groups() for match in map(_YEAR_LAST.fullmatch, cells) if match], int)
-    if not len(pairs):
+    if not (found := {match.groups() for match in map(_YEAR_LAST.fullmatch, cells) if match}):
         return set(ORDERS)
+    pairs = np.array(list(found), int)[:, :2]
     beyond = (pairs > 12).sum(axis=0)
-    if not beyond.any():  # monthly dates all have one day
+    if not beyond.any():  # monthly dates all have one day, and over 12 of them are no days of one month
         beyond = np.array([len(set(part)) == 1 for part in pairs.T]) * (len(pairs) > 12)
     return {order for order, count in zip(ORDERS, beyond, strict=True) if count == beyond.min()}
 
@@ -58,8 +58,9 @@ def parse(cells: Collection[str], order: str, first_year: int) -> pd.Series:
 
     def month_first(cell: str) -> str:
         cell = _ZONE.sub(lambda zone: f"{_ZONES[zone[0]]:+03}00", cell)
+        cell = re.sub(r"\b(?:GMT|UTC)(?=[-+]\d)", "", cell)  # pandas reads GMT+2 as two hours behind
         if match := _YEAR_LAST.fullmatch(cell):
-            month, day = match.groups()[:: 1 if order == "month-first" else -1]
+            month, day = match.group(1, 2)[:: 1 if order == "month-first" else -1]
             return f"{month}/{day}/{cell[match.end(2) + 1 :].lstrip()}" if int(month) <= 12 else ""
         return _completed(cell) if looks_like(cell) else ""
 
@@ -67,10 +68,17 @@ def parse(cells: Collection[str], order: str, first_year: int) -> pd.Series:
         pd.Index(map(month_first, cells), object), format="mixed", errors="coerce", utc=True
     )
     found = pd.Series(times.tz_localize(None), list(cells)).dropna()
-    years = short_years(found)  # pandas took their century from today's date
-    for shift, some in years.groupby(first_year + (years - first_year) % 100 - years):
-        found[some.index] += pd.DateOffset(years=int(shift))
+    short = short_years(found).index  # pandas took their century from today's date
+    found[short] = in_century(found[short], first_year)
     return found
+
+
+def in_century(times: pd.Series, first_year: int) -> pd.Series:
+    years, moved = times.dt.year.to_numpy(), times.copy()
+    shifts = first_year + (years - first_year) % 100 - years
+    for shift in np.unique(shifts[np.isfinite(shifts)]):
+        moved[shifts == shift] += pd.DateOffset(years=int(shift))
+    return moved
 
 
 def short_years(found: pd.Series) -> pd.Series:
@@ -95,6 +103,6 @@ def _completed(cell: str) -> str:
     """Complete what pandas would complete from today's date, or misread."""
     if _TIME.fullmatch(cell):
         return f"1970-01-01 {cell}"
-    if re.fullmatch(rf"{_MONTH}-\d\d", cell, re.IGNORECASE):
-        return f"1-{cell}"
+    if re.fullmatch(rf"{_MONTH}[-/ ]\d\d", cell, re.IGNORECASE):
+        return f"1-{cell[:-3]}-{cell[-2:]}"
     return re.sub(r"^(\d{4})\W?Q([1-4])$", lambda match: f"{match[1]}-{3 * int(match[2]) - 2}", cell)

@@ -64,7 +64,13 @@ def _first_sheet(path: Path, reading: Reading) -> str:
         raise ValueError(f"{path.name} is not an Excel workbook ({error}). Save it again as .xlsx.") from None
     if len(names) > 1:
         reading.notes.append(f"Read the first sheet, {listing(names[:1])}, and not {listing(names[1:])}.")
-    reading.decimal = "."  # Excel holds numbers, however it shows them
+    reading.decimal = mark = (
+        reading.decimal or "."
+    )  # for its text: Excel holds numbers, however it shows them
+    sheet = sheet.map(
+        lambda cell: str(cell).replace(".", mark) if isinstance(cell, float) else str(cell),
+        na_action="ignore",
+    )
     return sheet.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
 
 

@@ -48,13 +48,20 @@ def _holds_more_than_numbers(X: Any) -> bool:
 def _from_narwhals(column: Any) -> pd.Series:
     """By way of NumPy, since polars' own conversion needs pyarrow."""
     if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Series(column.to_list(), dtype="category", name=column.name)
+        return _categories(column.to_list()).rename(column.name)
     return pd.Series(column.to_list() if column.dtype.is_nested() else column.to_numpy(), name=column.name)
+
+
+def _categories(values: list) -> pd.Series:
+    """Arrow holds an interval as a dict."""
+    return pd.Series([str(value) if isinstance(value, dict) else value for value in values], dtype="category")
 
 
 def _plain(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.ArrowDtype):
-        column = column.array.__arrow_array__().to_pandas().set_axis(column.index).rename(column.name)
+        array = column.array.__arrow_array__()
+        converted = _categories(array.to_pylist()) if hasattr(array.type, "index_type") else array.to_pandas()
+        column = converted.set_axis(column.index).rename(column.name)
     if isinstance(column.dtype, pd.SparseDtype):
         return column.sparse.to_dense()
     if isinstance(column.dtype, pd.PeriodDtype):

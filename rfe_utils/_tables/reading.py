@@ -9,7 +9,7 @@ from .dates import FIRST_YEAR
 from .wording import listing, spelled
 
 SPELLING = "rfe_spelling"  # the key in a DataFrame's attrs under which a typed table says how it was spelled
-_SPELLED = "decimal", "dates", "first_year", "missing", "categories", "units", "left_out"
+_PASSING = "from_file", "notes", "obstacles", "remedy"  # the fields of a `Reading` that are no spelling
 _MOST_SHOWN = 40
 
 
@@ -38,9 +38,11 @@ class Reading:
     dates: str | None = None  # likewise: "day-first" or "month-first"
     first_year: int = FIRST_YEAR
     missing: list[str] = field(default_factory=list)  # the reader's own marks for a gap
-    categories: list[str] = field(default_factory=list)  # columns in which "NA" too is a label
+    categories: list[str] = field(default_factory=list)  # columns that hold labels, whatever those look like
     units: dict[str, str] = field(default_factory=dict)  # by column
     left_out: list[str] = field(default_factory=list)  # columns of the file that are no inputs
+    short_years: list[str] = field(default_factory=list)  # columns whose years have two digits
+    pointed: list[str] = field(default_factory=list)  # columns of whole numbers, in which 4.512 is over 4,000
     delimiter: str | None = None
     from_file: bool = False
     notes: list[str] = field(default_factory=list)
@@ -53,7 +55,7 @@ class Reading:
         return cls(**deepcopy(spelling))
 
     def spelling(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SPELLED}
+        return {name: value for name, value in vars(self).items() if name not in _PASSING}
 
     def refuse(self, obstacle: str, **remedy: Any) -> None:
         """Record an obstacle and the options that get past it, and read on as if they had been given."""

@@ -116,7 +116,12 @@ class Schema:
             if set(self.kinds.values()) <= {"numbers"} and not self.spelling.get("missing"):
                 return X
             X = pd.DataFrame(X.toarray() if isinstance(X, csr_array) else X)
-        X, reading = X.copy(deep=False), Reading.of(self.spelling)
+        X, reading, theirs = (
+            X.copy(deep=False),
+            Reading.of(self.spelling),
+            Reading.of(X.attrs.get(SPELLING, {})),
+        )
+        reading.units = theirs.units
         read = [j for j, kind in self.kinds.items() if kind != "labels"]
         for j in read:
             column = X.iloc[:, j]
@@ -124,8 +129,24 @@ class Schema:
                 X.isetitem(j, column := column.astype(object).infer_objects())
             if kind_of(column) not in ("labels", self.kinds[j]) and column.notna().any():
                 raise ValueError(_CHANGED.format(listing([column.name]), self.kinds[j]))
+            if column.dtype.kind == "M" and column.name in theirs.short_years:
+                X.isetitem(j, dates.in_century(column, reading.first_year))
+            if (
+                column.name in reading.pointed
+                and not theirs.decimal
+                and column.dtype.kind == "f"
+                and (column % 1).any()
+            ):
+                reading.refuse(
+                    f"In training, points in {listing([column.name])} group thousands. Use read_table."
+                )
         known = {place: self.kinds[j] for place, j in enumerate(read)}
         part = typed(with_gaps(X.iloc[:, read], reading), reading, known=known)
+        for name, unit in self.spelling.get("units", {}).items():
+            if (new := reading.units.get(name, unit)) != unit:
+                reading.refuse(
+                    f"Column {listing([name])} is in {new!r}, but in training it was in {unit!r}. Convert it."
+                )
         reading.finish()
         for j, (_, column) in zip(read, part.items(), strict=True):
             if j not in self.unmarked or X.dtypes.iloc[j].kind == "O":
@@ -155,7 +176,7 @@ class Schema:
         rows, values = distinct(column)
         by_value = {} if all(isinstance(value, str) for value in values) else self._by_value(place, column)
         by_label = gaps | place
-        if not by_value and column.dtype.kind != "O" and values and j not in self.pooled:
+        if not by_value and column.dtype.kind != "O" and values and j not in self.pooled and any(place):
             raise ValueError(_CHANGED.format(listing([column.name]), "categories"))
 
         found = [
@@ -174,16 +195,18 @@ class Schema:
         return codes
 
     def _by_value(self, place: dict[str, float], column: pd.Series) -> dict[Any, float]:
-        """The levels as a reader of tables may have converted them: "007" to 7, "TRUE" to 1, or to dates."""
+        """The levels as a reader of tables may have converted them: "007" or "7 mg" to 7, or to dates."""
         if column.dtype.kind == "M":
             order = column.attrs.get(SPELLING, {}).get("dates") or min(dates.orders_possible(place))
-            values = dates.parse(place, order, dates.FIRST_YEAR).to_dict()
+            values = dates.parse(place, order, dates.FIRST_YEAR)
         else:
-            values = {
-                level: cells.FLAGS.get(level.lower(), cells.number(level.strip(cells.CURRENCIES), "."))
-                for level in place
-            }
-        return {value: place[level] for level, value in values.items() if pd.notna(value)}
+            bare = (
+                level.replace(unit, "").strip()
+                for level, unit in zip(place, cells.units(place, long=True), strict=True)
+            )
+            numbers = (cells.FLAGS.get(cell.lower(), cells.number(cell, ".")) for cell in bare)
+            values = pd.Series(list(numbers), list(place))
+        return {value: place[level] for level, value in values.dropna().drop_duplicates(keep=False).items()}
 
 
 def _counts_rows(column: pd.Series) -> bool:

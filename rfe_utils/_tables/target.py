@@ -1,5 +1,6 @@
 """The column to predict, as numbers or as classes."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from .._checks import Array
 from . import cells
 from .columns import typed, with_gaps
 from .frames import as_column
-from .reading import SPELLING, Reading
+from .reading import Reading
 from .wording import listing, spelled
 
 MOST_CLASSES = 100
@@ -35,6 +36,16 @@ class Target(NamedTuple):
             )
         return self.values
 
+    def matched(self, labels: Iterable[object]) -> NDArray[np.intp]:
+        """Each row's place among `labels`, however each is spelled, or −1."""
+
+        def key(label: object) -> str:
+            text = cells.label(label).strip()
+            return cells.label(cells.FLAGS.get(text.lower(), text))
+
+        places = {key(label): place for place, label in enumerate(labels)}
+        return np.array([places.get(key(label), -1) for label in self.labels or []])[self.values.astype(int)]
+
     def classes(self) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's class, and the classes' names."""
         values, codes = np.unique(self.values, return_inverse=True)
@@ -47,14 +58,19 @@ class Target(NamedTuple):
         return codes, self.labels or list(map(cells.label, values))
 
 
-def read_target(y: ArrayLike, rows: int, *, as_labels: bool = False) -> Target:
+def read_target(y: ArrayLike, rows: int, *, as_labels: bool = False, missing: Sequence[str] = ()) -> Target:
     """Its gaps, numbers and labels are found as an input's are."""
     if np.shape(y) not in [(rows,), (rows, 1)]:
         raise ValueError(f"y must have one value for each of X's {rows:,} rows, but has shape {np.shape(y)}.")
     column = as_column(y)
-    reading = Reading(categories=column.attrs.get(SPELLING, {}).get("categories", []))
-    frame = with_gaps((column.astype("category") if as_labels else column).to_frame(), reading)
-    column = typed(frame, reading, target=column.name).iloc[:, 0]
+    reading = Reading(missing=list(missing))
+    frame = with_gaps(column.to_frame(), reading)
+    column = typed(
+        frame.astype(object) if as_labels else frame,
+        reading,
+        known={0: "labels"} if as_labels else None,
+        target=column.name,
+    ).iloc[:, 0]
     reading.finish()
     name, known = listing([column.name]), column.notna().to_numpy()
     if not known.any():

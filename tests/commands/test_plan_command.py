@@ -122,7 +122,7 @@ def test_a_full_disk_leaves_the_old_report(run, tmp_path, monkeypatch):
     (report := tmp_path / "r.html").write_text("old")
     monkeypatch.setattr(Path, "write_text", write_some)
     status, out, err = run("--report", str(report), "--members", "1")
-    assert status == 1 and "Recommended" in out and f"{report} (No space left" in err
+    assert status == 1 and "Recommended" in out and f"No space left on device: {report}" in err
     assert report.read_text() == "old" and {path.name for path in tmp_path.iterdir()} == {"r.html", "t.csv"}
 
 

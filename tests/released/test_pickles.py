@@ -41,10 +41,10 @@ def test_a_migrated_model_predicts_as_it_did_and_can_be_pickled_again(name):
 def test_a_migrated_model_knows_its_labels_when_the_reader_types_them_otherwise(tmp_path):
     old, expected = pickle.loads(record_tables.RECORD.read_bytes())["regressor"]
     X, _ = record_tables.table()
-    X[["flag", "term", "fare"]].to_csv(tmp_path / "new.csv", index=False)
+    X[["flag", "term", "fare", "born"]].to_csv(tmp_path / "new.csv", index=False)
     typed, _, _ = rfe.read_table(tmp_path / "new.csv")
-    assert [dtype.kind for dtype in typed.dtypes] == ["f", "M", "f"]
-    assert_same(old.predict(X.assign(**typed)), expected)
+    assert [dtype.kind for dtype in typed.dtypes] == ["f", "M", "f", "M"]
+    assert_same(old.predict(typed.assign(**X.drop(columns=list(typed)))[list(X)]), expected)
 
 
 class Spy(pickle.Unpickler):

@@ -96,7 +96,7 @@ GAP = np.arange(90) == 3
         pd.Series(LABELS == "low", dtype=object).mask(GAP, None),
         pl.Series(np.where(GAP, None, LABELS).tolist()),
         np.where(GAP, "?", LABELS),
-        pd.Series(np.where(GAP, "NA", LABELS), dtype="category"),
+        pd.Series(np.where(GAP, "?", LABELS), dtype="category"),
         pd.qcut(-y, 2).mask(GAP),
     ],
     ids=["boolean", "objects", "polars", "a question mark", "a category", "qcut"],
@@ -107,7 +107,9 @@ def test_classes_with_a_gap(target):
     assert "error_rate" in plan
     with pytest.warns(UserWarning, match="1 row with no target"):
         model = plain.classifier().fit(X, target)
+        accuracy = model.score(X, target)
     right = model.predict(X[~GAP]) == np.asarray(target, object)[~GAP]
+    assert accuracy == pytest.approx(right.mean())
     assert len(model.classes_) == 2 and right.mean() == pytest.approx(
         plain.classifier().fit(X[~GAP], LABELS[~GAP]).score(X[~GAP], LABELS[~GAP])
     )
@@ -160,6 +162,18 @@ def test_a_file_that_unpacks_beyond_the_memory_is_refused(tmp_path, monkeypatch)
     monkeypatch.setattr("rfe_utils._checks.machine.own_memory", lambda: 1e8)
     with pytest.raises(ValueError, match="GB of memory"):
         rfe.read_table(tmp_path / "t.csv.gz", "y")
+
+
+def test_a_workbook_takes_the_decimal_mark_for_its_text(tmp_path):
+    pd.DataFrame({"m": ["1,500", 2.25], "y": [1.5, 2]}).to_excel(tmp_path / "t.xlsx", index=False)
+    inputs, target, _ = rfe.read_table(tmp_path / "t.xlsx", "y", decimal=",")
+    assert (inputs["m"].tolist(), target.tolist()) == ([1.5, 2.25], [1.5, 2])
+
+
+@pytest.mark.parametrize("name", ["Arrow", "Arrow-backed pandas"])
+def test_bins_in_arrow_are_categories(name):
+    binned = X.assign(count=pd.cut(X["count"], 3))
+    assert_allclose(outcome(CONTAINERS[name](binned))[:2], outcome(binned)[:2], rtol=1e-6)
 
 
 def test_other_sheets_are_named_and_lists_in_cells_are_refused(tmp_path):

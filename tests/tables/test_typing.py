@@ -187,3 +187,55 @@ def test_a_file_of_new_rows_needs_no_target(path, columns):
     inputs, target, _ = rfe.read_table(path, drop=["gone"])
     assert target is None
     assert_allclose(fitted(X[columns]).predict(inputs), fitted(X[columns]).predict(X[columns]))
+
+
+def test_hours_of_a_few_days_are_not_taken_for_monthly_dates(path):
+    with pytest.raises(ValueError, match="day or the month"):
+        column_read(path, pd.date_range("2024-09-01", periods=14, freq="12h").strftime("%d/%m/%Y %H:%M"))
+
+
+def test_months_with_short_years_and_offsets_from_greenwich(path):
+    assert column_read(path, ["Jan 98", "Feb 00", "Mar 01"])[0].dt.year.tolist() == [1998, 2000, 2001]
+    assert column_read(path, ["2020-01-13 10:00 GMT+2", "2020-01-14 10:00 UTC-05:00"])[
+        0
+    ].dt.hour.tolist() == [8, 15]
+
+
+def test_thousands_that_pandas_took_for_fractions_are_refused(path):
+    path.write_text("m;y\n" + "".join(f"{1 + i % 7}.{100 + 9 * i};{i},5\n" for i in range(40)))
+    inputs, target, _ = rfe.read_table(path, "y")
+    model = fitted(inputs, target)
+    with pytest.raises(ValueError, match="points in 'm' group thousands"):
+        model.predict(pd.read_csv(path, sep=";"))
+    assert_allclose(
+        model.predict(pd.read_csv(path, sep=";", thousands=".", decimal=",")), model.predict(inputs)
+    )
+
+
+def test_a_new_file_keeps_the_units_and_labels_of_training(path):
+    model = fitted(pd.DataFrame({"m": X["u"].astype(str) + " kg"}))
+    with pytest.raises(ValueError, match="is in 'lb'"):
+        model.predict(column_read(path, ["3 lb", "4 lb"])[0].to_frame())
+    model, new = (
+        fitted(pd.DataFrame({"m": rng.choice(["5 mg", "10 mg", "placebo"], ROWS)})),
+        ["5 mg", "10 mg"],
+    )
+    assert_allclose(
+        model.predict(column_read(path, new)[0].to_frame()), model.predict(pd.DataFrame({"m": new}))
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_a_score_reads_its_target_as_training_did(path):
+    table = X.assign(y=y.where(X.index > 5, -999), answer=" " + X["answer"])
+    table.to_csv(path, index=False)
+    for name, kind in [("y", rfe.RandomFeatureEnsemble), ("answer", rfe.RandomFeatureClassifier)]:
+        inputs, target, _ = rfe.read_table(path, name, missing=["-999"])
+        model = kind(N=32, random_state=0).fit(inputs, target)
+        assert model.score(table, table[name]) == pytest.approx(model.score(inputs, target))
+        assert model.score(inputs, target) > 0.9
+
+
+def test_a_declared_category_may_be_called_na():
+    regions = pd.Categorical(["NA", "EU", "AS"] * 100)
+    assert list(rfe.RandomFeatureClassifier(N=8).fit(X, regions).classes_) == ["AS", "EU", "NA"]

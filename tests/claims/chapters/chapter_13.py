@@ -294,7 +294,7 @@ def one_model(page, c):
 
 
 def overlap(page):
-    """The chance of each label is logistic in the first input, so no model can beat the mean of the smaller."""
+    """A label is logistic in the first input, so no model can beat the mean chance of the rarer one."""
 
     def draw(rng, rows):
         X = rng.standard_normal((rows, 10))
