@@ -30,9 +30,9 @@ class Plan(Splits):
         rivals: After a check, each rival's cross-validated squared error or, for classes, error rate.
         notes: Sentences on how the data was read and on what limits the forecast. Those that cast doubt on
             it start with "Warning".
-        tolerance, seed, keep: As given to :func:`plan`.
-        n_rows, n_sampled, n_inputs, n_classes: The rows used, those that were sampled, the encoded inputs,
-            and the classes, or 0 for a quantity.
+        tolerance: As given to :func:`plan`, and so are `seed` and `keep`.
+        n_rows: The number of rows used. `n_sampled` counts those that were sampled, `n_inputs` the encoded
+            inputs, and `n_classes` the classes, or is 0 for a quantity.
     """
 
     __module__ = "rfe_utils"  # the name that pickles hold
