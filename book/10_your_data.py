@@ -275,9 +275,9 @@ draw_tables()
 # high. For classes the worst miss is 1.3 points, on the 214 rows of glass.
 #
 # A small error rate is hard to know to a tenth of itself. The forecast is 18% too low for iris and 38% for
-# penguins, where it rests on a handful of mistakes, and on titanic and mushrooms it allows for a rare mistake
-# that never comes. (One of titanic's columns, `alive`, gives its target away.) The plan warns each time. But
-# it warns of something on 20 of the 21 tables, so having a warning is no sign of a miss: read what it says.
+# penguins, where it rests on a handful of mistakes. On titanic and mushrooms there are next to none, forecast
+# or made. (One of titanic's columns, `alive`, gives its target away.) The plan warns each time. But it warns
+# of something on 20 of the 21 tables, so having a warning is no sign of a miss: read what it says.
 #
 # ## Where it stops holding
 #

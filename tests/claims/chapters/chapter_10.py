@@ -68,8 +68,11 @@ def hold_public_tables(page, c):
     few, none = far.loc[["iris", "penguins"]], far.drop(["iris", "penguins"])
     page.says("is #% too low for iris and #% for penguins", *-few["gap (%)"] / 100)
     page.shows("a handful of mistakes", few["held_out"] * few["rows"] < 10)
-    never = set(none.index) == {"titanic", "mushrooms"}, none["held_out"] == 0, none["forecast"] < 1e-3
-    page.shows("on titanic and mushrooms it allows for a rare mistake that never comes", *never)
+    never = (
+        set(none.index) == {"titanic", "mushrooms"},
+        none[["held_out", "forecast"]] * none[["rows"]].values < 1,
+    )
+    page.shows("On titanic and mushrooms there are next to none, forecast or made", *never)
     page.shows("The plan warns each time", far["warned"] == 1)
     page.says("warns of something on # of the # tables", (c.tested["warned"] > 0).sum(), len(c.tested))
 
