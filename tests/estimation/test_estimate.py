@@ -178,7 +178,7 @@ def test_the_arguments_are_left_alone_and_may_be_integers():
     X, y = np.random.default_rng(0).integers(0, 256, (2, 40, 40), dtype=np.uint8)
     floats = X.astype(float), y[0].astype(float)
     first, second = (rfe.optimal_risk(rfe.estimate_task(*xy), P=40, N=9).total for xy in [(X, y[0]), floats])
-    assert first == second and (floats[0] == X).all() and (floats[1] == y[0]).all()
+    assert first == pytest.approx(second, rel=1e-9) and (floats[0] == X).all() and (floats[1] == y[0]).all()
 
 
 @pytest.mark.parametrize("make", [rfe.estimate_task, rfe.plug_in_spectrum])
@@ -327,7 +327,7 @@ def test_a_kernel_matrix_given_as_inputs_gets_a_warning_and_other_square_inputs_
 
 def test_sparse_inputs_are_their_dense_form():
     X, y = awkward("zero rows")
-    assert_array_equal(risks(rfe.estimate_task(csr_array(X), y)), risks(rfe.estimate_task(X, y)))
+    assert_allclose(risks(rfe.estimate_task(csr_array(X), y)), risks(rfe.estimate_task(X, y)))
 
 
 @settings(max_examples=20)

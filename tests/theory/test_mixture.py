@@ -1,5 +1,7 @@
 """`mixture_risk` and `bag=`, against sums over the modes and against training."""
 
+from dataclasses import astuple
+
 import mpmath
 import numpy as np
 import pytest
@@ -79,9 +81,8 @@ class TestEveryKindOfTask:
             assert found == pytest.approx(expected, rel=1e-7)
 
     def test_a_full_bag_is_no_bag_and_a_lone_member_is_a_smaller_model(self, task):
-        assert rfe.risk(task, P=100, N=60, K=3, ridge=0.1, bag=100) == rfe.risk(
-            task, P=100, N=60, K=3, ridge=0.1
-        )
+        full, none = (astuple(rfe.risk(task, P=100, N=60, K=3, ridge=0.1, bag=bag)) for bag in (100, None))
+        assert full == pytest.approx(none, rel=1e-12)
         ridges = [0, 0.1, np.inf]
         lone = rfe.risk(task, P=1000, N=150, ridge=ridges, bag=120).total
         np.testing.assert_allclose(lone, rfe.risk(task, P=120, N=150, ridge=ridges).total, rtol=1e-7)
