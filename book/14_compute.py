@@ -58,7 +58,7 @@ from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 #
 # With the cheaper of the two, the **work** of training $K$ members is
 #
-# $$ W = K \Big( 2PND + \min\big( PN \min(P, N) + \tfrac13 \min(P^3, N^3),\ 4PNJ \big) \Big). \tag{14.1} $$
+# $$ \begin{gathered} W = K \Big( 2PND + \min\big( 4PNJ, \\ PN \min(P, N) + \tfrac13 \min(P^3, N^3) \big) \Big). \end{gathered} \tag{14.1} $$
 #
 # Our budget is the work of solving directly for one model of 256 features on 5,000 examples: 330 million
 # operations.
