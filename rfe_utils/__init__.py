@@ -8,7 +8,7 @@ from ._estimation.estimate import estimate_task
 from ._estimation.exponents import Exponents, exponents
 from ._estimation.plug_in import plug_in_spectrum
 from ._estimation.rows import row_error_rate
-from ._models.features import FeatureMap, Fourier, ReLU, relu_kernel
+from ._models.features import FeatureMap, Fourier, Linear, ReLU, relu_kernel
 from ._models.ridge import ridge_path
 from ._theory.error_rate import error_rate
 from ._theory.mixture import mixture_risk
@@ -73,6 +73,7 @@ __all__ = [
     "Exponents",
     "FeatureMap",
     "Fourier",
+    "Linear",
     "Plan",
     "RandomFeatureClassifier",
     "RandomFeatureEnsemble",

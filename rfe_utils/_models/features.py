@@ -83,6 +83,26 @@ class Fourier:
         return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
 
+@dataclass(frozen=True)
+class Linear:
+    """The :class:`FeatureMap` v·x for v ~ N(0, 1/D), with the kernel x·x′/D, whose rank is at most D.
+
+    Infinitely many such features give plain ridge regression on the inputs, with the penalty Dλ.
+    """
+
+    def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
+        return rng.standard_normal((count, dimension)) / np.sqrt(dimension)
+
+    def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
+        # In double precision, since rounding to single would give more than D features a rank above D.
+        return (parameters @ np.asarray(X, float).T).T
+
+    def kernel(self, X: NDArray, X_other: NDArray | None = None) -> Array:
+        left, right = _pair(X, X_other)
+        kernel = left @ right.T
+        return np.divide(kernel, left.shape[1], out=kernel)
+
+
 def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
     """The map for the inputs `X`. A reader's own is first held to its kernel, on some of their rows."""
     if isinstance(features, str):
@@ -93,16 +113,20 @@ def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
 
 
 def guarded(features: FeatureMap) -> FeatureMap:
-    return features if type(features) in (ReLU, Fourier) else CheckedMap(features)
+    return features if type(features) in (ReLU, Fourier, Linear) else CheckedMap(features)
 
 
 def named(name: str, dimension: int) -> FeatureMap:
     if name.lower() == "relu":
         return ReLU()
+    if name.lower() == "linear":
+        return Linear()
     if match := re.fullmatch(r"fourier(?:\(((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\))?", name.lower()):
         return Fourier(float(match[1]) if match[1] else 1 / dimension)
     hint = " A kernel matrix can give a task, but training needs the inputs." * (name == "precomputed")
-    raise ValueError(f"features is {name!r}, but the names are relu, fourier and fourier(GAMMA).{hint}")
+    raise ValueError(
+        f"features is {name!r}, but the names are relu, fourier, fourier(GAMMA) and linear.{hint}"
+    )
 
 
 def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
