@@ -12,6 +12,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ._estimation.estimate import EstimatedTask
 from ._estimation.leave_one_out import RowMeans
 from ._estimation.margins import Margins
@@ -120,9 +122,17 @@ def task(state: State) -> Task:
 
 
 def estimator_state(state: State) -> State:
-    if _KEY in state:
-        return _unstamped(state)
-    state = {"features": "relu", "keep": (), **state}
+    state = {"features": "relu", "keep": (), "ignore": (), **state}
+    state = _unstamped(state) if _KEY in state else _first_estimator(state)
+    if "_encoding" in state:
+        no_fences = np.tile([[-np.inf], [np.inf]], len(state["_encoding"]["numeric"]))
+        state["_encoding"] = {"fences": no_fences, **state["_encoding"]}
+    if "labels_" in state:  # a fitted regressor
+        state.setdefault("bounds_", np.array([-np.inf, np.inf]))
+    return state
+
+
+def _first_estimator(state: State) -> State:
     if "coef_" in state:
         state.update(weights_=state.pop("coef_"), _feature_map=ReLU())
     if "_encoding" in state:
@@ -161,8 +171,18 @@ def _schema_and_encoding(old: State) -> tuple[State, State]:
 
 
 def plan_state(state: State) -> State:
-    if _KEY in state:
-        return _unstamped(state)
+    state = _unstamped(state) if _KEY in state else _first_plan(state)
+    if "measurement" in state:
+        return state
+    # Its figures are the theory's, and a rate's standard error is that of a count.
+    table, n = state["table"], max(min(state["n_rows"], max(state["n_sampled"], 10_000)), 1)
+    rows = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
+    rates = {row["K"]: row["error_rate"] for row in rows if "error_rate" in row}
+    errors = {K: ((rate * (1 - rate) + 1 / n) / n) ** 0.5 for K, rate in rates.items()}
+    return state | {"held_out": {}, "measurement": {"kind": "rows", "ignore": (), "rate_errors": errors}}
+
+
+def _first_plan(state: State) -> State:
     import pandas as pd
 
     table = pd.DataFrame.__new__(pd.DataFrame)

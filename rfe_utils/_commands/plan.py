@@ -1,4 +1,4 @@
-"""Forecast the error of random-feature ensembles on a table, and recommend one."""
+"""Measure the error of random-feature ensembles on a table, and recommend one."""
 
 import argparse
 import json
@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from .._planning.code import training_code
-from .._planning.planner import plan
+from .._planning.display import as_records
+from .._planning.planner import BUDGET, plan
 from .._planning.report import check_destination, write_report
 from .._tables.dates import ORDERS
 from .._tables.files import read_table
@@ -16,6 +17,7 @@ from .._tables.wording import flags, in_terminal, quoted
 
 _READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
 _PLANNING = ("budget", "K", "tolerance", "check", "sample_size", "seed", "classes", "features", "keep")
+_PLANNING += ("groups", "time")
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
@@ -23,13 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help="a CSV, TSV, Excel, Parquet, Feather or .npz file")
     add("--target", metavar="COLUMN", required=True, help="the column to predict")
-    add("--budget", metavar="M", type=int, required=True, help="the features of all members together")
+    add("--budget", metavar="M", type=int, help=f"the features of all members together ({BUDGET:,})")
+    add("--groups", metavar="COLUMN", help="plan for groups not yet seen; the column is then no input")
+    add("--time", metavar="COLUMN", help="plan for later rows")
     add("--classes", action=argparse.BooleanOptionalAction, help="the target's numbers are classes")
-    add("--json", **_SWITCH, help="print a list of rows; notes go to standard error")
+    add("--json", **_SWITCH, help="print a list of rows; the recommended one carries the words")
     add("--report", metavar="OUT.html", type=Path, help="check the plan, and write it as a page")
-    add("--check", **_SWITCH, help="train the ensembles and some rivals, and compare their errors")
+    add("--check", **_SWITCH, help="measure every split however long it takes, and some rivals")
 
-    add = parser.add_argument_group("the forecast").add_argument
+    add = parser.add_argument_group("the plan").add_argument
     add(
         "--members",
         dest="K",
@@ -38,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="compare this K with 1; repeatable",
     )
-    add("--features", metavar="NAME", help="relu, fourier, fourier(GAMMA), or best to compare (relu)")
+    add("--features", metavar="NAME", help="relu, linear, fourier, fourier(GAMMA), or best to compare (relu)")
     add("--tolerance", metavar="FRACTION", type=float, help="the extra error that splitting may cost (0.01)")
-    add("--sample-size", metavar="ROWS", type=int, help="the most rows to estimate from (5,000 to 10,000)")
+    add("--sample-size", metavar="ROWS", type=int, help="the most rows that the theory sees (600 to 10,000)")
     add("--keep", metavar="COLUMN", action="append", help="use it although it counts the rows; repeatable")
     add("--seed", type=int, help="seeds the sample and the features (0)")
 
@@ -76,15 +80,16 @@ def _run(arguments: argparse.Namespace) -> int:
 
     result = plan(X, cast(Any, y), **planning)
     result.notes[:0] = notes
-    code = training_code(result, file, target, reading, X)
+    code = training_code(result, file.absolute(), target, reading, X)
     if arguments.json:
-        print(json.dumps(result.astype(object).where(result.notna(), None).to_dict("records"), indent=1))
+        print(json.dumps(as_records(result), indent=1))
         for note in result.notes:
             print(f"Note: {note}", file=sys.stderr)
     else:
         print(f"{result}\n\nTo train it, in Python:\n\n{code}", flush=True)
     if report:
-        source = f"The plan is for predicting {target!r} in {file.name} with {arguments.budget:,} features."
-        write_report(report, result, source, code)
+        budget = planning.get("budget", BUDGET)
+        source = f"The plan is for predicting {target!r} in {file.name} with {budget:,} features."
+        write_report(report, result, source, training_code(result, file.name, target, reading, X))
         print(f"The report is in {report}", file=sys.stderr)
     return 0

@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
@@ -15,10 +14,9 @@ from sklearn.utils.validation import column_or_1d
 from .._checks import Array
 from .._tables.frames import as_column
 from .._tables.target import MOST_CLASSES, read_target
-from .ensemble import Ensemble, rows_with_target
-
-_CALIBRATION_SCORES = 200_000
-_LEAST_SLOPE = 0.01  # so that a higher score always means a higher probability
+from .calibration import calibration, ramps
+from .ensemble import Ensemble, row_weights, rows_with_target
+from .members import LARGEST_RIDGE, SMALLEST_RIDGE
 
 
 class RandomFeatureClassifier(ClassifierMixin, Ensemble):
@@ -42,16 +40,27 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
 
     __module__ = "rfe_utils"  # the name that pickles hold
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train the members on a label for each row, and calibrate their scores."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train the members on a label for each row, and calibrate their scores.
+
+        A row counts as `sample_weight` copies of it. For the calibration, one copy is left out if all the
+        weights are whole numbers, and otherwise the whole row.
+        """
         with self._all_or_nothing():
             table = self._training_table(X, y)
             known, codes, self.classes_ = _classes(y, table.shape[0])
-            members = self._draw(rows_with_target(table, known), np.eye(len(self.classes_))[codes])
-            self.weights_, scores = members.classify_left_out(codes, self._ridge())
-            every = 1 + scores.size // _CALIBRATION_SCORES
-            rows = np.random.default_rng(0).permutation(len(codes))[::every]
-            self._knots, self._slopes = _calibration(scores[rows], codes[rows])
+            table, weights = rows_with_target(table, known), row_weights(sample_weight, known)
+            if weights is not None and not (used := weights > 0).all():
+                table, codes, weights = table[used], codes[used], weights[used]
+            one_hot = np.eye(len(self.classes_))[codes]
+            members = self._draw(table, one_hot, weights)
+            weights = np.ones(len(codes)) if weights is None else weights
+            ridge = np.clip([self._ridge()], SMALLEST_RIDGE * weights.sum(), LARGEST_RIDGE * weights.sum())
+            solved = members.solved(centred := one_hot - self.intercept_, ridge)
+            self.weights_ = np.array([member.weights()[:, 0] for member in solved])
+            blocks = members.left_out(solved, centred, 1, None if (weights % 1).any() else weights)
+            scores = one_hot - np.vstack([residuals[:, 0].T for _, residuals in blocks])
+            self._knots, self._slopes = calibration(scores, codes, weights)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -66,7 +75,7 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return a probability for each row and each of `classes_`."""
-        return softmax(_ramps(self._scores(X), self._knots) @ self._slopes, axis=1)
+        return softmax(ramps(self._scores(X), self._knots) @ self._slopes, axis=1)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of right answers, with `y` read as in training."""
@@ -97,29 +106,3 @@ def _classes(y: Any, rows: int) -> tuple[NDArray[np.bool_], NDArray, NDArray]:
         places[codes],
         classes.astype(y.dtype) if isinstance(y, np.ndarray) and y.dtype != object else classes,
     )
-
-
-def _ramps(scores: Array, knots: Array) -> Array:
-    """A term for each stretch between knots, so that positive weights on them make a rising function."""
-    return scores[..., None].clip(np.append(-np.inf, knots), np.append(knots, np.inf))
-
-
-def _calibration(scores: Array, codes: NDArray) -> tuple[Array, Array]:
-    """The knots and slopes that make the labels likeliest."""
-    rows, classes = scores.shape
-    levels = [0.1, 0.5, 0.9]
-    knots = np.unique(
-        np.quantile(scores, levels).tolist() + np.quantile(scores[range(rows), codes], levels).tolist()
-    )
-    unit = scores.std() or 1.0
-    ramps = _ramps(scores, knots) / unit
-    # As in Platt's method, a row's label is not taken as certain, which keeps separable classes finite.
-    wanted = (np.eye(classes)[codes] * rows + 1 / classes) / (rows + 1)
-
-    def loss(slopes: Array) -> tuple[float, Array]:
-        log_chance, bends = log_softmax(ramps @ slopes, axis=1), np.diff(slopes)
-        gradient = np.tensordot(np.exp(log_chance) - wanted, ramps) - np.diff(bends, prepend=0, append=0)
-        return bends @ bends / 2 - np.sum(wanted * log_chance), gradient  # bends must earn their place
-
-    start = np.ones(len(knots) + 1)
-    return knots, minimize(loss, start, jac=True, bounds=[(_LEAST_SLOPE, None)] * len(start)).x / unit

@@ -22,7 +22,7 @@ from .._tables.encoding import Encoding
 from .._tables.frames import as_frame
 from .._tables.schema import Schema, Table, typed_table
 from .._tables.target import Target, read_target
-from .._tables.wording import counted
+from .._tables.wording import counted, listing
 from .members import Members
 
 
@@ -37,6 +37,7 @@ class Ensemble(BaseEstimator):
         random_state: int | np.random.RandomState | None = None,
         features: FeatureMap | str = "relu",
         keep: Sequence[str | int] = (),
+        ignore: Sequence[str | int] = (),
     ) -> None:
         self.K = K
         self.N = N
@@ -44,6 +45,7 @@ class Ensemble(BaseEstimator):
         self.random_state = random_state
         self.features = features
         self.keep = keep
+        self.ignore = ignore
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -88,7 +90,7 @@ class Ensemble(BaseEstimator):
         K, N = (int(_checks.whole(name, getattr(self, name), ndim=0)) for name in "KN")
         mean = np.average(target, axis=0, weights=weights)
         self.intercept_ = mean if target.ndim > 1 else float(mean)
-        self._schema = Schema.of(table, self.keep)
+        self._schema = Schema.of(table, self.keep, self.ignore)
         for note in self._schema.on_counters(table):
             warnings.warn(note, stacklevel=3)
         matrix = self._schema.matrix(table)
@@ -109,11 +111,13 @@ class Ensemble(BaseEstimator):
         table = self._checked(X if frame is None else self._named_as_in_training(frame), reset=False)
         if not table.shape[0]:
             raise ValueError("There are 0 rows to predict; there must be at least 1.")
-        inputs = partial(self._encoding.apply, self._schema.matrix(self._schema.conform(table)))
+        matrix = self._schema.matrix(self._schema.conform(table))
+        if strays := sorted(self._encoding.count_strays(matrix).keys() - {*self._encoding.strays}):
+            names = listing(getattr(table, "columns", range(table.shape[1]))[j] for j in strays)
+            warnings.warn(f"Values of {names} lie far from all in training, and count as gaps.", stacklevel=3)
+        inputs = partial(self._encoding.apply, matrix)
         members = Members(guarded(self._feature_map), self.directions_, inputs, table.shape[0])
-        weights = self.weights_.reshape(-1, *self.weights_.shape[2:])
-        totals = [block @ weights for _, block in members.blocks()]
-        return self.intercept_ + np.concatenate(totals) / len(self.weights_)
+        return self.intercept_ + members.totals(self.weights_)
 
     def _scored(
         self, y: ArrayLike, rows: int, weights: ArrayLike | None, *, as_labels: bool
@@ -123,7 +127,7 @@ class Ensemble(BaseEstimator):
         return target, None if weights is None else np.asarray(weights)[target.known]
 
     def _named_as_in_training(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A raw frame has the columns that `read_table` left out, and their names as the file has them."""
+        """A raw frame may have or lack the columns that are no inputs, and spell names as its file does."""
         trained = list(getattr(self, "feature_names_in_", []))
         if not trained or list(frame.columns) == trained or frame.columns.inferred_type != "string":
             return frame
@@ -134,14 +138,29 @@ class Ensemble(BaseEstimator):
             *(f"unnamed: {j}" for j in range(frame.shape[1])),
         }
         frame = frame.loc[:, [cells.name(name) not in left_out - spellings.keys() for name in frame]]
-        return frame.rename(
+        frame = frame.rename(
             columns=lambda name: name if name in trained else spellings.get(cells.name(name), name)
         )
+        inputs = [trained[j] for j in self._schema.kinds]
+        used = [name for name in frame if name in inputs or name not in {*trained, *self.ignore}]
+        return frame[used].reindex(columns=trained) if used == inputs and frame.columns.is_unique else frame
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> Table:
         if isinstance(X, pd.DataFrame):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan")
+
+
+def row_weights(sample_weight: ArrayLike | None, known: NDArray[np.bool_]) -> Array | None:
+    """Of the rows that have a target."""
+    if sample_weight is None:
+        return None
+    weights, rows = _checks.at_least("sample_weight", sample_weight, 0), len(known)
+    if weights.shape not in [(), (rows,)]:
+        raise ValueError(f"sample_weight must have one value for each of {rows:,} rows, not {weights.shape}.")
+    if not (weights := np.broadcast_to(weights, rows)[known]).any():
+        raise ValueError("Every sample_weight is zero; give some row a positive weight.")
+    return weights
 
 
 def rows_with_target(table: Table, known: NDArray[np.bool_]) -> Table:

@@ -1,6 +1,6 @@
-"""Fit the members of one ensemble at one ridge, a block of rows at a time."""
+"""Fit the members of one ensemble, a block of rows at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from .. import _checks
 from .._checks import Array
 from .._checks.feature_maps import CHECKED_ROWS
 from .._models.features import FeatureMap, ReLU, feature_map
-from .._models.left_out import LeftOut, wide_left_out
+from .._models.left_out import Tall, Wide
 from .._models.ridge import Moments, fit, solve
 from .._tables.encoding import row_blocks
 
@@ -19,6 +19,7 @@ Inputs = Callable[[slice | NDArray], Array]  # the encoded inputs of some rows
 
 SMALLEST_RIDGE = 1e-9  # times P; encoded rows have a kernel near 1 or below, so Cholesky is safe above this
 LARGEST_RIDGE = 1e9  # times P; the model then predicts the mean
+_IN_CACHE = 2**16  # residuals in a block, which each member passes over
 
 
 def member_bytes(P: int, N: NDArray | int, D: int) -> Array:
@@ -51,6 +52,7 @@ class Members(NamedTuple):
     inputs: Inputs
     P: int
     row_scale: Array | None = None  # the square root of each row's weight
+    held: Array | None = None  # all the features, where they are needed often and fit in memory
 
     @classmethod
     def draw(
@@ -82,43 +84,62 @@ class Members(NamedTuple):
         ]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def blocks(self) -> Iterator[tuple[slice, Array]]:
+    def on(self, rows: NDArray) -> "Members":
+        """The same members on some of the rows."""
+        held = None if self.held is None else np.asfortranarray(self.held[rows])
+        return self._replace(inputs=lambda part: self.inputs(rows[part]), P=len(rows), held=held)
+
+    def blocks(self, most_rows: int | None = None) -> Iterator[tuple[slice, Array]]:
         """For each block of rows, all members' features side by side."""
         pool = self.parameters.reshape(-1, *self.parameters.shape[2:])
-        for rows in row_blocks(self.P, max(len(pool), self.inputs(slice(1)).size)):
-            yield rows, self._scaled(self.features(self.inputs(rows), pool), rows)
+        for rows in row_blocks(self.P, max(len(pool), self.inputs(slice(1)).size), most_rows):
+            features = self.features(self.inputs(rows), pool) if self.held is None else self.held[rows]
+            yield rows, self._scaled(features, rows)
 
-    def train(self, y: Array, ridge: float) -> Array:
-        """Weights of shape (K, N), or (K, N, C) for C targets."""
+    def totals(self, weights: Array) -> Array:
+        """The mean prediction of members with these weights, of shape (K, N, ...), for each row."""
+        pooled = weights.reshape(-1, *weights.shape[2:])
+        return np.concatenate([np.tensordot(block, pooled, 1) for _, block in self.blocks()]) / len(weights)
+
+    def train(self, y: Array, ridges: Array, moments: list[tuple[Array, Array]] | None = None) -> Array:
+        """Weights by member, feature, ridge and any axis of targets. `moments` saves the pass over rows."""
         K, N = self.parameters.shape[:2]
-        shift, y = np.array([N * ridge]), self._scaled(y, slice(None))
         if self.P < N:
-            weights = [fit(F, y, shift) for F in self._whole_features()]
+            weights = [fit(F, self._scaled(y, slice(None)), N * ridges) for F in self._whole_features()]
         else:
-            weights = [solve(gram, cross, shift) for gram, cross in self._moments(y)]
-        return np.reshape(weights, (K, N, *y.shape[1:]))
+            weights = [solve(gram, cross, N * ridges) for gram, cross in moments or self.moments(y)]
+        return np.reshape(weights, (K, N, len(ridges), *y.shape[1:]))
 
-    def train_and_leave_out(self, Y: Array, ridge: float) -> tuple[Array, Array]:
-        """For a matrix Y: the weights, and each row's residuals when the ensemble is solved without it."""
-        K, N = self.parameters.shape[:2]
+    def solved(self, Y: Array, ridges: Array) -> Sequence[Tall | Wide]:
+        """Each member for a matrix of targets, in the form that :meth:`left_out` takes."""
+        N = self.parameters.shape[1]
         if self.P < N:
-            weights, residuals = zip(
-                *(wide_left_out(F, Y, N * ridge) for F in self._whole_features()), strict=True
-            )
-            return np.array(weights), np.mean(residuals, axis=0)
-        solved = [LeftOut(gram, cross, np.array([N * ridge])) for gram, cross in self._moments(Y)]
-        mean = np.zeros_like(Y)
-        for rows, block in self.blocks():
-            for F, member in zip(np.split(block, K, axis=1), solved, strict=True):
-                mean[rows] += member.residuals(F, Y[rows])[:, 0] / K
-        return np.array([member.weights()[:, 0] for member in solved]), mean
+            return [Wide(F, self._scaled(Y, slice(None)), N * ridges) for F in self._whole_features()]
+        return [Tall(gram, cross, N * ridges) for gram, cross in self.moments(Y)]
 
-    def classify_left_out(self, codes: NDArray, ridge: float) -> tuple[Array, Array]:
-        """The weights for centred one-hot labels, and each row's scores when it is left out."""
-        one_hot = np.eye(codes.max() + 1)[codes]
-        ridge = np.clip(ridge, SMALLEST_RIDGE * self.P, LARGEST_RIDGE * self.P)
-        weights, residuals = self.train_and_leave_out(one_hot - one_hot.mean(axis=0), ridge)
-        return weights, one_hot - residuals
+    def left_out(
+        self, solved: Sequence[Tall | Wide], Y: Array, ridges: int, copies: Array | None = None
+    ) -> Iterator[tuple[slice, Array]]:
+        """By target, ridge and row: the residuals of the ensemble without the row, or one of its `copies`."""
+        Y = self._scaled(Y, slice(None))
+        for rows, block in self.blocks(
+            max(_IN_CACHE // (ridges * Y.shape[1]), self.parameters.shape[1], 128)
+        ):
+            total = np.zeros((Y.shape[1], ridges, len(block)))
+            for F, member in zip(np.split(block, len(solved), axis=1), solved, strict=True):
+                residuals, slack = member.parts(F, Y, rows)
+                residuals /= slack if copies is None else 1 - (1 - slack) / copies[rows]
+                total += residuals
+            yield rows, total / len(solved) / (1 if self.row_scale is None else self.row_scale[rows])
+
+    def moments(self, y: Array) -> list[tuple[Array, Array]]:
+        """For each member, the lower triangle of FᵀF, and Fᵀy."""
+        K, N = self.parameters.shape[:2]
+        spans, y = [(k * N, (k + 1) * N) for k in range(K)], self._scaled(y, slice(None))
+        moments = Moments(spans)
+        for rows, block in self.blocks():
+            moments.add(block, y[rows])
+        return [(moments.grams[span], moments.cross[slice(*span)]) for span in spans]
 
     def _scaled(self, array: NDArray, rows: slice) -> Array:
         """A weighted fit is a plain one to rows that are scaled by the roots of their weights."""
@@ -126,15 +147,8 @@ class Members(NamedTuple):
             array.astype(float, copy=False) if self.row_scale is None else (array.T * self.row_scale[rows]).T
         )
 
-    def _whole_features(self) -> Iterator[Array]:
+    def _whole_features(self) -> Iterable[Array]:
+        if self.held is not None:
+            return np.split(self.held, len(self.parameters), axis=1)
         X = self.inputs(slice(self.P))
         return (self._scaled(self.features(X, member), slice(None)) for member in self.parameters)
-
-    def _moments(self, y: Array) -> list[tuple[Array, Array]]:
-        """For each member, the lower triangle of FᵀF, and Fᵀy."""
-        K, N = self.parameters.shape[:2]
-        spans = [(k * N, (k + 1) * N) for k in range(K)]
-        moments = Moments(spans)
-        for rows, block in self.blocks():
-            moments.add(block, y[rows])
-        return [(moments.grams[span], moments.cross[slice(*span)]) for span in spans]

@@ -9,20 +9,19 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
-from .. import _checks
 from .._checks import Array
+from .._tables.ranges import bounds
 from .._tables.target import Target, read_target, several_targets
 from .._tables.wording import listing
-from .ensemble import Ensemble, rows_with_target
+from .ensemble import Ensemble, row_weights, rows_with_target
 
 
 class RandomFeatureEnsemble(RegressorMixin, Ensemble):
     """The average of K ridge regressions, each on its own N random features.
 
-    It prepares its data as :func:`plan` does, so a plan's ridge applies unchanged: gaps are filled,
-    categories become indicators, each column is standardised and clipped at ±4, a constant input is added,
-    and the target is centred. Each member then minimises ‖y − ψ(X)w/√N‖² + ridge · ‖w‖². Rows are streamed
-    in blocks.
+    It prepares its data as :func:`plan` does, so a plan's ridge applies unchanged: gaps and stray values
+    are filled, categories become indicators, each column is standardised, a constant input is added, and the
+    target is centred. Each member then minimises ‖y − ψ(X)w/√N‖² + ridge · ‖w‖². Rows are streamed in blocks.
 
     Args:
         K: The number of members.
@@ -31,11 +30,13 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
         random_state: Seeds the features.
         features: A :class:`FeatureMap` or its name. It sees the inputs that :func:`encode_table` gives.
         keep: Columns to use although they seem only to count the rows.
+        ignore: Columns that are no inputs, if `X` has them.
 
     Attributes:
         directions_: The features' parameters, of shape (K, N, ...). For ReLU each is a direction.
         weights_: Each member's weights on its features, of shape (K, N), or (K, N, C) for C targets.
         intercept_: The mean of each training target.
+        bounds_: The least and the most that it predicts.
         labels_: For a target of two text labels, those that 0 and 1 stand for. Otherwise `None`.
 
     Example:
@@ -61,17 +62,18 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
         with self._all_or_nothing():
             ridge, table = self._ridge(), self._training_table(X, y)
             _, known, target, self.labels_, _ = _targets(y, table.shape[0])
-            weights = None if sample_weight is None else _row_weights(sample_weight, known)
+            weights = row_weights(sample_weight, known)
             table = rows_with_target(table, known)
             if weights is not None and not (used := weights > 0).all():
                 table, target, weights = table[used], target[used], weights[used]
             members = self._draw(table, target, weights)
-            self.weights_ = members.train(target - self.intercept_, ridge)
+            self.weights_ = members.train(target - self.intercept_, np.array([ridge]))[:, :, 0]
+            self.bounds_ = bounds(target, weights)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the members' mean prediction for each row. Above 1/2, two labels mean `labels_[1]`."""
-        return self._scores(X)
+        return self._scores(X).clip(*self.bounds_)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R², with `y` read as in training. Two text labels count as 0 and 1."""
@@ -97,12 +99,3 @@ def _targets(y: Any, rows: int) -> Target:
         return Target("y", np.full(rows, True), several_targets(y, rows), None, False)
     target = read_target(y if len(y.shape) == 1 else column_or_1d(np.asarray(y), warn=True), rows)
     return target._replace(values=target.quantity())
-
-
-def _row_weights(sample_weight: ArrayLike, known: np.ndarray) -> Array:
-    weights, rows = _checks.at_least("sample_weight", sample_weight, 0), len(known)
-    if weights.shape not in [(), (rows,)]:
-        raise ValueError(f"sample_weight must have one value for each of {rows:,} rows, not {weights.shape}.")
-    if not (weights := np.broadcast_to(weights, rows)[known]).any():
-        raise ValueError("Every sample_weight is zero; give some row a positive weight.")
-    return weights

@@ -1,4 +1,7 @@
-"""Ridge regression's residual on each row when it is solved without that row: eq. (10.1)."""
+"""One ridge member at several ridges, with the two parts of eq. (10.1): its residuals, and 1 − leverage.
+
+Residuals are by target, ridge and row, and weights by feature, ridge and target.
+"""
 
 import numpy as np
 from scipy.linalg import lapack
@@ -7,35 +10,43 @@ from .._checks import Array
 from .ridge import factor
 
 
-class LeftOut:
-    """One member at several ridges, from the lower triangle of FᵀF, which may be overwritten, and FᵀY."""
+class Tall:
+    """From the lower triangle of FᵀF, which may be overwritten, and FᵀY."""
 
     def __init__(self, gram: Array, cross: Array, ridges: Array) -> None:
-        # The inverse of gram + λI is basis · diag(gains) · basisᵀ.
-        if ridges.size == 1:
-            self.basis, self.gains = _inverse_root(gram, ridges[0]).T, np.ones((len(gram), 1))
-        else:
-            eigenvalues, self.basis = np.linalg.eigh(gram)
-            self.gains = 1 / (eigenvalues.clip(0)[:, None] + ridges)
-        self.amplitudes = self.gains[..., None] * (self.basis.T @ cross)[:, None]
+        self.basis, self.gains = _inverses(gram, ridges)
+        self.amplitudes = (cross.T @ self.basis)[:, None] * self.gains
 
     def weights(self) -> Array:
-        """By feature, ridge and target."""
-        return np.tensordot(self.basis, self.amplitudes, 1)
+        return (self.amplitudes @ self.basis.T).T
 
-    def residuals(self, F: Array, Y: Array) -> Array:
-        """By row, ridge and target, for any of the training rows."""
-        rotated = F @ self.basis
-        leverage = rotated**2 @ self.gains
-        return (Y[:, None] - np.tensordot(rotated, self.amplitudes, 1)) / (1 - leverage)[..., None]
-
-
-def wide_left_out(F: Array, Y: Array, ridge: float) -> tuple[Array, Array]:
-    """The weights and the residuals of a member with more features than rows, from the kernel form."""
-    root = _inverse_root(F @ F.T, ridge)
-    dual = root.T @ (root @ Y)
-    return F.T @ dual, dual / np.einsum("ij,ij->j", root, root)[:, None]
+    def parts(self, F: Array, Y: Array, rows: slice) -> tuple[Array, Array]:
+        """`F` holds the features of these rows alone."""
+        rotated = self.basis.T @ F.T
+        fitted = np.tensordot(self.amplitudes, rotated, 1)
+        return np.subtract(Y[rows].T[:, None], fitted, out=fitted), 1 - self.gains @ rotated**2
 
 
-def _inverse_root(gram: Array, ridge: float) -> Array:
-    return lapack.dtrtri(factor(gram, ridge), lower=True, overwrite_c=True)[0]
+class Wide:
+    """From the kernel form, for more features than rows."""
+
+    def __init__(self, F: Array, Y: Array, ridges: Array) -> None:
+        basis, gains = _inverses(F @ F.T, ridges)
+        dual = np.tensordot((Y.T @ basis)[:, None] * gains, basis.T, 1)
+        self._weights = np.tensordot(dual, F, 1).T
+        self.residuals, self.slack = ridges[:, None] * dual, ridges[:, None] * (gains @ basis.T**2)
+
+    def weights(self) -> Array:
+        return self._weights
+
+    def parts(self, F: Array, Y: Array, rows: slice) -> tuple[Array, Array]:
+        return self.residuals[..., rows].copy(), self.slack[:, rows]
+
+
+def _inverses(gram: Array, ridges: Array) -> tuple[Array, Array]:
+    """The inverse of gram + λI is basis · diag(gains) · basisᵀ, with a row of gains for each λ."""
+    if ridges.size == 1:
+        root = lapack.dtrtri(factor(gram, ridges[0]), lower=True, overwrite_c=True)[0]
+        return root.T, np.ones((1, len(gram)))
+    eigenvalues, basis = np.linalg.eigh(gram)
+    return basis, 1 / (eigenvalues.clip(0) + ridges[:, None])

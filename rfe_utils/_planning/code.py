@@ -11,7 +11,9 @@ from .._tables.wording import arguments
 from .splits import Splits
 
 
-def training_code(plan: Splits, path: Path, target: str, options: dict[str, Any], X: pd.DataFrame) -> str:
+def training_code(
+    plan: Splits, path: Path | str, target: str, options: dict[str, Any], X: pd.DataFrame
+) -> str:
     """`X` is what `read_table` gave for these options."""
     model = plan.classifier() if "class_ridge" in plan else plan.estimator()
     settings = arguments(K=model.K, N=model.N, ridge=float(f"{model.ridge:.6g}"), random_state=plan.seed)
@@ -19,7 +21,8 @@ def training_code(plan: Splits, path: Path, target: str, options: dict[str, Any]
         named = isinstance(model.features, str)
         settings += f", features={'' if named else 'rfe.'}{model.features!r}"
     settings += f", {arguments(keep=list(plan.keep))}" * bool(plan.keep)
-    file = repr(str(path.absolute()))
+    settings += f", {arguments(ignore=list(model.ignore))}" * bool(model.ignore)
+    file = repr(str(path))
     training = ", ".join(filter(None, [file, repr(target), arguments(**options)]))
     new = ", ".join(filter(None, [file, arguments(**_for_new_rows(options, X))]))
     caution = ", and its own skip_lines" * ("skip_lines" in options)

@@ -1,22 +1,28 @@
-"""How a plan reads in a terminal and in a notebook."""
+"""How a plan reads in a terminal, in a notebook and as JSON."""
 
 import html
 import textwrap
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from .._tables.wording import WARNING, rounded
-from .advice import advice
+from .advice import details, headlines
 from .splits import Splits
 
+_LEGEND = (
+    "* recommended; risk: mean squared error; split_cost: over the lowest; gain: its fall, by the theory"
+)
+_CLASS_LEGEND = "* recommended; K members of N features each; error_rate: at the penalty class_ridge"
 _FORMATS: dict[str, Callable[[float], str]] = {
     "ridge": "{:.3g}".format,
     "risk": rounded,
     "std_error": partial(rounded, digits=2),
     "split_cost": "{:.1%}".format,
     "member_mb": "{:.3g}".format,
+    "theory_risk": rounded,
     "gain_2x_features": "{:z.1%}".format,
     "gain_2x_data": "{:z.1%}".format,
     "loo_risk": rounded,
@@ -27,38 +33,62 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 
 
 def as_text(plan: Splits) -> str:
-    notes = [note if note.startswith(WARNING) else f"Note: {note}" for note in _notes(plan)]
     wrap = partial(textwrap.fill, width=100, break_on_hyphens=False, break_long_words=False)
-    paragraphs = [*map(wrap, advice(plan)), *(wrap(note, subsequent_indent="  ") for note in notes)]
-    return "\n\n".join([*_tables(plan, pd.DataFrame.to_string), "\n".join(paragraphs)])
+    notes = [wrap(f"Note: {note}", subsequent_indent="  ") for note in plain_notes(plan)]
+    tables = ["\n".join(filter(None, parts)) for parts in _tables(plan, pd.DataFrame.to_string)]
+    parts = ["\n".join(map(wrap, headlines(plan))), *tables, "\n".join([*map(wrap, details(plan)), *notes])]
+    return "\n\n".join(filter(None, parts))
 
 
 def as_html(plan: Splits) -> str:
-    paragraphs = "".join(f"<p>{html.escape(sentences)}</p>" for sentences in advice(plan))
-    notes = "".join(f"<li>{html.escape(note)}</li>" for note in _notes(plan))
-    # The classes and the spans keep MathJax, and JupyterLab's search for it, off a reader's dollar signs.
-    notes = notes.replace("$", "<span>$</span>")
-    return f'<div class="tex2jax_ignore mathjax_ignore">{html_tables(plan)}{paragraphs}<ul>{notes}</ul></div>'
+    def each(tag: str, texts: list[str]) -> str:
+        # The spans and the classes keep MathJax, and JupyterLab's search for it, off a reader's dollar signs.
+        return "".join(f"<{tag}>{html.escape(text).replace('$', '<span>$</span>')}</{tag}>" for text in texts)
+
+    content = each("p", headlines(plan)) + html_tables(plan) + each("p", details(plan))
+    content += f"<ul>{each('li', plain_notes(plan))}</ul>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
+
+
+def as_records(plan: Splits) -> list[dict[str, Any]]:
+    """The rows, for JSON. The recommended one also carries all that is said in words."""
+    table = pd.DataFrame(plan).join(plan.errors()[["low", "high"]], on="K")
+    table["recommended"] = table["K"] == plan.recommended_K
+    facts = {name: getattr(plan, name) for name in ("baseline", "baseline_error_rate", "held_out", "rivals")}
+    facts |= {"advice": headlines(plan) + details(plan), "notes": plain_notes(plan)}
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return [row | facts if row["recommended"] else row for row in rows]
+
+
+def plain_notes(plan: Splits) -> list[str]:
+    return [note for note in getattr(plan, "notes", []) if not note.startswith(WARNING)]
 
 
 def html_tables(plan: Splits) -> str:
-    frame = '<div style="overflow-x: auto" tabindex="0">{}</div>'
+    shown = "".join(
+        f"<p><b>{heading}</b></p>" * bool(heading)
+        + f'<div class="plan-table" style="overflow-x: auto" tabindex="0">{table}</div>'
+        + f"<p><small>{legend}</small></p>" * bool(legend)
+        for heading, table, legend in _tables(plan, pd.DataFrame.to_html)
+    )
     # On each cell, since JupyterLab's own rule for cells would override an inherited one.
-    tables = "".join(map(frame.format, _tables(plan, pd.DataFrame.to_html)))
-    return tables.replace("<td>", '<td style="white-space: nowrap">')
+    return shown.replace("<td>", '<td style="white-space: nowrap">')
 
 
-def _tables(plan: Splits, method: Callable[..., str]) -> list[str]:
-    """One table or, for classes, one of error rates and one of squared errors."""
+def _tables(plan: Splits, method: Callable[..., str]) -> list[tuple[str, str, str]]:
+    """Heading, table and legend. Classes have one table of error rates and one of squared errors."""
     whole = pd.DataFrame(plan)
     formats = {name: _FORMATS[name] for name in whole.select_dtypes("number") if name in _FORMATS}
-    parts = [whole]
-    if "error_rate" in whole:
+    parts = [("", whole, "")]
+    if plan.is_whole:
+        formats["K"] = lambda K: f"* {K}" if plan.recommended_K == K else str(K)
+        parts = [("", whole, _LEGEND)]
+    if plan.is_whole and "error_rate" in whole:
         first = whole.filter(["N", "error_rate", "class_ridge", "loo_error_rate", "member_mb"])
-        parts = [whole.filter(["K", *first]), whole.drop(columns=first.columns)]
+        parts = [
+            ("Wrong classes", whole.filter(["K", *first]), _CLASS_LEGEND),
+            ("Squared error of the classes' scores", whole.drop(columns=first.columns), _LEGEND),
+        ]
     labelled = any(whole.index.names) or whole.index.dtype.kind != "i"
-    return [method(part, index=labelled, formatters=formats, na_rep="-") for part in parts]
-
-
-def _notes(plan: Splits) -> list[str]:
-    return sorted(getattr(plan, "notes", []), key=lambda note: not note.startswith(WARNING))
+    options = {"index": labelled, "formatters": formats, "na_rep": "-"}
+    return [(heading, method(part, **options), legend) for heading, part, legend in parts]

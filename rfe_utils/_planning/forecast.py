@@ -1,94 +1,42 @@
-"""Forecast the error of each way to split a budget of features, from one eigendecomposition."""
-
-from typing import NamedTuple
+"""The theory's forecast for each way to split a budget of features, from one eigendecomposition."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from .._checks import Array
-from .._estimation.estimate import EstimatedTask, task_of_kernel
+from .._estimation.estimate import task_of_kernel
 from .._estimation.sample_kernel import diagonalise, sample_kernel
-from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, member_bytes
-from .._models.features import FeatureMap, Fourier, ReLU
+from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE
 from .._theory.optimum import optimal_risk
 from .._theory.risk import risk
-from . import error_rates
-from .prepared import Prepared
+from .prepared import Problem
 
-Columns = dict[str, NDArray]
-
-_SCALES = 1 / 16, 1 / 4, 1, 4  # gamma, times the inputs' total variance
-_SHORTLIST_ROWS = 2_000
+GAINS = ["gain_2x_features", "gain_2x_data"]
+_SMALL = 2_000  # rows, which are all used
 
 
-class Sample(NamedTuple):
-    """A table, and the rows of it from which to estimate."""
-
-    table: Prepared
-    inputs: Array  # encoded, of the sampled rows
-    target: Array  # of the sampled rows; centred, and of variance 1 in the table
-    codes: NDArray | None  # the class of each row of the table
-    seed: int
+def sample_size_for(budget: int, P: int) -> int:
+    """Twice the budget reaches the gain from twice the features. A large budget cannot afford that."""
+    return P if P <= _SMALL else int(min(max(np.clip(2 * budget, 600, 5_000), 1.2 * budget), 10_000))
 
 
-def forecast(sample: Sample, features: FeatureMap | str, N: NDArray, K: NDArray) -> Columns:
-    """The plan's columns, for a target of variance 1."""
-    P, (n, dimension), codes = len(sample.table.matrix), sample.inputs.shape, sample.codes
-    matrix, factor, target = sample_kernel(sample.inputs, sample.target, features)
-    kernel = diagonalise(matrix, factor)
-    columns = _risks(task_of_kernel(*kernel, target), P, N, K, dimension)
-    if codes is not None:
-        if n == P:
-            best = error_rates.row_by_row(*kernel, codes, N, K)
-        else:
-            del matrix, kernel
-            most = np.argmax(K * N)  # every split's features are the first of this one's
-            pool = sample.table.members(features, sample.seed, K[most], N[most])
-            best = error_rates.counted(pool, codes, N, K, columns["ridge"], sample.seed)
-        columns["error_rate"], columns["class_ridge"] = best
-    return columns
-
-
-def best_forecast(sample: Sample, N: NDArray, K: NDArray) -> tuple[FeatureMap, dict[FeatureMap, Columns]]:
-    """The better of ReLU and Fourier features, with the forecasts of each.
-
-    Fourier's scale is the one with the lowest risk for the widest members, judged from fewer rows.
-    """
-
-    def lowest(columns: Columns) -> tuple[float, float]:
-        return columns.get("error_rate", columns["risk"]).min(), columns["risk"].min()
-
-    spread = sample.inputs.var(axis=0).sum() or 1
-    scales = [Fourier(float(f"{scale / spread:.2g}")) for scale in _SCALES]
-    rows = np.random.default_rng(sample.seed).permutation(len(sample.inputs))[:_SHORTLIST_ROWS]
-    few = sample._replace(inputs=sample.inputs[rows], target=sample.target[rows], codes=None)
-    widest = np.minimum(N[:1], len(rows)) if len(rows) < len(sample.table.matrix) else N[:1]
-    fourier = min(scales, key=lambda features: lowest(forecast(few, features, widest, K[:1])))
-    finalists: list[FeatureMap] = [ReLU(), fourier]
-    forecasts = {features: forecast(sample, features, N, K) for features in finalists}
-    return min(forecasts, key=lambda features: lowest(forecasts[features])), forecasts
-
-
-def _risks(task: EstimatedTask, P: int, N: NDArray, K: NDArray, dimension: int) -> Columns:
-    ridge = optimal_risk(task, P=P, N=N, K=K).ridge
-    ridge = ridge.clip(SMALLEST_RIDGE * P, LARGEST_RIDGE * P)
+def forecast(problem: Problem, rows: NDArray, K: NDArray, N: NDArray) -> pd.DataFrame:
+    """The ridge, the risk with its standard error, and the gains. NaN where these rows cannot tell."""
+    P, variance = len(problem.target), problem.target.var(axis=0).mean()
+    table = pd.DataFrame(np.nan, range(len(K)), ["ridge", "risk", "std_error", *GAINS])
+    reached = np.minimum(P, N) <= len(rows)
+    if not reached.any() or not np.ptp(problem.target[rows], axis=0).any():
+        return table
+    centred = (problem.target[rows] - problem.target.mean(axis=0)) / variance**0.5
+    matrix, factor, target = sample_kernel(problem.table.inputs(rows), centred, problem.features)
+    task, K, N = task_of_kernel(*diagonalise(matrix, factor), target), K[reached], N[reached]
+    # As it is, with twice the features, and with twice the rows.
+    sizes, widths, members = np.broadcast_arrays([[P], [P], [2 * P]], [N, 2 * N, N], K)
+    known, (ridges, totals) = np.minimum(sizes, widths) <= task._capacity, np.full((2, *sizes.shape), np.nan)
+    tuned = optimal_risk(task, P=sizes[known], N=widths[known], K=members[known])
+    ridges[known], totals[known] = tuned.ridge, tuned.total
+    ridge = ridges[0].clip(SMALLEST_RIDGE * P, LARGEST_RIDGE * P)
     best = risk(task, P=P, N=N, K=K, ridge=ridge)
-    total = best.total
-
-    def gain(P: int, N: NDArray) -> Array:
-        known, fall = np.minimum(P, N) <= task._capacity, np.full(len(K), np.nan)
-        if known.any():
-            fall[known] = 1 - optimal_risk(task, P=P, N=N[known], K=K[known]).total / total[known]
-        return fall
-
-    return {
-        "K": K,
-        "N": N,
-        "ridge": ridge,
-        "risk": total,
-        "std_error": task._standard_error(P, N, K, best.kappa),
-        "split_cost": total / total.min() - 1,
-        "member_mb": member_bytes(P, N, dimension) / 1e6,
-        "gain_2x_features": gain(P, 2 * N),
-        "gain_2x_data": gain(2 * P, N),
-    }
+    errors = variance * best.total, variance * task._standard_error(P, N, K, best.kappa)
+    table[reached] = np.column_stack([ridge, *errors, *(1 - totals[1:] / best.total)])
+    return table

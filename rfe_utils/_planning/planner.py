@@ -1,6 +1,7 @@
-"""`rfe.plan`: from a table to a forecast, with its notes and its check."""
+"""`rfe.plan`: from a table to the errors of each split, with their notes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,25 +11,31 @@ from .. import _checks
 from .._checks import Array
 from .._estimators.members import require_memory
 from .._models.features import FeatureMap, named
+from .._tables.frames import as_column
+from .._tables.reading import require_names
 from .._tables.schema import typed_table
 from .._tables.target import read_target
 from .._tables.wording import spelled
-from . import doubts, notes
-from .check import check as add_check
-from .forecast import Sample, best_forecast, forecast
+from . import notes, trials
+from .assess import assess
+from .dependence import EQUAL_ROWS, equal_rows, held_out
+from .forecast import sample_size_for
+from .holdout import Holdout
+from .leaks import leaks
 from .plan import Plan
-from .prepared import Prepared
+from .prepared import Prepared, Problem
+from .rivals import rivals
 
 FEWEST_ROWS = 20
+BUDGET = 1_024
 _NARROWEST = 16  # the theory is asymptotic in N
-_SAMPLE_LIMITS = 5_000, 10_000
 
 
 def plan(
     X: ArrayLike | pd.DataFrame,
     y: ArrayLike,
     *,
-    budget: int,
+    budget: int = BUDGET,
     K: int | Sequence[int] | None = None,
     tolerance: float = 0.01,
     check: bool = False,
@@ -37,8 +44,10 @@ def plan(
     classes: bool | None = None,
     features: FeatureMap | str = "relu",
     keep: Sequence[str | int] = (),
+    groups: str | int | ArrayLike | None = None,
+    time: str | int | ArrayLike | None = None,
 ) -> Plan:
-    """Forecast the test error and the best ridge of K members that share a budget of random features.
+    """Measure the test error and the best ridge of K members that share a budget of random features.
 
     Args:
         X: Inputs with a row for each example: an array, or a pandas, polars or Arrow table, which may hold
@@ -48,15 +57,18 @@ def plan(
         K: The numbers of members to compare with a single model. The default is 2, 4, 8 and so on,
             down to members of 16 features.
         tolerance: Recommend the largest K whose error exceeds the lowest by at most this fraction.
-        check: Also train each ensemble on all rows, and set its leave-one-out error beside the forecast,
-            with the cross-validated errors of a linear model, a random forest and gradient boosting.
-        sample_size: The most rows to estimate from; time grows as its cube. P is still the full count.
-            The default is 1.2 times the budget, but at least 5,000 and at most 10,000.
+        check: Measure every split however long it takes, and cross-validate a linear model, a random forest
+            and gradient boosting.
+        sample_size: The most rows that the theory sees; time grows as its cube. P is still the full count.
+            By default a table of up to 2,000 rows is used whole, and otherwise 600 to 10,000, by the budget.
         seed: Seeds the sample and the ensembles' features.
-        classes: Whether to forecast the error rate, and recommend on that. By default text, `category` and
+        classes: Whether to measure the error rate, and recommend on that. By default text, `category` and
             `bool` targets are classes, and numbers are quantities.
-        features: A :class:`FeatureMap` or its name, or `"best"` to compare ReLU with Fourier features.
+        features: A :class:`FeatureMap` or its name, or `"best"` to try ReLU, linear and Fourier features.
         keep: Columns to use although they seem only to count the rows.
+        groups: Plan for groups not yet seen. It is a column's name, and that column is then no input; or a
+            label for each row; or `"equal rows"`, which groups the rows whose inputs are equal.
+        time: Plan for later rows. It is a column's name, or a date or a number for each row.
 
     Returns:
         A :class:`Plan`: a DataFrame with a row for each K, which also recommends one.
@@ -77,59 +89,95 @@ def plan(
         raise ValueError(f"classes must be True, False or None, but got {classes!r}.")
     if isinstance(features, str) and features != "best":
         _require_name(features)
-    if sample_size is None:
-        sample_size = int(np.clip(1.2 * budget, *_SAMPLE_LIMITS))
-    sample_size = int(_checks.whole("sample_size", sample_size, FEWEST_ROWS, ndim=0))
+    if groups is not None and time is not None:
+        raise ValueError("Give groups or time, not both: a plan is for new groups, or for later rows.")
+    if sample_size is not None:
+        sample_size = int(_checks.whole("sample_size", sample_size, FEWEST_ROWS, ndim=0))
+    splits = [(int(count), budget // int(count)) for count in _member_counts(K, budget)]
 
     said: list[str] = []
     typed = typed_table(X, said)
     _checks.warn_of_kernel_matrix(typed, stacklevel=2)
     column = read_target(y, typed.shape[0])
+    name, labels = _labels(pd.DataFrame(typed, copy=False), groups, time)
     if not column.known.all():
         said.insert(0, notes.on_rows(len(column.known), len(column.values)))
-        typed = typed[column.known]
+        typed, labels = typed[column.known], None if labels is None else labels[column.known]
     keep = (keep,) if isinstance(keep, str) else tuple(keep)
-    table = Prepared.of(typed, keep)
+    table = Prepared.of(typed, keep, () if labels is None or name is None or groups is None else (name,))
     _require_something_to_learn(table, column.values)
-    classes = column.is_classes if classes is None else classes
-    codes, names = column.classes() if classes else (None, [])
-    target = column.quantity() if codes is None or len(names) == 2 else np.eye(len(names))[codes]
+    codes, names = column.classes() if (column.is_classes if classes is None else classes) else (None, [])
+    target = column.quantity()[:, None] if codes is None or len(names) == 2 else np.eye(len(names))[codes]
+    P, D = len(target), table.encoding.dimension
+    require_memory(P, splits[-1][1], splits[-1][0], D, target.shape[1])
+    said += notes.on_target(column, codes, names, classes is None) + notes.on_columns(table)
 
-    P, n = len(table.matrix), min(len(table.matrix), sample_size)
-    members, omitted = _within_reach(_member_counts(K, budget), budget, P, n)
-    widths = budget // members
-    if check:
-        require_memory(P, int(widths[0]), int(members[0]), table.encoding.dimension, len(names) or 1)
-    rows = np.sort(np.random.default_rng(seed).choice(P, n, replace=False))
-    if np.ptp(column.values[rows]) == 0:
-        more = spelled(sample_size=min(P, 2 * n))
-        raise ValueError(f"The target is constant on the sample of {n:,} rows. Raise its size, as by {more}.")
-    baseline = float(target.var(axis=0).mean())
-    centred = (target[rows] - target.mean(axis=0)) / baseline**0.5
-    sample = Sample(table, table.inputs(rows), centred, codes, seed)
-
-    said += notes.on_target(column, codes, names) + notes.on_columns(table, sample.inputs)
-    if features == "best":
-        features, forecasts = best_forecast(sample, widths, members)
-        result = Plan(forecasts[features])
-        said.append(notes.on_choice(features, forecasts, baseline))
+    if time is not None:
+        holdout = Holdout.time(labels)
+    elif groups is not None:
+        holdout = Holdout.groups(equal_rows(table) if labels is None else labels, seed)
     else:
-        result = Plan(forecast(sample, features, widths, members))
-    result[["risk", "std_error"]] *= baseline
-    result.baseline, result.features, result.rivals = baseline, features, {}
-    result.baseline_error_rate = None if codes is None else float(1 - np.bincount(codes).max() / P)
-    result.tolerance, result.seed, result.keep = tolerance, seed, keep
-    result.n_rows, result.n_sampled, result.n_inputs, result.n_classes = (
-        P,
-        n,
-        table.encoding.dimension,
-        len(names),
+        holdout = Holdout.rows(P, seed)
+    problem = Problem(table, target, codes, features, seed)
+    if features == "best":
+        errors = trials.errors_by_features(problem, holdout, budget)
+        problem = problem._replace(features=next(iter(errors)))
+        said.append(notes.on_choice(errors, codes is not None))
+
+    n = min(P, sample_size or sample_size_for(budget, P))
+    sample = np.sort(np.random.default_rng(seed).choice(P, n, replace=False))
+    columns, how = assess(problem, holdout, splits, sample, tolerance, check)
+    result = Plan(columns)
+    commonest = 0 if codes is None else 1 - np.bincount(codes).max() / P
+    result.baseline, rate = map(float, how.pop("constant", [target.var(axis=0).mean(), commonest]))
+    result.baseline_error_rate = None if codes is None else rate
+    result.features, result.tolerance, result.seed, result.keep = problem.features, tolerance, seed, keep
+    result.n_rows, result.n_sampled, result.n_inputs, result.n_classes = P, n, D, len(names)
+    result.measurement, result.held_out = how | {"name": name, "ignore": table.ignore}, {}
+    omitted = [count for count, _ in splits if count not in columns["K"].tolist()]
+    result.notes = (
+        said + leaks(table, column.values, codes is not None, sample) + notes.on_reach(result, omitted)
     )
-    said += doubts.on_data(table, column.values, classes, rows) + doubts.on_precision(result)
-    result.notes = said + notes.on_reach(result, P, n, omitted)
-    if check:
-        add_check(result, table, target, codes)
+    result.rivals = rivals(problem, holdout, result.notes) if check else {}
+    _try_recommended(result, problem, holdout, budget)
     return result
+
+
+def _try_recommended(result: Plan, problem: Problem, holdout: Holdout, budget: int) -> None:
+    """Add how it does on other kinds of new rows, and on the target's logarithm."""
+    row, classes = result.row(result.recommended_K), problem.codes is not None
+    explained = 1 - row["risk"] / result.baseline
+    if logarithm := trials.explained_in_logarithm(problem, holdout, budget, explained):
+        result.measurement |= {"logarithm": logarithm, "has_zeros": bool(problem.target.min() == 0)}
+    if holdout.kind == "rows":
+        ridge, error = row[["class_ridge", "error_rate"] if classes else ["ridge", "risk"]]
+        baseline = result.baseline_error_rate or result.baseline
+        found = held_out(problem, (int(row["K"]), int(row["N"])), ridge, error, baseline)
+        result.held_out = {name: error for name, (_, error) in found.items()}
+        result.measurement |= {
+            "kinds": {name: kind for name, (kind, _) in found.items()},
+            "tried": int(row["K"]),
+        }
+
+
+def _labels(frame: pd.DataFrame, groups: Any, time: Any) -> tuple[Any, Any]:
+    """The name of the column that says which rows, if it has one, and its values."""
+    option, given = ("groups", groups) if time is None else ("time", time)
+    names = list(map(str, frame.columns))
+    if given is None or isinstance(groups, str) and groups == EQUAL_ROWS and groups not in names:
+        return given, None
+    if isinstance(given, str | int | np.integer):
+        alike = [name for name in names if name.lower() == str(given).lower()]
+        require_names([wanted := alike[0] if len(alike) == 1 else str(given)], names)
+        column = frame.iloc[:, names.index(wanted)]
+        return column.name, column
+    if np.shape(given) != (len(frame),):
+        raise ValueError(
+            f"{option} must name a column, or have one value for each of X's {len(frame):,} rows, but has "
+            f"shape {np.shape(given)}."
+        )
+    column = as_column(given).rename(option)
+    return None, column if time is None else pd.DataFrame(typed_table(column.to_frame(), [])).iloc[:, 0]
 
 
 def _require_name(features: str) -> None:
@@ -139,19 +187,9 @@ def _require_name(features: str) -> None:
         raise ValueError(f"{error} A plan can also choose, with {spelled(features='best')}.") from None
 
 
-def _within_reach(members: NDArray, budget: int, P: int, n: int) -> tuple[NDArray, NDArray]:
-    """The numbers of members for which a sample of n rows can forecast, and the rest."""
-    if (beyond := np.minimum(P, budget // members) > n).all():
-        raise ValueError(
-            f"A sample of {n:,} rows cannot forecast members of more than {n:,} features. Lower the budget, "
-            f"or raise K or the sample size ({spelled(sample_size=int(min(P, budget // members[-1])))})."
-        )
-    return members[~beyond], members[beyond]
-
-
 def _require_something_to_learn(table: Prepared, target: Array) -> None:
     if len(target) < FEWEST_ROWS:
-        raise ValueError(f"A forecast needs at least {FEWEST_ROWS} rows, but there are {len(target)}.")
+        raise ValueError(f"A plan needs at least {FEWEST_ROWS} rows, but there are {len(target)}.")
     if np.ptp(target) == 0:
         raise ValueError("The target is constant, so there is nothing to predict. Is it the right column?")
     if not 1e-100 < np.ptp(target) < 1e100:

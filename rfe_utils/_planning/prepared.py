@@ -1,9 +1,10 @@
 """A training table, typed once and encoded once, as each part of the planner reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -11,7 +12,11 @@ from .._checks import Array
 from .._estimators.members import Members
 from .._models.features import FeatureMap
 from .._tables.encoding import Encoding
-from .._tables.schema import Schema, Table
+from .._tables.schema import Names, Schema, Table
+
+Split = tuple[int, int]  # K and N
+
+_MOST_HELD = 2**26  # features of all rows; more are computed again when they are needed
 
 
 class Prepared(NamedTuple):
@@ -19,17 +24,43 @@ class Prepared(NamedTuple):
     schema: Schema
     matrix: NDArray
     encoding: Encoding
+    keep: Names
+    ignore: Names
 
     @classmethod
-    def of(cls, table: Table, keep: Sequence[str | int]) -> "Prepared":
-        schema = Schema.of(table, keep)
+    def of(cls, table: Table, keep: Names, ignore: Names) -> "Prepared":
+        schema = Schema.of(table, keep, ignore)
         matrix = schema.matrix(table)
-        return cls(pd.DataFrame(table, copy=False), schema, matrix, Encoding.of(matrix, schema))
+        return cls(pd.DataFrame(table, copy=False), schema, matrix, Encoding.of(matrix, schema), keep, ignore)
 
     def inputs(self, rows: NDArray) -> Array:
         return self.encoding.apply(self.matrix, rows)
 
-    def members(self, features: FeatureMap | str, seed: int, K: int, N: int) -> Members:
-        """Those that an estimator with these settings draws."""
-        inputs = partial(self.encoding.apply, self.matrix)
-        return Members.draw(features, seed, inputs, len(self.matrix), K=int(K), N=int(N))
+
+class Problem(NamedTuple):
+    """What to predict, and with which features."""
+
+    table: Prepared
+    target: Array  # by row and column: one of numbers, or one for each of more than two classes
+    codes: NDArray | None  # each row's class
+    features: FeatureMap | str
+    seed: int
+
+    def on(self, rows: NDArray) -> "Problem":
+        """Some of the rows, prepared afresh, as an estimator would prepare them."""
+        table = Prepared.of(self.table.frame.iloc[rows], self.table.keep, self.table.ignore)
+        codes = None if self.codes is None else self.codes[rows]
+        return self._replace(table=table, target=self.target[rows], codes=codes)
+
+    def members(self, splits: Sequence[Split]) -> Iterator[Members]:
+        """Those that an estimator draws for each split. Splits that draw the same features share them."""
+        P, pool, held = len(self.target), np.empty(0), None
+        inputs = partial(self.table.encoding.apply, self.table.matrix)
+        for K, N in splits:
+            members = Members.draw(self.features, self.seed, inputs, P, K=K, N=N)
+            own = members.parameters.reshape(K * N, *members.parameters.shape[2:])
+            if P * K * N <= _MOST_HELD and not np.array_equal(own, pool[: K * N]):
+                pool, held = own, np.empty((P, K * N), order="F")
+                for rows, block in members.blocks():
+                    held[rows] = block
+            yield members._replace(held=None if held is None or len(pool) < K * N else held[:, : K * N])

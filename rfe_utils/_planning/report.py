@@ -8,9 +8,8 @@ from pathlib import Path
 
 from .._data.atomic import replacing
 from .._installation import require_extra
-from .._tables.wording import WARNING
-from .advice import advice
-from .display import html_tables
+from .advice import details, headlines
+from .display import html_tables, plain_notes
 from .plan import Plan
 
 _HEAD = """<!DOCTYPE html>
@@ -33,6 +32,8 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #8882; padding
 table { margin-bottom: 1rem; border: 0; border-collapse: collapse;
   font-size: 0.85rem; font-variant-numeric: tabular-nums; }
 td, th { border: 0; border-bottom: 1px solid #8886; padding: 0.2rem 0.4rem; text-align: right; }
+.narrow { display: none; font-size: 0.85rem; }
+@media (max-width: 60rem) { .narrow { display: block; } }
 dt { float: left; margin-right: 0.5rem; font-family: monospace; font-weight: bold; }
 dd { margin: 0 0 0.3rem; }
 @media screen and (prefers-color-scheme: dark) {
@@ -43,16 +44,17 @@ dd { margin: 0 0 0.3rem; }
 </head>"""
 _MEANINGS = {
     "K": "members, each of N random features, whose predictions are averaged",
-    "error_rate": "the forecast share of new rows that get the wrong class, at the penalty class_ridge",
-    "loo_error_rate": "the same for a classifier that was trained, with each row left out in turn",
-    "risk": "the forecast mean squared error on new rows, at the penalty ridge",
+    "error_rate": "the share of new rows that get the wrong class, at the penalty class_ridge",
+    "loo_error_rate": "the same as it was counted, with no allowance for the search over K and ridges",
+    "risk": "the mean squared error on rows held out, at the penalty ridge",
     "std_error": "how much the risk would change with another sample of rows",
     "split_cost": "how far the risk lies above the lowest",
     "member_mb": "the megabytes that one member needs in training",
-    "gain_2x_features": "the fall in risk with twice the features; a dash if this sample cannot tell",
+    "theory_risk": "the theory's forecast of the risk, from no trained model",
+    "gain_2x_features": "the theory's fall in risk with twice the features; a dash if it cannot tell",
     "gain_2x_data": "the fall in risk with twice the rows",
-    "loo_risk": "the risk of an ensemble that was trained, with each row left out in turn",
-    "agrees": "whether loo_risk is within two standard errors of the risk",
+    "loo_risk": "the risk as it was measured, with no allowance for the search over K and ridges",
+    "agrees": "whether the theory agrees with the measurement",
 }
 
 
@@ -76,23 +78,24 @@ def _page(plan: Plan, source: str, code: str) -> str:
     def each(tag: str, texts: list[str], style: str = "") -> str:
         return "\n".join(f"<{tag}{f' class={style}' * bool(style)}>{escape(text)}</{tag}>" for text in texts)
 
-    said, warnings = advice(plan), [note for note in plan.notes if note.startswith(WARNING)]
+    first = headlines(plan)
     meanings = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in _MEANINGS.items() if name in plan)
     return f"""{_HEAD}
 <body><main>
 <h1>Ensemble plan</h1>
-{each("p", said[:2], "lead")}
-{each("p", warnings, "warning")}
-{each("p", [source, *said[2:]])}
-<figure><img alt="The forecast error against the number of members" src="data:image/png;base64,{_png(plan)}">
-<figcaption>The error of each split. The band reaches two standard errors either way.</figcaption></figure>
+{each("p", first[:2], "lead")}
+{each("p", first[2:], "warning")}
+{each("p", [source, *details(plan)])}
+<figure><img alt="The error against the number of members" src="data:image/png;base64,{_png(plan)}">
+<figcaption>The error of each split. The true error likely lies in the band.</figcaption></figure>
 <h2>Train it</h2>
 {each("pre", [code])}
 <h2>Every split</h2>
+<p class="narrow">A wide table scrolls sideways →</p>
 {html_tables(plan)}
 <dl>{meanings}</dl>
 <h2>How the table was read</h2>
-<ul>{each("li", [note for note in plan.notes if note not in warnings])}</ul>
+<ul>{each("li", plain_notes(plan))}</ul>
 </main></body></html>
 """
 

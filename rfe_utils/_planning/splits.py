@@ -11,7 +11,7 @@ from .._estimators.classifier import RandomFeatureClassifier
 from .._estimators.regressor import RandomFeatureEnsemble
 from .._models.features import FeatureMap
 from .._tables.wording import spelled
-from .error_rates import COUNTED_ROWS
+from .ranges import rate_range, risk_range
 
 COLUMNS = (
     "K",
@@ -35,6 +35,8 @@ class Splits(pd.DataFrame):
     features: FeatureMap | str
     keep: tuple[str | int, ...]
     rivals: dict[str, float]
+    held_out: dict[Any, float]
+    measurement: dict[str, Any]
     notes: list[str]
     tolerance: float
     seed: int
@@ -83,7 +85,8 @@ class Splits(pd.DataFrame):
     @property
     def recommended_K(self) -> int:
         """The largest K whose risk, or for classes error rate, is within the tolerance of the lowest."""
-        return self._largest_K("error_rate", _SAME_RATE) if "error_rate" in self else self._largest_K("risk")
+        has_rates = "error_rate" in self and self["error_rate"].notna().any()
+        return self._largest_K("error_rate", _SAME_RATE) if has_rates else self._largest_K("risk")
 
     def estimator(self, K: int | None = None) -> RandomFeatureEnsemble:
         """Return a :class:`RandomFeatureEnsemble` of `K` members, not yet fitted.
@@ -109,13 +112,18 @@ class Splits(pd.DataFrame):
         return self[self["K"] == K].iloc[0]
 
     def errors(self) -> pd.DataFrame:
-        """Return, by K, the `error` on which the plan recommends and its `std_error`."""
-        by_K = self.set_index("K").sort_index()
+        """Return, by K, the `error` on which the plan recommends, its `std_error`, and its range.
+
+        The range, from `low` to `high`, is meant to hold the true error 19 times in 20.
+        """
+        by_K, how = self.set_index("K").sort_index(), self.measurement
+        error, std_error = by_K["risk"], by_K["std_error"]
         if self.baseline_error_rate is None:
-            return pd.DataFrame({"error": by_K["risk"], "std_error": by_K["std_error"]})
-        n, rate = min(self.n_rows, max(self.n_sampled, COUNTED_ROWS)), by_K["error_rate"]
-        variance = (rate * (1 - rate) + 1 / n) / n  # with one more mistake, so that it is never 0
-        return pd.DataFrame({"error": rate, "std_error": variance**0.5})
+            low, high = risk_range(error, std_error, how)
+        else:
+            error, std_error = by_K["error_rate"], pd.Series(how["rate_errors"]).reindex(by_K.index)
+            low, high = rate_range(error, std_error, how)
+        return pd.DataFrame({"error": error, "std_error": std_error, "low": low, "high": high})
 
     def _facts(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in self._metadata if name in vars(self)}
@@ -128,4 +136,5 @@ class Splits(pd.DataFrame):
     def _settings(self, K: int, ridge: str) -> dict[str, Any]:
         row = self.row(K)
         sizes = {"K": int(row["K"]), "N": int(row["N"]), "ridge": float(row[ridge])}
-        return sizes | {"random_state": self.seed, "features": self.features, "keep": self.keep}
+        columns = {"keep": self.keep, "ignore": self.measurement["ignore"]}
+        return sizes | columns | {"random_state": self.seed, "features": self.features}

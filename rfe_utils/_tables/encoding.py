@@ -13,9 +13,9 @@ from sklearn.utils import gen_batches
 
 from .. import _checks
 from .._checks import Array
-from .schema import RARE, Matrix, Schema, typed_table
+from .ranges import RARE, fences
+from .schema import Matrix, Schema, typed_table
 
-CLIP = 4.0
 _SPARSE_REACH = 2.0
 _BLOCK_ENTRIES = 2**22
 _LEAST_VARIANCE = 1e-16  # rounding can leave none where one row has nearly all the weight
@@ -29,36 +29,46 @@ def _unset() -> NDArray:
 class Encoding:
     """Indicators for categories and gaps, standardised columns, and a constant in place of a bias.
 
-    Standardising alone can make a few rows far longer than the rest, and the theory fails on such heavy
-    tails. So a sparse column, in which most rows sit at one end, is shrunk to within `_SPARSE_REACH` of its
-    mean, and every value is clipped at `clip`. A gap takes the mean.
+    Standardising alone would let a rare value outweigh all the other inputs of its row. So a sparse column,
+    in which most rows sit at one end, is shrunk to within `_SPARSE_REACH` of its mean. A number outside its
+    column's fences counts as a gap, and a gap takes the mean.
     """
 
     numeric: list[int]
     indicated: dict[int, list[int]]  # for each column of labels, the codes that have an indicator
-    gaps: list[int]  # the numeric columns in which a gap has an indicator
-    clip: float
+    fences: Array  # the low ones, then the high ones, of the numeric columns
+    strays: list[int] = field(default_factory=list)  # the columns in which training had any
+    gaps: list[int] = field(default_factory=list)  # the numeric columns in which a gap has an indicator
+    clip: float = np.inf  # in standard deviations; the stored models of version 0.1.0 have one
     varies: NDArray = field(default_factory=_unset)
     centre: Array = field(default_factory=_unset)
     scale: Array = field(default_factory=_unset)
 
     @classmethod
     def of(
-        cls, X: Matrix, schema: Schema, weights: Array | None = None, *, tame_tails: bool = True
+        cls,
+        X: Matrix,
+        schema: Schema,
+        weights: Array | None = None,
+        *,
+        fence: bool = True,
+        shrink: bool = True,
     ) -> "Encoding":
         """A row of weight w counts as w copies."""
         weights = np.ones(X.shape[0]) if weights is None else weights
         numeric = [j for j, kind in schema.kinds.items() if kind != "labels"]
-        lacking = np.sum([weights[rows] @ np.isnan(_dense(X, rows)) for rows in row_blocks(*X.shape)], axis=0)
         # Two categories need one indicator, so that yes/no is the same as 1/0.
         indicated = {
             j: [1] if len(levels) == 2 and j not in schema.pooled else list(range(len(levels)))
             for j, levels in schema.levels.items()
         }
-        encoding = cls(
-            numeric, indicated, [j for j in numeric if lacking[j] >= RARE], CLIP if tame_tails else np.inf
-        )
-        encoding._learn_scales(X, weights, tame_tails)
+        encoding = cls(numeric, indicated, np.tile([[-np.inf], [np.inf]], len(numeric)))
+        if fence and not issparse(X) and numeric:
+            encoding.fences = np.transpose([fences(X[:, j].astype(float)) for j in numeric])
+        encoding.strays = list(encoding.count_strays(X))
+        lacking = sum(weights[at] @ np.isnan(encoding._numbers(_dense(X, at))) for at in row_blocks(*X.shape))
+        encoding.gaps = np.compress(lacking >= RARE, numeric).tolist()
+        encoding._learn_scales(X, weights, shrink)
         return encoding
 
     @property
@@ -72,8 +82,25 @@ class Encoding:
 
     def apply(self, X: Matrix, rows: slice | NDArray) -> Array:
         """The encoded inputs of some rows."""
-        scaled = (self._expanded(X, rows)[:, self.varies] - self.centre) / self.scale
-        return np.column_stack([np.nan_to_num(scaled.clip(-self.clip, self.clip)), np.ones(len(scaled))])
+        expanded = self._expanded(X, rows)
+        inputs = np.ones((len(expanded), self.dimension))
+        scaled = np.subtract(expanded[:, self.varies], self.centre, out=inputs[:, :-1])
+        scaled /= self.scale
+        scaled[np.isnan(scaled)] = 0
+        return inputs.clip(-self.clip, self.clip, out=inputs)
+
+    def count_strays(self, X: Matrix) -> dict[int, int]:
+        """By column, where there are any."""
+        counts = sum(self._are_strays(_dense(X, at)[:, self.numeric]).sum(0) for at in row_blocks(*X.shape))
+        return {j: int(count) for j, count in zip(self.numeric, counts, strict=True) if count}
+
+    def _are_strays(self, numbers: Array) -> NDArray:
+        return (numbers < self.fences[0]) | (numbers > self.fences[1])
+
+    def _numbers(self, block: Array) -> Array:
+        numbers = block[:, self.numeric]
+        numbers[self._are_strays(numbers)] = np.nan
+        return numbers
 
     def _columns(self) -> NDArray:
         return np.array(
@@ -86,10 +113,10 @@ class Encoding:
             np.where(np.isnan(block[:, [j]]), np.nan, block[:, [j]] == codes)
             for j, codes in self.indicated.items()
         ]
-        numeric = block if len(self.numeric) == block.shape[1] else block[:, self.numeric]
-        return np.hstack([numeric, *indicators, np.isnan(block[:, self.gaps])])
+        numbers = self._numbers(block)
+        return np.hstack([numbers, *indicators, np.isnan(numbers[:, np.isin(self.numeric, self.gaps)])])
 
-    def _learn_scales(self, X: Matrix, weights: Array, tame_tails: bool) -> None:
+    def _learn_scales(self, X: Matrix, weights: Array, shrink: bool) -> None:
         width = len(self._columns())
         batches = list(row_blocks(X.shape[0], max(width, X.shape[1])))
         low, high = np.full(width, np.inf), np.full(width, -np.inf)
@@ -104,7 +131,7 @@ class Encoding:
             filled = np.where(known, unit, 0)
             sums += [weights[batch] @ term for term in (known, filled, filled**2, unit == 0, unit == 1)]
         mean, square, at_low, at_high = sums[1:] / sums[0]
-        sparse = tame_tails & (2 * np.maximum(at_low, at_high) > 1)
+        sparse = shrink & (2 * np.maximum(at_low, at_high) > 1)
         self.centre = low + span * mean
         self.scale = span * np.maximum(
             np.sqrt(np.maximum(square - mean**2, _LEAST_VARIANCE)),
@@ -122,7 +149,7 @@ def encode_table(
 
     Args:
         X: An array, or a frame, whose text and `category` columns are categories.
-        tame_tails: If `False`, columns are only standardised: none is shrunk, and no value is clipped.
+        tame_tails: If `False`, columns are only standardised: none is shrunk, and no value is a stray.
         keep: Columns to use although they seem only to count the rows.
 
     Returns:
@@ -139,7 +166,7 @@ def encode_table(
     for note in schema.on_counters(table):
         warnings.warn(note, stacklevel=2)
     matrix = schema.matrix(table)
-    encoding = Encoding.of(matrix, schema, tame_tails=tame_tails)
+    encoding = Encoding.of(matrix, schema, fence=tame_tails, shrink=tame_tails)
     _checks.require_memory(32.0 * matrix.shape[0] * encoding.dimension, "Encoding X", "Use fewer rows.")
     return encoding.apply(matrix, slice(None))
 
@@ -148,6 +175,6 @@ def _dense(X: Any, rows: slice | NDArray) -> Array:
     return np.asarray(X[rows].toarray() if issparse(X) else X[rows], float)
 
 
-def row_blocks(rows: int, width: int) -> Iterator[slice]:
+def row_blocks(rows: int, width: int, most: int | None = None) -> Iterator[slice]:
     """Slices of rows that are small enough to hold at this width."""
-    return gen_batches(rows, max(1, _BLOCK_ENTRIES // max(width, 1)))
+    return gen_batches(rows, max(1, min(_BLOCK_ENTRIES // max(width, 1), most or rows)))

@@ -13,21 +13,22 @@ from scipy.sparse import csr_array, issparse
 
 from .. import _checks
 from . import cells, dates
-from .columns import Kind, distinct, kind_of, most_categories, typed, with_gaps
+from .columns import Kind, distinct, kind_of, typed, with_gaps
 from .frames import as_frame
 from .reading import SPELLING, Reading, require_names
 from .wording import counted, listing, spelled
 
 Table: TypeAlias = pd.DataFrame | NDArray | csr_array
 Matrix: TypeAlias = NDArray | csr_array
+Names: TypeAlias = Sequence[str | int] | str  # of columns
 
-RARE = 5  # a category or a gap in fewer rows than this teaches too little
 POOL = -1  # the code of a label that is too rare to have its own
-_MOST_KEPT = 100  # labels of a column whose rare ones are pooled
-_LEAST_COVERED = 0.1  # the share of rows that they must have
+_FEW_LABELS = 20  # among more, a label of one row is pooled, since it can teach no other row
+_MOST_KEPT = 2_000  # labels of one column
+_LEAST_COVERED = 0.2  # the share of rows whose label must recur, or the column names the rows
 _FEWEST_COUNTED = 20  # in fewer rows, a quantity could look like a counter by chance
-_YEARS = 1500, 2100
-_ID = re.compile(r"(?i:(.*[\W_])?(id|index|row_?names?|row|no|key)|unnamed: \d+)|.*[a-z]I[Dd]")
+YEARS = 1500, 2100
+ID = re.compile(r"(?i:(.*[\W_])?(id|index|row_?names?|row|no|key)|unnamed: \d+)|.*[a-z]I[Dd]")
 _CHANGED = "Column {} held {} in training; give it the same type."
 _NAN_TO_PANDAS = "", "None", "NA"  # the labels that a NaN may stand for, likeliest first
 
@@ -68,23 +69,26 @@ class Schema:
     spelling: dict[str, Any]
 
     @classmethod
-    def of(cls, table: Table, keep: Sequence[str | int] | str = ()) -> "Schema":
+    def of(cls, table: Table, keep: Names = (), ignore: Names = ()) -> "Schema":
         """Identifiers and free text are left out, and so are numbers that count the rows, but for `keep`."""
         spelling = getattr(table, "attrs", {}).get(SPELLING, {})
         schema = cls(dict.fromkeys(range(table.shape[1]), "numbers"), {}, [], [], [], spelling)
+        kept, ignored = ([x] if isinstance(x, str) else list(map(str, x)) for x in (keep, ignore))
+        names = list(map(str, getattr(table, "columns", schema.kinds)))
+        schema.kinds = {j: "numbers" for j, name in enumerate(names) if name not in ignored}
         if issparse(table):
             return schema
         frame = pd.DataFrame(table, copy=False)
-        kept = [keep] if isinstance(keep, str) else list(map(str, keep))
-        require_names(kept, list(map(str, frame.columns)))
+        require_names(kept, names)
         marks = [cells.number(mark, spelling["decimal"] or ".") for mark in spelling.get("missing", [])]
-        for j, (name, column) in enumerate(frame.items()):
+        for j in list(schema.kinds):
+            column = frame.iloc[:, j]
             schema.kinds[j] = kind_of(column)
             if schema.kinds[j] == "labels":
                 schema._learn_labels(j, column)
             elif marks and column.dropna().isin(marks).any():
                 schema.unmarked.append(j)
-            elif str(name) not in kept and _counts_rows(column):
+            elif names[j] not in kept and _counts_rows(column):
                 schema.counters.append(j)
         if len(schema.counters) == len(schema.kinds):  # so they are what the reader means to learn from
             schema.counters = []
@@ -93,11 +97,12 @@ class Schema:
 
     def _learn_labels(self, j: int, column: pd.Series) -> None:
         counts = column.astype(object).fillna("").value_counts().sort_index()
-        if len(counts) > most_categories(len(column)):
-            counts = counts[counts >= RARE].nlargest(_MOST_KEPT)
-            if counts.sum() < _LEAST_COVERED * len(column):
+        if len(counts) > _FEW_LABELS and (counts.min() == 1 or len(counts) > _MOST_KEPT):
+            counts = counts[counts > 1]
+            if counts.drop("", errors="ignore").sum() < _LEAST_COVERED * column.count():
                 del self.kinds[j]
                 return
+            counts = counts.nlargest(_MOST_KEPT)
             self.pooled.append(j)
         self.levels[j] = sorted(counts.index)
 
@@ -211,11 +216,11 @@ class Schema:
 
 def _counts_rows(column: pd.Series) -> bool:
     """Whole numbers, all different, that are named as an identifier or fill half their range. Not years."""
-    opening = column.iloc[:100]
-    if column.dtype.kind not in "iuf" or len(column) < _FEWEST_COUNTED or not opening.is_unique:
+    if column.dtype.kind not in "iuf" or len(column) < _FEWEST_COUNTED:
         return False
-    if opening.hasnans or (opening % 1).any() or column.hasnans or (column % 1).any() or not column.is_unique:
+    values = column.to_numpy(float, na_value=np.nan)
+    if (values != values.round()).any() or not column.is_unique:
         return False
     low, high = float(column.min()), float(column.max())
-    is_dense = high - low < 2 * len(column) and not _YEARS[0] <= low <= high <= _YEARS[1]
-    return is_dense or _ID.fullmatch(str(column.name)) is not None
+    is_dense = high - low < 2 * len(column) and not YEARS[0] <= low <= high <= YEARS[1]
+    return is_dense or ID.fullmatch(str(column.name)) is not None

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 import pandas as pd
 
-WARNING = "Warning: "  # how a note starts if it casts doubt on the forecast
+WARNING = "Warning: "  # how a note starts if it calls for action
 
 _FLAGS = {"K": "--members", "skip_lines": "--skip-line"}
 _in_terminal = ContextVar("in_terminal", default=False)

@@ -1,0 +1,133 @@
+"""The errors of an estimator's own members on rows that they were not trained on, at every ridge."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._checks import Array
+from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, Members
+from .._tables.ranges import bounds
+from .._tables.schema import POOL
+from .holdout import BLOCKS, Holdout
+from .prepared import Prepared, Problem, Split
+
+Folds = Iterable[tuple[NDArray, NDArray]]
+
+RIDGES = np.append(np.geomspace(SMALLEST_RIDGE, 10, 31), LARGEST_RIDGE)  # times P
+MOST_OPERATIONS = 3e12  # about a minute on two cores
+FOLDS = 20, 10, 5  # of groups: as many as the operations allow
+
+
+class Losses:
+    """Sums over the rows of each unit, by split, ridge and unit."""
+
+    def __init__(self, problem: Problem, units: NDArray, splits: int, ridges: int) -> None:
+        self._problem, self._units = problem, units
+        self.rows = np.zeros((splits, 1, units.max() + 1))
+        self.squared, self.unbounded, self.mistakes = np.zeros((3, splits, ridges, units.max() + 1))
+
+    def add(self, split: int, rows: NDArray, predicted: Array, limits: Array) -> None:
+        """`predicted` is by column of the target, ridge and row."""
+        target, codes = self._problem.target, self._problem.codes
+        truth, count = target[rows].T[:, None], len(rows)
+        by_unit = csr_array((np.ones(count), (self._units[rows], range(count))), (self.rows.shape[2], count))
+        self.rows[split] += by_unit.sum(axis=1)
+        squared = (by_unit @ np.mean((predicted - truth) ** 2, axis=0).T).T
+        self.unbounded[split] += squared
+        if len(truth) == 1:
+            squared = (by_unit @ ((predicted[0].clip(*limits) - truth[0]) ** 2).T).T
+        self.squared[split] += squared
+        if codes is not None:
+            named = (
+                predicted.argmax(axis=0) if len(truth) > 1 else 2 * predicted[0] > target.min() + target.max()
+            )
+            self.mistakes[split] += (by_unit @ (named != codes[rows]).T).T
+
+
+def measure(
+    problem: Problem, splits: Sequence[Split], ridges: Array, holdout: Holdout, folds: int = FOLDS[0]
+) -> Losses:
+    losses = Losses(problem, holdout.units, len(splits), len(ridges))
+    if holdout.kind == "time":
+        refit(losses, problem, splits, ridges, holdout.folds(folds))
+        return losses
+    for split, members in enumerate(problem.members(splits)):
+        if holdout.kind == "rows":
+            _leave_one_out(losses, split, problem, members, ridges)
+        else:
+            subtract(losses, split, problem, members, ridges, holdout.folds(folds))
+    return losses
+
+
+def operations(
+    problem: Problem, splits: Sequence[Split], kind: str, folds: int = 1, ridges: int = 32
+) -> float:
+    """The arithmetic of :func:`measure`. Work that is no matrix product counts several times over."""
+    (P, columns), (K, N) = problem.target.shape, np.transpose(splits).astype(float)
+    rank, fits = np.minimum(P, N), BLOCKS if kind == "time" else folds
+    gram, solve = K * P * N * rank, K * ((4 if ridges > 1 else 0.4) * rank**3 + 1e7)
+    features = P * K * N * (4 * problem.table.encoding.dimension + 2 * ridges * (columns + 2))
+    if kind == "rows":
+        return float(np.sum(features + 3 * gram + 2.5 * solve + 100 * P * K * ridges * (columns + 1)))
+    passes = np.where((kind == "time") | (P < 1.1 * N), fits, 2)
+    return float(np.sum(features + passes * gram + fits * solve))
+
+
+def _with_ones(target: Array) -> Array:
+    """The members are linear, so a column of ones shows how they would answer to another mean."""
+    return np.column_stack([target - target.mean(axis=0), np.ones(len(target))])
+
+
+def _leave_one_out(losses: Losses, split: int, problem: Problem, members: Members, ridges: Array) -> None:
+    Y, limits, P = _with_ones(problem.target), bounds(problem.target), members.P
+    for rows, residuals in members.left_out(members.solved(Y, ridges), Y, len(ridges)):
+        errors = residuals[:-1] + Y[rows, :-1].T[:, None] / (P - 1) * residuals[-1]
+        losses.add(split, np.arange(*rows.indices(P)), problem.target[rows].T[:, None] - errors, limits)
+
+
+def subtract(
+    losses: Losses, split: int, problem: Problem, members: Members, ridges: Array, folds: Folds
+) -> None:
+    """Take each fold's part from the Gram matrices of all rows."""
+    Y, N, whole = _with_ones(problem.target), members.parameters.shape[1], []
+    for train, test in folds:
+        if len(train) < N:
+            weights = members.on(train).train(Y[train], ridges)
+        else:
+            whole = whole or members.moments(Y)
+            parts = zip(whole, members.on(test).moments(Y[test]), strict=True)
+            weights = members.train(Y, ridges, [(all_[0] - own[0], all_[1] - own[1]) for all_, own in parts])
+        scores = _on_new_rows(members, problem.table, _as_new(problem.table, train, test)).totals(weights).T
+        shift, mean = (each[train].mean(axis=0)[:, None, None] for each in (Y[:, :-1], problem.target))
+        losses.add(split, test, mean + scores[:-1] - shift * scores[-1], bounds(problem.target[train]))
+
+
+def _as_new(table: Prepared, train: NDArray, test: NDArray) -> NDArray:
+    """The test rows as an estimator would see them, to which a label that it never met is unknown."""
+    matrix = table.matrix[test]
+    for j in table.schema.levels:
+        unseen = ~np.isin(matrix[:, j], table.matrix[train, j])
+        matrix[unseen, j] = POOL if j in table.schema.pooled else np.nan
+    return matrix
+
+
+def refit(losses: Losses, problem: Problem, splits: Sequence[Split], ridges: Array, folds: Folds) -> None:
+    """Prepare and train afresh on each fold, so that no later row sets a scale."""
+    for train, test in folds:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of labels that come later
+            part = problem.on(train)
+            matrix = part.table.schema.matrix(problem.table.frame.iloc[test])
+        mean, limits = part.target.mean(axis=0), bounds(part.target)
+        for split, members in enumerate(part.members(splits)):
+            scores = _on_new_rows(members, part.table, matrix).totals(
+                members.train(part.target - mean, ridges)
+            )
+            losses.add(split, test, (mean + scores).T, limits)
+
+
+def _on_new_rows(members: Members, table: Prepared, matrix: NDArray) -> Members:
+    return members._replace(inputs=partial(table.encoding.apply, matrix), P=len(matrix), held=None)
