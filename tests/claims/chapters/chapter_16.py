@@ -153,7 +153,7 @@ def linear_or_relu(page, c):
         return small[2] / small[0] > large[2] / large[0]
 
     page.concludes(
-        "how much sooner splitting starts to hurt", hurts_sooner, **every(c, "P"), panel=[0, 1], curve=[1, 3]
+        "how much sooner splitting starts to hurt", hurts_sooner, **every(c, "P"), panel=[0, 1], curve=[0, 1]
     )
 
 
@@ -166,8 +166,14 @@ def trap(page, c):
     page.shows("almost perfectly", said[-1] < 0.05)
 
     def too_low(P, hidden, decay):
-        ((forecast, held_out),) = c.overlaps(c.labels, P, hidden, decay, np.ones(1))
-        return forecast < 0.7 * held_out
+        """With the chapter's readout, and with an ensemble of ReLU features in its place."""
+        rows, test = np.split(c.rng.permutation(len(c.labels)), [P])
+        X = c.learn_embeddings(rows, c.labels, hidden, decay)
+        forecast, held_out = c.read_out(X, c.labels, rows, test)
+        data, sizes = rfe.Dataset(X[rows], c.labels[rows], X[test], c.labels[test]), dict(P=P, N=32, K=4)
+        best = rfe.optimal_risk(rfe.estimate_task(data.X, data.y), **sizes)
+        trained = rfe.simulate(data, **sizes, ridge=best.ridge, trials=2)["mse"].mean().item()
+        return forecast < 0.7 * held_out, best.total < 0.7 * trained
 
     page.concludes(
         "A layer that has fitted the same rows makes the forecast too low.",
@@ -184,9 +190,24 @@ def trap(page, c):
         "Either remedy removes the false promise.", removed, setting=[(120, 16, 0.1), (150, 48, 3)]
     )
     page.cites("into five folds", "five more networks")
-    (_, of_all), (_, of_halves), (validated, _) = c.outcomes.mean(axis=0)
+    (_, of_all), (_, of_halves), _ = c.outcomes.mean(axis=0)
     page.shows("its model is worse", of_halves > of_all)
-    page.shows("tends to run high", validated > of_all)
+
+    # A fold's error estimates the risk of a model with fewer rows, which many test rows measure far better.
+    def risk_with(rows, test):
+        return c.read_out(c.learn_embeddings(rows, c.labels, 16, c.decay), c.labels, rows, test)[1]
+
+    orders = [c.rng.permutation(len(c.labels)) for _ in range(15)]
+    costs = [risk_with(order[:80], order[100:]) - risk_with(order[:100], order[100:]) for order in orders]
+    page.shows("tends to run high", np.mean(costs) > 0)
+
+    # On pure noise nothing beats predicting 0, so a forecast below the labels' mean square is too low.
+    gaps = []
+    for _ in range(40):
+        X, y = c.rng.standard_normal((30, 20)), c.rng.standard_normal(30)
+        task = rfe.estimate_task(X, y, "linear")
+        gaps.append(rfe.optimal_risk(task, P=30, N=np.inf).total - np.mean(y**2))
+    page.shows("on few rows it runs a little low", np.max(gaps) < 1e-6, -0.2 < np.mean(gaps) < -0.005)
 
 
 def limits(page, c):
