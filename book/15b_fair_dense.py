@@ -1,0 +1,597 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 15b. No free lunch from experts
+#
+# The experts of [chapter 15a](15_experts.ipynb) beat the plain model. But they had two advantages over it:
+# they were split, and they were told each input's region. Which of the two won the contest?
+#
+# **You need** eqs. (15.1) to (15.4), and for one section the scaling law of eq. (8.2). **You will learn**
+# that it was the telling: a dense model that knows the regions matches any routed experts of as many
+# features. What splitting buys is a cheaper prediction. We then price that, and a router's mistakes, and
+# train experts on images.
+#
+# This chapter goes beyond the paper, and we claim no priority for it. [Shazeer et al. (2017) and Fedus et al.
+# (2022)](reference/bibliography.md) use experts to add weights at a fixed cost of a prediction, and Clark et
+# al. (2022) measure the scaling laws of such models.
+
+# %% tags=["parameters"]
+seed = 0
+alpha = 1.5
+r = 0.5
+noise_var = 0.01
+modes = 100
+P = 600
+M = 160
+trials = 30
+
+# %%
+import numpy as np
+import xarray as xr
+from scipy.cluster.vq import kmeans, vq
+from scipy.optimize import linear_sum_assignment
+from scipy.special import zeta
+from scipy.stats import ortho_group, zscore
+
+import rfe_utils as rfe
+from rfe_utils import plotting, verify
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+
+rng = np.random.default_rng(seed)
+task = rfe.power_law(alpha, r, modes, noise_var)
+
+# %% [markdown]
+# ## The fair model
+#
+# The **fair model** has $M$ independent random features and $M$ weights, and uses all of them on every input.
+# It uses the router in three ways.
+#
+# - *A feature may differ between regions.* The share $\gamma$ of the variance of its coefficients is drawn
+#   afresh for each region, and the rest is common to all.
+# - *Each region has a scale.* In region $j$, every feature is multiplied by $c_j$.
+# - *Each region has a ridge.* Training minimises $|w|^2$ plus the squared errors, with those of region $j$
+#   divided by $\lambda'_j$.
+#
+# With $\gamma = 0$ and the regions all treated alike, it is the plain model. With $\gamma = 1$, its features
+# in two regions are unrelated, just as if the regions had no direction in common.
+#
+# The experts can be trained in the same way, as their features are zero outside their own region.
+
+
+# %%
+def train(
+    task: rfe.Task, targets: np.ndarray, route: np.ndarray, Z: np.ndarray, ridges: np.ndarray
+) -> np.ndarray:
+    """Each route's fit. Example i has the target `targets[i]`, and the features and ridge of `route[i]`."""
+    Theta = rng.standard_normal(targets.shape) * np.sqrt(task.eigenvalues)
+    y = np.sum(Theta * targets, axis=1) + np.sqrt(task.noise_var) * rng.standard_normal(len(Theta))
+    Phi = np.empty((len(Theta), Z.shape[1]))
+    for j, coefficients in enumerate(Z):
+        Phi[route == j] = Theta[route == j] @ coefficients.T
+    scale = np.broadcast_to(ridges, len(Z))[route] ** -0.5
+    return rfe.ridge_path(Phi * np.c_[scale], y * scale, 1) @ Z
+
+
+# %%
+def fair_features(K: int, M: int, modes: int, gamma: float = 1) -> np.ndarray:
+    """Coefficients over √M, with the axes region, feature and mode."""
+    common = rng.standard_normal((M, modes))
+    return (np.sqrt(1 - gamma) * common + np.sqrt(gamma) * rng.standard_normal((K, M, modes))) / np.sqrt(M)
+
+
+def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
+    owner = np.repeat(np.arange(len(widths)), widths)
+    is_own = owner[:, None] == np.arange(len(widths))[:, None, None]
+    return is_own * rng.standard_normal((owner.size, modes)) / np.sqrt(np.c_[widths][owner])
+
+
+# %% [markdown]
+# ## It can copy any experts
+#
+# Take any experts, on any regions, and let $\kappa_j$, $\omega_j$ and the rest be their numbers. Give the
+# fair model $\gamma = 1$, and these scales and ridges:
+#
+# $$ c_j^4 = \frac{|w_j|^2}{\pi_j\,\omega_j}, \qquad \lambda'_j = c_j^2\,\kappa_j\,(P_j - b_j - d_j) \Big( 1 - \frac1M \sum_k (b_k + d_k) \Big). \tag{15.9} $$
+#
+# > **Proposition 15 (no free lunch from experts).** Let the experts have any widths with $\sum_j N_j = M$,
+# > and any ridges $\lambda_j \ge 0$. Then the fair model of eq. (15.9) has $\lambda'_j \ge 0$, and by eqs.
+# > (15.1) and (15.4) the risks obey
+# >
+# > $$ E_f = \sum_j \pi_j B_j + \frac{\big( \sum_j \sqrt{\pi_j C_j} \big)^2}{M - \sum_j N_{0j}} \le E_e. \tag{15.10} $$
+#
+# In words: **at equal features, wide routed experts never beat a dense model that knows the router.**
+#
+# *Proof.* As $\gamma = 1$, the regions are separate, and the three steps that led to eq. (15.4) apply.
+#
+# *The bias.* Scaling a region's features by $c_j$ multiplies its kernel by $c_j^2$, so its ridge must be
+# multiplied by that too. With this factor, $\lambda'_j$ is eq. (15.2) for region $j$, and gives it the
+# expert's $\kappa_j$ and bias. No ridge is negative, since each expert learned no more modes than it had
+# features or examples.
+#
+# *The variance.* Larger features have larger remainders, and need smaller weights: $\omega_j$ is multiplied
+# by $c_j^2$, and $|w_j|^2$ is divided by it. Our $c_j$ makes $\pi_j\,\omega_j$ and $|w_j|^2$ equal, at
+# $\sqrt{\pi_j C_j}$. So eq. (15.4) becomes the middle of eq. (15.10).
+#
+# *The bound.* That is the least value of eq. (15.1) over all widths, as chapter 15a found. ∎
+#
+# So the scales do for the fair model what the widths do for the experts. On separate regions, the best
+# experts tie with it. Where regions share directions it can also lower $\gamma$, which is how it pulled ahead
+# in Figure 15.2.
+
+
+# %%
+def fair_copy(tasks: list[rfe.Task], examples: np.ndarray, M: int, kappas: np.ndarray) -> tuple:
+    """The risk of the fair model that has these κ; its scales; and its ridges."""
+    b, d, U, V = np.stack([own.sums(kappa) for own, kappa in zip(tasks, kappas, strict=True)], axis=1)
+    shares = examples / examples.sum()
+    B = examples * U / (examples - b)
+    remainder = shares * kappas * d * examples / (examples - b)
+    length = (V + d * B / examples) / kappas
+    scales = (length / remainder) ** 0.25
+    ridges = scales**2 * kappas * (examples - b - d) * (1 - np.sum(b + d) / M)  # eq. (15.9)
+    spare = M - np.sum(b + d**2 / (examples - b))
+    return shares @ B + np.sum(np.sqrt(remainder * length)) ** 2 / spare, scales, ridges
+
+
+# %% [markdown]
+# We test this on the three unequal regions of Figure 15.1. The figure varies the width of the expert with the
+# strong target, and the other two split the rest, the commoner taking 3 times as much. Each expert has its
+# best ridge. We train the experts, the fair model that copies them, and the plain model at its best ridge of
+# a grid.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+targets = np.outer(np.sqrt([1, 9, 0.1]), task.weights)
+regions = [rfe.spectrum(task.eigenvalues, target, noise_var) for target in targets]
+examples = np.array([P // 2, P // 4, P // 4])
+region = np.repeat(range(3), examples)
+STYLES = {
+    "plain": {"color": "C0"},
+    "experts": {"color": "C1"},
+    "fair": {"color": "black"},
+    "experts at equal cost": {"color": "C3"},
+}
+
+
+def measure(Z: np.ndarray, ridges: np.ndarray) -> float:
+    missed = (train(task, targets[region], region, Z, ridges) - targets) ** 2 @ task.eigenvalues
+    return np.average(missed, weights=examples) + noise_var
+
+
+def widths_at(strong: int) -> np.ndarray:
+    return np.array([M - strong - (M - strong) // 4, strong, (M - strong) // 4])
+
+
+def contest(strong: int) -> tuple[list[float], list[float], list[list[float]]]:
+    """For the experts and their copy: the risks, the allowances for finite sizes, and the trials."""
+    widths = widths_at(strong)
+    each = list(zip(regions, examples, widths, strict=True))
+    tuned = [
+        max(rfe.optimal_risk(own, P=count, N=N).ridge, 1e-7) for own, count, N in each
+    ]  # train divides by it
+    best = [
+        rfe.risk(own, P=count, N=N, ridge=ridge) for (own, count, N), ridge in zip(each, tuned, strict=True)
+    ]
+    kappas, ridges, risks = np.transpose([(expert.kappa, expert.ridge, expert.total) for expert in best])
+    of_fair, scales, its_ridges = fair_copy(regions, examples, M, kappas)
+    errors = [
+        verify.finite_size(own, P=n, N=N, kappa=at) for (own, n, N), at in zip(each, kappas, strict=True)
+    ]
+    b, d, _, _ = np.transpose([own.sums(kappa) for own, kappa in zip(regions, kappas, strict=True)])
+    allowance = [
+        np.average(errors, weights=examples * risks),
+        1 / min(examples - b) + 1 / (M - np.sum(b + d**2 / (examples - b))),
+    ]
+    measured = [
+        [
+            measure(routed_features(widths, modes), ridges),
+            measure(fair_features(3, M, modes) * scales[:, None, None], its_ridges),
+        ]
+        for _ in range(trials)
+    ]
+    return [np.average(risks, weights=examples), of_fair], allowance, measured
+
+
+strong_widths = np.round(M * np.array([0.3, 0.45, 0.6, 0.75])).astype(int)
+predicted, allowances, measured = map(np.array, zip(*map(contest, strong_widths), strict=True))
+of_plain = min(
+    np.mean([measure(fair_features(3, M, modes), ridge) for _ in range(trials)])
+    for ridge in (0.003, 0.03, 0.3)
+)
+
+
+def draw_copies() -> None:
+    ax = plotting.panels(xlabel="width of the expert with the strong target", ylabel="risk")
+    ax.axhline(of_plain, label="plain", **STYLES["plain"])
+    for place, name in enumerate(["experts", "fair"]):
+        plotting.theory(ax, strong_widths, predicted[:, place], label=name, **STYLES[name])
+        plotting.simulation(ax, strong_widths + place - 0.5, measured[..., place].T, **STYLES[name])
+    ax.legend()
+
+
+draw_copies()
+
+# %%
+assert verify.agrees(measured.swapaxes(0, 1), predicted, allowance=allowances, label="each point")
+over_widths = np.mean(measured / predicted[:, None], axis=0)
+assert verify.agrees(over_widths, [1, 1], allowance=allowances.mean(axis=0), label="mean over the widths")
+
+# %% [markdown]
+# **Figure 15.3.** The fair model matches well-sized experts, and beats the others. Lines are theory, and
+# markers are trained models. The plain model's line is measured.
+#
+# Proposition 15 compares two formulas for large sizes. Does the rotation of
+# [chapter 12b](12b_exact_filter.ipynb) give an exact result? Its first step fails, since a rotated pool of
+# experts' features is not another such pool. But it is something else: a *dense* pool, with every feature
+# alive in every region. A rotation keeps $|w|^2$, so training on it gives exactly the experts' predictions,
+# at every size. Those features are not independent, and the proposition adds that independent ones will do.
+
+# %%
+pool = routed_features([3, 2, 1], modes)
+rotated = ortho_group.rvs(6, 1, rng) @ pool
+start = rng.bit_generator.state
+of_pool = train(task, targets[region], region, pool, [0.1, 1, 10])
+rng.bit_generator.state = start  # the same examples again
+
+assert np.all(rotated != 0) and np.allclose(
+    train(task, targets[region], region, rotated, [0.1, 1, 10]), of_pool
+)
+
+# %% [markdown]
+# ## What splitting buys
+#
+# A dense model computes all its features for every prediction, and routed experts compute only one expert's.
+# So at **equal cost** of a prediction, *each* expert may have $M$ features. On separate regions that can only
+# help, by Theorem 4.1. The paper wonders whether it could even improve the scaling law.
+#
+# Take separate regions with one power law, no noise and unlimited examples. An expert's risk then falls as
+# $N^{-s}$, with the exponent of eq. (8.2). **With a fixed number of regions, experts change only the
+# constant.** If the regions are alike, a dense model does as well as experts of $M/K$ features. So at equal
+# cost the experts divide its risk by $K^s$, and all the curves are parallel.
+#
+# A long tail of rare regions is different. Write $E'_e$ for the experts' risk at equal cost.
+#
+# > **Proposition 16 (a long tail of regions).** Let infinitely many such regions have the shares
+# > $\pi_j \propto j^{-c}$, with $\alpha < c < \alpha + 1$ and $r > 1/2$. Then, at the best widths and scales,
+# >
+# > $$ E_p \sim M^{-\alpha (c - 1)/c}, \qquad E_f \sim E_e \sim M^{-(c - 1)}, \qquad E'_e \sim M^{-\alpha}. \tag{15.11} $$
+#
+# *Proof, by counting.* Here $s = \alpha$, which is the last law. For the others, suppose that a model learns
+# something in the first $K$ regions only. The rest hold a share of order $K^{1 - c}$ of the inputs, and the
+# sum of the risks of the first $K$ turns out to be of that order too. So we ask what $K$ costs in features.
+#
+# By [exercise 2 of chapter 15a](15_experts.ipynb#Exercises), expert $j$ has about $(K/j)^{c/(1 + \alpha)}$
+# features, if the last has one. That power is below one, so the widths sum to a multiple of $K$. The fair
+# model copies them. The plain model learns $(K/j)^{c/\alpha}$ modes in region $j$. That power is above one,
+# so the commonest regions take most of its features, and it needs $M \sim K^{c/\alpha}$. ∎
+#
+# The figure evaluates the risks for $\alpha = 1.5$, $r = 1.2$ and $c = 2$. With unlimited examples, the best
+# ridge is zero, and a region's risk is $U + V$.
+
+
+# %%
+def long_tail(task: rfe.Task, alpha: float, c: float, first: np.ndarray) -> dict[str, tuple]:
+    """Each model's budgets and risks, if it learns `first` modes in the commonest region."""
+    edges = np.unique(np.geomspace(1, 1e18, 400).round())  # later regions are taken in batches
+    j = np.sqrt(edges[:-1] * (edges[1:] - 1))
+    shares = -np.diff(zeta(c, edges)) / zeta(c)
+    alone = rfe.risk(task, P=1e15, N=first, ridge=0)
+    b, d, U, V = task.sums(np.outer(alone.kappa, j**c))
+    widths = np.floor(np.outer(first, j ** (-c / (1 + alpha))))
+    risks = np.ones_like(widths)  # a region with no expert keeps all its power
+    risks[widths > 0] = rfe.risk(task, P=1e15, N=widths[widths > 0], ridge=0).total
+    return {
+        "plain": ((b + d) @ np.diff(edges), (U + V) @ shares),
+        "experts": (widths @ np.diff(edges), risks @ shares),
+        "experts at equal cost": (first, alone.total),
+    }
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+laws = long_tail(rfe.power_law(1.5, 1.2), 1.5, 2, 2.0 ** np.arange(2, 21, 2))
+slopes = {
+    name: np.diff(np.log(risk[-2:])).item() / np.diff(np.log(size[-2:])).item()
+    for name, (size, risk) in laws.items()
+}
+
+
+def draw_laws() -> None:
+    ax = plotting.panels(xscale="log", yscale="log", xlabel="features M", ylabel="risk")
+    for name, curve in laws.items():
+        label = "experts, and the fair model" if name == "experts" else name
+        plotting.theory(
+            ax, *curve, label=f"{label}: slope {slopes[name]:.2f}".replace("-", "−"), **STYLES[name]
+        )
+    ax.set(xlim=(10, 1e6), ylim=(1e-9, 1))
+    ax.legend()
+
+
+draw_laws()
+assert verify.within(list(slopes.values()), [-0.75, -1, -1.5], 0.03, label="slopes")
+
+# %% [markdown]
+# **Figure 15.4.** With a long tail of regions, the three scaling laws have three exponents. At equal features
+# the experts improve on the plain model's, but so does the fair model. **At equal cost, experts can have a
+# better exponent than either dense model.** They pay for it in memory, and in examples for every rare region.
+#
+# ## Routers that err
+#
+# Return to the $K$ alike regions that share all their directions, with the disagreement $\delta$. Let the
+# router send the share $\epsilon$ of the inputs to a wrong region, chosen at random, in training and in use.
+#
+# An expert now sees a blend of the regions. The departures sum to zero, so each of the others is on average
+# $-1/(K - 1)$ times its own. That shrinks the departure that it can learn, and its power becomes
+#
+# $$ \delta' = \delta\, \Big( 1 - \frac{\epsilon\,K}{K - 1} \Big)^2. \tag{15.12} $$
+#
+# The lost power, $\delta - \delta'$, acts as noise. The fair model uses the same router, and loses the same.
+# The code applies eq. (5.1) to the pooled task of chapter 15a, in which the experts are the case
+# $\gamma = 1$.
+
+
+# %%
+def pooled_best(
+    task: rfe.Task, P: int, M: int, K: int, delta: float, errors: np.ndarray, gamma: float
+) -> np.ndarray:
+    """The best risk for each error rate, and the ridge that gives it."""
+    eta = np.kron([1 - gamma + gamma / K, gamma / K], task.eigenvalues)  # the means, and then the contrasts
+    kappa = np.c_[np.geomspace(1e-4 * task.eigenvalues.min(), 30, 200)]
+    q = eta / (eta + kappa)
+    b, d = (terms @ np.c_[np.repeat([1, K - 1], task.eigenvalues.size)] for terms in (q**2, q * (1 - q)))
+    kept = delta * (1 - errors * K / (K - 1)) ** 2  # eq. (15.12)
+    power = np.c_[task.weights**2 * task.eigenvalues]
+    powers = np.kron([np.full_like(kept, 1 - delta), kept], power)
+    B = P * (task.noise_var + (delta - kept) * power.sum() + (1 - q) ** 2 @ powers) / (P - b)
+    risks = B + d * (P * (q * (1 - q)) @ powers + d * B) / ((P - b) * (M - b) - d**2)
+    risks[(b + d >= min(P, M)).ravel()] = np.inf
+    return np.array([risks.min(axis=0), (kappa * (P - b - d) * (M - b - d) / M)[risks.argmin(axis=0), 0]])
+
+
+# %% [markdown]
+# A real router has to be learned. Give each input a **cue**: $K$ more standard normal numbers, of which the
+# one for its region is raised by a `gap`. The router clusters the training cues by k-means, and is never told
+# a region. A smaller gap makes it err more. We train every model behind such routers, with $K = 4$ and
+# $\delta = 0.1$, and mark the results at the routers' measured error rates.
+
+
+# %%
+def learn_router(region: np.ndarray, K: int, gap: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """The training routes; each region's chance of each route; and the error rate of the best router."""
+    fresh = np.arange(2000 * K) % K
+    cues, new_cues = (gap * np.eye(K)[each] + rng.standard_normal((each.size, K)) for each in (region, fresh))
+    centres = kmeans(cues, K, rng=rng)[0]
+    chances = np.histogram2d(fresh, vq(new_cues, centres)[0], range(K + 1))[0] * K / fresh.size
+    order = linear_sum_assignment(chances, maximize=True)[1]  # the clusters come in no particular order
+    return vq(cues, centres[order])[0], chances[:, order], np.mean(new_cues.argmax(axis=1) != fresh)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+K = 4
+delta = 0.1
+gaps = [4, 3, 2]
+
+
+def tune_all(
+    task: rfe.Task, P: int, M: int, K: int, delta: float, errors: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each model, rows of its risk, its ridge and its γ, with a column for each error rate."""
+
+    def best(total: int, gammas: np.ndarray) -> np.ndarray:
+        found = np.array([pooled_best(task, P, total, K, delta, errors, gamma) for gamma in gammas])
+        at = found[:, 0].argmin(axis=0)
+        return np.vstack([found[at, :, range(errors.size)].T, np.array(gammas)[at]])
+
+    blends = np.r_[0, np.geomspace(1e-3, 1, 16)]
+    return dict(zip(STYLES, [best(M, [0]), best(M, [1]), best(M, blends), best(K * M, [1])], strict=True))
+
+
+def behind_router(gap: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Trials of the learned and the best router's error rates; the models' predicted risks; their trials."""
+    region = np.arange(P) % K
+    routers = [learn_router(region, K, gap) for _ in range(trials // 2)]
+    errors = np.array([(1 - chances.trace() / K, least) for _, chances, least in routers])
+    settings = tune_all(task, P, M, K, delta, errors[:, :1].mean(axis=0))
+
+    def trial(route: np.ndarray, chances: np.ndarray, name: str) -> float:
+        _, ridge, gamma = settings[name].ravel()
+        own = task.weights * (np.sqrt(1 - delta) + np.sqrt(delta) * zscore(rng.standard_normal((K, modes))))
+        if name == "experts at equal cost":  # one by one, which is far cheaper
+            alone = [
+                (own[region[route == j]], route[route == j] * 0, fair_features(1, M, modes)) for j in range(K)
+            ]
+            fits = np.vstack([train(task, *each, ridge) for each in alone])
+        else:
+            Z = (
+                routed_features([M // K] * K, modes)
+                if name == "experts"
+                else fair_features(K, M, modes, gamma)
+            )
+            fits = train(task, own[region], route, Z, ridge)
+        return np.sum(chances * ((own[:, None] - fits) ** 2 @ task.eigenvalues)) / K + noise_var
+
+    risks = [[trial(route, chances, name) for name in settings] for route, chances, _ in routers]
+    return errors, np.array([best[0, 0] for best in settings.values()]), np.array(risks)
+
+
+error_rates, of_routers, behind = map(np.array, zip(*map(behind_router, gaps), strict=True))
+rates = np.linspace(0, 0.25, 26)
+with_errors = tune_all(task, P, M, K, delta, rates)
+
+
+def draw_routers() -> None:
+    ax = plotting.panels(xlabel="the router's error rate ε", ylabel="risk")
+    for place, (name, best) in enumerate(with_errors.items()):
+        plotting.theory(ax, rates, best[0], label=name, **STYLES[name])
+        plotting.simulation(ax, error_rates[..., 0].mean(axis=1), behind[..., place].T, **STYLES[name])
+    ax.set_ylim(0, None)
+    ax.legend(loc="lower right")
+
+
+draw_routers()
+
+# %%
+for gap, (learned, least) in zip(gaps, error_rates.mean(axis=1), strict=True):
+    print(f"gap {gap}: the learned router errs on {learned:.1%} of inputs, and the best one on {least:.1%}")
+
+of_expert = rfe.optimal_risk(task, P=P / K, N=M / K)
+narrowest = verify.finite_size(task, P=P / K, N=M / K, kappa=of_expert.kappa)
+assert verify.agrees(behind.swapaxes(0, 1), of_routers, allowance=narrowest, label="each point")
+assert verify.agrees(np.mean(behind / of_routers[:, None], axis=(0, 2)), 1, allowance=narrowest, label="mean")
+
+# %% [markdown]
+# **Figure 15.5.** Here a router's mistakes cost every model that uses it about the same. Few are needed: an
+# error rate of 5% raises the fair model's risk by 74%. Learning the router costs little: it errs hardly more
+# than the best one, whose mistakes come from the overlap of the cues.
+#
+# The explorer starts with few examples, and the fair model wins even at equal cost, because each expert has
+# only its share of them. Add examples, and the experts at equal cost overtake it. Then take the disagreement
+# down to its least, and even the plain model beats them.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_budgets(delta: float, P: int) -> list[Panel]:
+    best = tune_all(task, P, M // 4, K, delta, rates)
+    curves = [Curve(rates, each[0], name) for name, each in best.items()]
+    return [Panel("the router's error rate ε", f"risk, with M = {M // 4}", curves, log="y")]
+
+
+explorer = Explorer(
+    draw_budgets,
+    delta=Slider("disagreement δ", [0.0001, 0.01, 0.1, 0.5], start=0.01),
+    P=Slider("examples P", [60, 200, 2000], start=60),
+)
+explorer
+
+# %% [markdown]
+# ## Images
+#
+# Do real data have regions worth routing? A [stored sweep](reference/sweeps.md) draws 2,000 training images,
+# and clusters them by k-means into $K$ regions. It estimates each region's task from those rows alone, as in
+# [chapter 9](09_real_spectra.ipynb), and forecasts each model's risk with ReLU features.
+#
+# The forecast then makes every choice: ridges, widths, and whether to centre each region on its own mean. The
+# fair model tunes only $\gamma$ and one ridge. At equal cost, each expert gives up $K$ features to pay for
+# the router. Last, the sweep trains the models and scores them on test images. The figure divides each risk
+# by the plain model's, in each of ten trials.
+
+
+# %%
+def chosen(run: xr.Dataset) -> xr.DataArray:
+    """Each model's risks over the plain model's, at the options with the best forecast in each trial."""
+
+    def best(risks: xr.DataArray, *options: str) -> xr.DataArray:
+        return risks.isel(risks.sel(risk="forecast", drop=True).argmin(options), drop=True) / run.plain
+
+    fair = best(run.fair, "centre", "gamma")
+    fair = fair.where(fair.sel(risk="forecast", drop=True) < 1, 1)  # it may also ignore the router
+    routed = [best(run.experts.sel(equal=equal, drop=True), "centre") for equal in ("features", "cost")]
+    return xr.concat([routed[0], fair, routed[1]], "model").assign_coords(model=list(STYLES)[1:])
+
+
+runs = {
+    title: rfe.load_result(verify.stored(f"experts-{name}"))
+    for name, title in [("mnist", "MNIST"), ("cifar10", "CIFAR-10")]
+}
+ratios = {title: chosen(run).stack(size=["M", "K"]).transpose("trial", ...) for title, run in runs.items()}
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_images() -> None:
+    axes = plotting.panels(2, sharey=True, ylabel="risk, over the plain model's")
+    for ax, (title, ratio) in zip(axes, ratios.items(), strict=True):
+        ax.axhline(1, label="plain", linewidth=1, **STYLES["plain"])
+        for shift, name in enumerate(ratio.model.values, -1):
+            x, own = np.arange(ratio["size"].size) + 0.22 * shift, ratio.sel(model=name)
+            ax.hlines(own.sel(risk="forecast").mean("trial"), x - 0.1, x + 0.1, **STYLES[name])
+            plotting.simulation(ax, x, own.sel(risk="mse"), label=name, **STYLES[name])
+        ax.set_xticks(range(x.size), [f"M = {M:,}\nK = {K}" for M, K in ratio["size"].values])
+        ax.set_title(title)
+    axes[1].legend(loc="lower right")
+
+
+draw_images()
+for title, run in runs.items():
+    risks = (chosen(run) * run.plain).mean("trial")
+    assert verify.within(risks.sel(risk="mse"), risks.sel(risk="forecast"), 0.05, label=title)
+
+# %% [markdown]
+# **Figure 15.6.** On images, experts mostly lose at equal features, and win at equal cost only on MNIST.
+# Dashes are forecasts, and markers are trained models.
+#
+# At equal features, the experts' risk is 7 to 14% above the plain model's on CIFAR-10. On MNIST it is 2 to 7%
+# above, except with 16 regions and 256 features, where it is 4% below. There the fair model matches them,
+# within the standard error. At equal cost, experts lower the risk on MNIST by 12 to 37%, and raise it on
+# CIFAR-10 by 1 to 7%. Choosing their ridges on the test images would change none of these verdicts.
+#
+# The forecast names the winner between the experts and the plain model in 14 of these 16 contests. In the
+# other two, both on MNIST, it gave the experts a lead of under 2%. It favours them there mainly because it
+# overstates the plain model's risk, by up to 4%: MNIST's [test images are easier](reference/features.md) than
+# its training images.
+#
+# ## Where it stops holding
+#
+# Proposition 15 is about routed experts with Gaussian features, in the limit of large sizes. It does not
+# cover a shared expert, which [can beat the fair model](15_experts.ipynb#Where-it-stops-holding) slightly,
+# nor the ReLU features of Figure 15.6.
+#
+# Our routers look only at the inputs, and choose one expert. A language model trains its router and its
+# features on the labels, together. The next two chapters turn to features that are learned.
+#
+# ## Exercises
+#
+# **1.** To save memory, let equal experts all use the *same* random features, each with its own weights. What
+# does that do to their mean risk? What, then, does the budget $M$ really count?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# Nothing. The risk is a sum of one term for each expert, and the mean of a sum does not depend on how its
+# terms are related. An average of members needs independent features, so that their errors cancel, but
+# experts are never averaged. So $M$ counts trained weights. Counted in random features, experts are simply
+# one pool with an output for each region.
+#
+# </details>
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 1, checked in code
+def cost_of_reuse(N: int) -> float:
+    own = routed_features([N] * 3, modes)
+    reused = np.kron(np.eye(3)[..., None], own[1, N : 2 * N])
+    return measure(reused, 0.1) - measure(own, 0.1)
+
+
+costs = [cost_of_reuse(10) for _ in range(trials)]
+assert abs(np.mean(costs)) < verify.margin(costs)
+
+# %% [markdown]
+# **2.** There are $K = 4$ regions that share all their directions. At what error rate is the router useless?
+# What do the experts amount to then, and does the plain model beat them?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# By eq. (15.12), nothing of the departures is left at an error rate of **75%**, which is that of a router
+# that guesses. Each expert is then the plain model with a quarter of the examples, and at most as many
+# features. By Theorem 4.1 it loses, at either budget. It does not even gain what bagging would, since only
+# one expert answers and nothing is averaged.
+#
+# </details>
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+guessing = {name: best[0, 0] for name, best in tune_all(task, P, M, 4, delta, np.array([0.75])).items()}
+assert guessing["plain"] < guessing["experts at equal cost"] < guessing["experts"]
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [16. Frozen features](16_frozen_features.ipynb)
