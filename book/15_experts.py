@@ -55,7 +55,8 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # of the inputs, and so $P_j = \pi_j P$ of the examples. Within it, the Gaussian model of eq. (2.7) holds,
 # with the region's own task. For now the router is given, and makes no mistakes.
 #
-# A model is **dense** if every input uses all of its features. We compare three models, of $M$ features each.
+# A model is **dense** if every input uses all of its features. We compare three models, each with $M$
+# features in all.
 #
 # | model | risk | what it is |
 # |---|---|---|
@@ -105,9 +106,9 @@ def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
 # %% [markdown]
 # ## Regions with no direction in common
 #
-# Start where experts should do best: each region's inputs lie in directions of their own. An expert is one
-# model on one task, so eq. (5.1) gives its risk. Let a subscript $j$ mark the numbers of eq. (5.2) for region
-# $j$, at $P_j$ examples and the expert's $\kappa_j$. Then
+# Start where experts should do best: each region's inputs lie in directions of their own. Call such regions
+# **separate**. An expert is one model on one task, so eq. (5.1) gives its risk. Let a subscript $j$ mark the
+# numbers of eq. (5.2) for region $j$, at $P_j$ examples and the expert's $\kappa_j$. Then
 #
 # $$ E_e = \sum_j \pi_j \Big( B_j + \frac{C_j}{N_j - N_{0j}} \Big). \tag{15.1} $$
 #
@@ -174,9 +175,10 @@ def plain_model(
 # %% [markdown]
 # ### The widths
 #
-# Give the experts the plain model's $\kappa_j$. The biases are then equal, and so is the sum of the entry
-# fees. What remains is to share out the spare features. Eq. (15.1) is least when one more feature would help
-# every expert equally. Setting its derivatives equal gives each a share in proportion to $\sqrt{\pi_j C_j}$:
+# Give the experts the plain model's $\kappa_j$, and let their widths be any real numbers. The biases are then
+# equal, and so is the sum of the entry fees. What remains is to share out the spare features. Eq. (15.1) is
+# least when one more feature would help every expert equally. Setting its derivatives equal gives each a
+# share in proportion to $\sqrt{\pi_j C_j}$:
 #
 # $$ N_j = N_{0j} + \frac{\sqrt{\pi_j C_j}}{\sum_k \sqrt{\pi_k C_k}}\, \Big( M - \sum_k N_{0k} \Big). \tag{15.5} $$
 #
@@ -276,6 +278,13 @@ STYLES = {
 }
 
 
+# %%
+assert verify.agrees(measured.swapaxes(0, 1), predicted[:, :2], allowance=allowances, label="each point")
+over_ridges = np.mean(measured / predicted[:, None, :2], axis=0)
+assert verify.agrees(over_ridges, [1, 1], allowance=allowances.mean(axis=0), label="mean over the ridges")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_separate() -> None:
     left, right = plotting.panels(2, xscale="log", xlabel="the plain model's ridge λ")
     for place, name in enumerate(["plain", "experts", "fair"]):
@@ -294,11 +303,6 @@ def draw_separate() -> None:
 
 
 draw_separate()
-
-# %%
-assert verify.agrees(measured.swapaxes(0, 1), predicted[:, :2], allowance=allowances, label="each point")
-over_ridges = np.mean(measured / predicted[:, None, :2], axis=0)
-assert verify.agrees(over_ridges, [1, 1], allowance=allowances.mean(axis=0), label="mean over the ridges")
 
 # %% [markdown]
 # **Figure 15.1.** On unequal, separate regions the experts beat the plain model at every ridge (left). Lines
@@ -508,6 +512,19 @@ trained = {
 }
 
 
+# %%
+def check_shared(name: str) -> bool:
+    points = [(shared, settings[shared][name][at]) for shared in settings for at in marked]
+    ratios = np.hstack([trained[shared, name] for shared in settings]) / [best.risk for _, best in points]
+    errors = np.array([allowance_of(task, P, K, *point) for point in points])
+    each = verify.agrees(ratios, np.ones(len(points)), allowance=errors, label=name)
+    return each and verify.agrees(ratios.mean(axis=1), 1, allowance=errors.mean(), label="  their mean")
+
+
+assert all(map(check_shared, STYLES))
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_shared() -> None:
     axes = plotting.panels(2, sharey=True, xscale="log", yscale="log", xlabel="disagreement δ", ylabel="risk")
     for ax, (shared, models) in zip(axes, settings.items(), strict=True):
@@ -521,18 +538,6 @@ def draw_shared() -> None:
 
 
 draw_shared()
-
-
-# %%
-def check_shared(name: str) -> bool:
-    points = [(shared, settings[shared][name][at]) for shared in settings for at in marked]
-    ratios = np.hstack([trained[shared, name] for shared in settings]) / [best.risk for _, best in points]
-    errors = np.array([allowance_of(task, P, K, *point) for point in points])
-    each = verify.agrees(ratios, np.ones(len(points)), allowance=errors, label=name)
-    return each and verify.agrees(ratios.mean(axis=1), 1, allowance=errors.mean(), label="  their mean")
-
-
-assert all(map(check_shared, STYLES))
 
 # %% [markdown]
 # **Figure 15.2.** The plain model wins while the regions agree, and the experts win beyond a threshold, which

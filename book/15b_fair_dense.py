@@ -208,6 +208,13 @@ of_plain = min(
 )
 
 
+# %%
+assert verify.agrees(measured.swapaxes(0, 1), predicted, allowance=allowances, label="each point")
+over_widths = np.mean(measured / predicted[:, None], axis=0)
+assert verify.agrees(over_widths, [1, 1], allowance=allowances.mean(axis=0), label="mean over the widths")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_copies() -> None:
     ax = plotting.panels(xlabel="width of the expert with the strong target", ylabel="risk")
     ax.axhline(of_plain, label="plain", **STYLES["plain"])
@@ -219,14 +226,10 @@ def draw_copies() -> None:
 
 draw_copies()
 
-# %%
-assert verify.agrees(measured.swapaxes(0, 1), predicted, allowance=allowances, label="each point")
-over_widths = np.mean(measured / predicted[:, None], axis=0)
-assert verify.agrees(over_widths, [1, 1], allowance=allowances.mean(axis=0), label="mean over the widths")
-
 # %% [markdown]
 # **Figure 15.3.** The fair model matches well-sized experts, and beats the others. Lines are theory, and
-# markers are trained models. The plain model's line is measured.
+# markers are trained models. The plain model's line is measured. At their best, the other two have about half
+# of its risk.
 #
 # Proposition 15 compares two formulas for large sizes. Does the rotation of
 # [chapter 12b](12b_exact_filter.ipynb) give an exact result? Its first step fails, since a rotated pool of
@@ -265,8 +268,9 @@ assert np.all(rotated != 0) and np.allclose(
 # > $$ E_p \sim M^{-\alpha (c - 1)/c}, \qquad E_f \sim E_e \sim M^{-(c - 1)}, \qquad E'_e \sim M^{-\alpha}. \tag{15.11} $$
 #
 # *Proof, by counting.* Here $s = \alpha$, which is the last law. For the others, suppose that a model learns
-# something in the first $K$ regions only. The rest hold a share of order $K^{1 - c}$ of the inputs, and the
-# sum of the risks of the first $K$ turns out to be of that order too. So we ask what $K$ costs in features.
+# something in the first $K$ regions only. The rest hold a share of order $K^{1 - c}$ of the inputs. With the
+# sizes that follow, the first $K$ terms of the risk fall more slowly than $1/j$, so their sum is of that
+# order too. It remains to ask what $K$ costs in features.
 #
 # By [exercise 2 of chapter 15a](15_experts.ipynb#Exercises), expert $j$ has about $(K/j)^{c/(1 + \alpha)}$
 # features, if the last has one. That power is below one, so the widths sum to a multiple of $K$. The fair
@@ -426,6 +430,17 @@ rates = np.linspace(0, 0.25, 26)
 with_errors = tune_all(task, P, M, K, delta, rates)
 
 
+# %%
+for gap, (learned, least) in zip(gaps, error_rates.mean(axis=1), strict=True):
+    print(f"gap {gap}: the learned router errs on {learned:.1%} of inputs, and the best one on {least:.1%}")
+
+of_expert = rfe.optimal_risk(task, P=P / K, N=M / K)
+narrowest = verify.finite_size(task, P=P / K, N=M / K, kappa=of_expert.kappa)
+assert verify.agrees(behind.swapaxes(0, 1), of_routers, allowance=narrowest, label="each point")
+assert verify.agrees(np.mean(behind / of_routers[:, None], axis=(0, 2)), 1, allowance=narrowest, label="mean")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_routers() -> None:
     ax = plotting.panels(xlabel="the router's error rate ε", ylabel="risk")
     for place, (name, best) in enumerate(with_errors.items()):
@@ -437,23 +452,14 @@ def draw_routers() -> None:
 
 draw_routers()
 
-# %%
-for gap, (learned, least) in zip(gaps, error_rates.mean(axis=1), strict=True):
-    print(f"gap {gap}: the learned router errs on {learned:.1%} of inputs, and the best one on {least:.1%}")
-
-of_expert = rfe.optimal_risk(task, P=P / K, N=M / K)
-narrowest = verify.finite_size(task, P=P / K, N=M / K, kappa=of_expert.kappa)
-assert verify.agrees(behind.swapaxes(0, 1), of_routers, allowance=narrowest, label="each point")
-assert verify.agrees(np.mean(behind / of_routers[:, None], axis=(0, 2)), 1, allowance=narrowest, label="mean")
-
 # %% [markdown]
 # **Figure 15.5.** Here a router's mistakes cost every model that uses it about the same. Few are needed: an
 # error rate of 5% raises the fair model's risk by 74%. Learning the router costs little: it errs hardly more
 # than the best one, whose mistakes come from the overlap of the cues.
 #
-# The explorer starts with few examples, and the fair model wins even at equal cost, because each expert has
-# only its share of them. Add examples, and the experts at equal cost overtake it. Then take the disagreement
-# down to its least, and even the plain model beats them.
+# The explorer starts with plenty of examples, and the experts at equal cost beat both dense models. Take the
+# disagreement down to its least, and even the plain model beats them, because each expert has only its share
+# of the examples. With the fewest examples, it does so at a disagreement of 1% too.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -465,8 +471,8 @@ def draw_budgets(delta: float, P: int) -> list[Panel]:
 
 explorer = Explorer(
     draw_budgets,
-    delta=Slider("disagreement δ", [0.0001, 0.01, 0.1, 0.5], start=0.01),
-    P=Slider("examples P", [60, 200, 2000], start=60),
+    delta=Slider("disagreement δ", [0.0001, 0.01, 0.1, 0.5], start=0.1),
+    P=Slider("examples P", [60, 200, 2000], start=2000),
 )
 explorer
 
@@ -478,9 +484,9 @@ explorer
 # [chapter 9](09_real_spectra.ipynb), and forecasts each model's risk with ReLU features.
 #
 # The forecast then makes every choice: ridges, widths, and whether to centre each region on its own mean. The
-# fair model tunes only $\gamma$ and one ridge. At equal cost, each expert gives up $K$ features to pay for
-# the router. Last, the sweep trains the models and scores them on test images. The figure divides each risk
-# by the plain model's, in each of ten trials.
+# fair model tunes only $\gamma$ and one ridge, and varies a feature between regions by a random factor. At
+# equal cost, each expert gives up $K$ features to pay for the router. Last, the sweep trains the models and
+# scores them on test images. The figure divides each risk by the plain model's, in each of ten trials.
 
 
 # %%
@@ -529,7 +535,8 @@ for title, run in runs.items():
 # At equal features, the experts' risk is 7 to 14% above the plain model's on CIFAR-10. On MNIST it is 2 to 7%
 # above, except with 16 regions and 256 features, where it is 4% below. There the fair model matches them,
 # within the standard error. At equal cost, experts lower the risk on MNIST by 12 to 37%, and raise it on
-# CIFAR-10 by 1 to 7%. Choosing their ridges on the test images would change none of these verdicts.
+# CIFAR-10 by 1 to 7%. Choosing their ridges on the test images would change none of these verdicts. All these
+# figures have standard errors under 2%.
 #
 # The forecast names the winner between the experts and the plain model in 14 of these 16 contests. In the
 # other two, both on MNIST, it gave the experts a lead of under 2%. It favours them there mainly because it

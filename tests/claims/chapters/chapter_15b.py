@@ -65,6 +65,8 @@ def proposition_15(page, c):
 
     page.says("the commoner taking # times as much", np.divide(*c.widths_at(80)[::2]))
     of_experts, of_fair = c.predicted.T
+    for best in c.predicted.min(axis=0):
+        page.says("the other two have about # of its risk", best / c.of_plain)
     page.shows(
         "The fair model matches well-sized experts, and beats the others",
         of_fair[of_experts.argmin()] > 0.98 * of_experts.min(),
@@ -172,10 +174,11 @@ def routers(page, c):
     page.shows("it errs hardly more than the best one", -np.diff(c.error_rates.mean(axis=1)) < 0.01)
     page.shows("A smaller gap makes it err more", np.diff(c.error_rates[..., 0].mean(axis=1)) > 0)
 
-    *_, fair, at_cost = drawn(c.explorer)[0]
-    page.shows("the fair model wins even at equal cost", fair.y < at_cost.y)
-    *_, fair, at_cost = drawn(c.explorer, P=2000)[0]
-    page.shows("the experts at equal cost overtake it", at_cost.y < fair.y)
+    plain, _, fair, at_cost = drawn(c.explorer)[0]
+    page.shows("the experts at equal cost beat both dense models", at_cost.y < np.minimum(plain.y, fair.y))
+    plain, *_, at_cost = drawn(c.explorer, delta=0.01, P=60)[0]
+    page.says("it does so at a disagreement of #% too", 0.01)
+    page.shows("With the fewest examples, it does so", plain.y < at_cost.y)
     plain, *_, at_cost = drawn(c.explorer, delta=0.0001, P=2000)[0]
     page.shows("even the plain model beats them", plain.y < at_cost.y)
 
@@ -231,6 +234,8 @@ def images(page, c):
         for risk in ("forecast", "mse", "hindsight")
     )
     page.shows("would change none of these verdicts", hindsight * measured > 0)
+    scatter = max(ratio.sel(risk="mse").std("trial", ddof=1).max() for ratio in c.ratios.values())
+    page.says("have standard errors under #%", Up(scatter / np.sqrt(lead.size)))
     wrong = forecast * measured < 0
     page.says("in # of these # contests", np.sum(~wrong), wrong.size)
     page.says(
