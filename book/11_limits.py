@@ -517,8 +517,8 @@ draw_worlds()
 # heavy-tailed brightness (right). The gap is widest at a small ridge. One model of 200 features on 100
 # examples.
 #
-# The cure is to tame the tails before drawing features, and to test the forecast. [Chapter
-# 10](10_your_data.ipynb) does both for your own data.
+# To keep the forecast, tame the tails before drawing features. Otherwise measure the error, as [chapter
+# 10](10_your_data.ipynb) does for your own data.
 #
 # ## Beyond random features
 #

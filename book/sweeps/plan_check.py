@@ -46,7 +46,9 @@ def measure(X: pd.DataFrame, y: pd.Series, trial: int) -> xr.Dataset:
     plan = rfe.plan(X.iloc[train], y.iloc[train], budget=budget, check=True, seed=rng.integers(2**31))
     models = [plan.estimator(K).fit(X.iloc[train], y.iloc[train]) for K in plan["K"]]
     held_out = [np.mean((model.predict(X.iloc[test]) - y.iloc[test]) ** 2) for model in models]
-    columns = plan.set_index("K")[["risk", "std_error", "loo_risk", "agrees"]].assign(held_out=held_out)
+    columns = plan.set_index("K")[["risk", "std_error", "theory_risk", "loo_risk", "agrees"]].assign(
+        held_out=held_out
+    )
     return columns.to_xarray().assign(baseline=plan.baseline, recommended_K=plan.recommended_K)
 
 
@@ -55,7 +57,7 @@ by_table = [xr.concat([measure(X, y, trial) for trial in trials], "trial") for X
 result = xr.concat(by_table, "table").assign_coords(table=tables, trial=trials).transpose("trial", ...)
 
 # %% [markdown]
-# The mean forecast beside the held-out error. `rfe sweep` skips this cell.
+# The plan's figures beside the held-out error. `rfe sweep` skips this cell.
 
 # %% tags=["skip-in-sweep"]
 from rfe_utils import plotting
@@ -63,7 +65,8 @@ from rfe_utils import plotting
 axes = plotting.panels(len(tables), xscale="log", xlabel="members K", ylabel="mean squared error")
 for ax, name in zip(np.ravel(axes), tables, strict=True):
     mean = result.sel(table=name).mean("trial")
-    plotting.theory(ax, mean["K"], mean["risk"], marker="_", label="forecast")
+    plotting.theory(ax, mean["K"], mean["theory_risk"], marker="_", label="theory")
+    ax.plot(mean["K"], mean["risk"], "x", label="the plan's risk")
     ax.plot(mean["K"], mean["held_out"], "o", label="held out")
     plotting.plain_ticks(ax.xaxis, [1], base=2)
     ax.legend(title=name)

@@ -14,10 +14,12 @@
 #
 # Each trial splits a table into folds at random. For each fold, `rfe.plan` sees the other rows, and what it
 # recommends is trained on them and tested on the fold. The error is the error rate for classes, and otherwise
-# the mean squared error. Chapter 10 shows the result.
+# the mean squared error. A table of over `most_rows` rows needs no second shuffle, so the first trials test one of
+# its folds each. Chapter 10 shows the result.
 
 # %%
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -27,12 +29,15 @@ from sklearn.datasets import load_iris
 
 import rfe_utils as rfe
 
+warnings.filterwarnings("ignore", category=UserWarning)  # of labels that a fold lacks
+
 # %% tags=["parameters"]
 # Each is a file in RFE_DATA/tables and its target, then "classes" and "no-header" if they apply.
 tables: list[str] = ["iris"]  # but this one is scikit-learn's
 budget: int = 64
 sample_size: int = 100
 folds: int = 5
+most_rows: int = 4000
 seed: int = 0
 trials: list[int] = [0, 1]
 
@@ -53,20 +58,26 @@ def one_fold(X: pd.DataFrame, y: pd.Series, classes: bool, test: np.ndarray, pla
     )
     model = plan.classifier() if classes else plan.estimator()
     guess, truth = model.fit(X[~test], y[~test]).predict(X[test]), y[test].to_numpy()
+    row = plan.row(model.K)
     return {
-        "forecast": plan.set_index("K").loc[model.K, "error_rate" if classes else "risk"],
+        "forecast": row["error_rate" if classes else "risk"],
+        "theory": np.nan if classes else row["theory_risk"],
         "held_out": np.mean(guess != truth if classes else (guess - truth) ** 2),
         "baseline": plan.baseline_error_rate if classes else plan.baseline,
         "recommended_K": model.K,
         "warned": any(note.startswith("Warning") for note in plan.notes),
+        "named": len(plan.held_out),
     }
 
 
 def measure(X: pd.DataFrame, y: pd.Series, classes: bool, trial: int) -> xr.Dataset:
-    rng = np.random.default_rng([seed, trial])
+    is_large = len(y) > most_rows
+    rng = np.random.default_rng([seed, 0 if is_large else trial])
     fold, seeds = rng.permutation(len(y)) % folds, rng.integers(2**31, size=folds)
-    rows = [one_fold(X, y, classes, fold == i, seeds[i]) for i in range(folds)]
-    return pd.DataFrame(rows).rename_axis("fold").to_xarray()
+    tested = [i for i in range(folds) if i == trial or not is_large]
+    rows = [one_fold(X, y, classes, fold == i, seeds[i]) for i in tested]
+    names = ["forecast", "theory", "held_out", "baseline", "recommended_K", "warned", "named"]
+    return pd.DataFrame(rows, tested, names, float).reindex(range(folds)).rename_axis("fold").to_xarray()
 
 
 # %%

@@ -16,8 +16,19 @@ from .._tables.reading import Obstacles
 from .._tables.wording import flags, in_terminal, quoted
 
 _READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
-_PLANNING = ("budget", "K", "tolerance", "check", "sample_size", "seed", "classes", "features", "keep")
-_PLANNING += ("groups", "time")
+_PLANNING = (
+    "budget",
+    "K",
+    "tolerance",
+    "check",
+    "sample_size",
+    "seed",
+    "classes",
+    "features",
+    "keep",
+    "groups",
+    "time",
+)
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 

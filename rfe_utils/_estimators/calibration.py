@@ -10,7 +10,6 @@ from .._checks import Array
 _MOST_SCORES = 200_000
 _LEVELS = 0.1, 0.5, 0.9
 _LEAST_SLOPE = 0.01  # so that a higher score always means a higher probability
-_STIFFNESS = 0.1
 
 
 def ramps(scores: Array, knots: Array) -> Array:
@@ -27,10 +26,11 @@ def calibration(scores: Array, codes: NDArray, weights: Array) -> tuple[Array, A
     is_right = np.eye(classes, dtype=bool)[codes]
     ends = scores[is_right], np.where(is_right, -np.inf, scores).max(axis=1)
     knots = np.unique([np.quantile(end, _LEVELS, weights=weights, method="inverted_cdf") for end in ends])
-    # A rare class's scores vary little beside the distance between classes, so that is not the unit.
+    # A rare class's scores vary little, and far from the common one's. So the long stretch between the two
+    # has its own unit.
     deviations = scores - np.average(scores, axis=0, weights=weights)
-    unit = np.sqrt(np.average(deviations**2, axis=0, weights=weights).mean()) or 1.0
-    terms = ramps(scores, knots)
+    spread = np.sqrt(np.average(deviations**2, axis=0, weights=weights).mean()) or 1.0
+    terms, unit = ramps(scores, knots), np.maximum(spread, np.pad(np.diff(knots), 1) / 2)
     terms = (terms - terms.min(axis=(0, 1))) / unit
     # As in Platt's method, a row's label is not taken as certain, which keeps separable classes finite.
     wanted = (is_right * rows + 1 / classes) / (rows + 1)

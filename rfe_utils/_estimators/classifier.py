@@ -43,8 +43,8 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train the members on a label for each row, and calibrate their scores.
 
-        A row counts as `sample_weight` copies of it. For the calibration, one copy is left out if all the
-        weights are whole numbers, and otherwise the whole row.
+        A row counts as `sample_weight` copies of it. The calibration leaves out each row in turn or, if the
+        weights are whole numbers, as many of its copies as the lightest row has.
         """
         with self._all_or_nothing():
             table = self._training_table(X, y)
@@ -58,7 +58,9 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
             ridge = np.clip([self._ridge()], SMALLEST_RIDGE * weights.sum(), LARGEST_RIDGE * weights.sum())
             solved = members.solved(centred := one_hot - self.intercept_, ridge)
             self.weights_ = np.array([member.weights()[:, 0] for member in solved])
-            blocks = members.left_out(solved, centred, 1, None if (weights % 1).any() else weights)
+            are_counts = not (weights % 1).any()
+            weights = weights / (weights.min() if are_counts else weights.mean())
+            blocks = members.left_out(solved, centred, 1, weights if are_counts else None)
             scores = one_hot - np.vstack([residuals[:, 0].T for _, residuals in blocks])
             self._knots, self._slopes = calibration(scores, codes, weights)
         return self

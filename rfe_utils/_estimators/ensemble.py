@@ -94,7 +94,7 @@ class Ensemble(BaseEstimator):
         for note in self._schema.on_counters(table):
             warnings.warn(note, stacklevel=3)
         matrix = self._schema.matrix(table)
-        self._encoding = Encoding.of(matrix, self._schema, weights)
+        self._encoding = Encoding.of(matrix, self._schema, target, weights)
 
         inputs = partial(self._encoding.apply, matrix)
         members = Members.draw(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, member_operations
 from .._tables.wording import WARNING, counted, listing, rounded, spelled
-from .dependence import EQUAL_ROWS
+from .candidates import EQUAL_ROWS
 from .forecast import GAINS
 from .splits import Splits
 

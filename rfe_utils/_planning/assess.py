@@ -59,9 +59,9 @@ def assess(
     disagrees = (abs(forecast_at["risk"] - unbounded) > allowed).reindex(table.index, method="nearest")
     table[GAINS] = theory[GAINS].mask(disagrees)
 
-    how = {
+    how: dict[str, Any] = {
         "kind": holdout.kind,
-        "units": holdout.count,
+        "units": int(holdout.units.max()) + 1,
         "tested": int(losses.rows[0].sum()),
         "trained": trained,
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ Kind = Literal["rows", "groups", "time"]
 
 BLOCKS = 5  # into which the later half of the rows is cut
 _MOST_UNITS = 2_000
-_PERIOD = re.compile(r"(1[5-9]|20)\d\d\D")  # as 2020Q1 and 2001-02 begin
+_PERIOD = re.compile(
+    r"([QH]\d\W?)?((?:1[5-9]|20)\d\d)(\W?[QHMW]\d\d?|\W\d{1,4})?", re.IGNORECASE
+)  # 2020Q1, 2001-02
 
 
 class Holdout(NamedTuple):
@@ -53,10 +56,6 @@ class Holdout(NamedTuple):
         blocks[times.isna()] = -1
         return cls("time", np.unique(blocks, return_inverse=True)[1] - 1)
 
-    @property
-    def count(self) -> int:
-        return int(self.units.max()) + 1
-
     def folds(self, most: int) -> Iterator[tuple[NDArray, NDArray]]:
         """The rows to train on, and the rows to predict."""
         fold = self.units if self.kind == "time" else self.units % most
@@ -70,7 +69,9 @@ def as_times(column: pd.Series) -> pd.Series | None:
         return pd.Series(dates.days(column))
     if kind_of(column) == "numbers":
         return pd.Series(column.to_numpy(float, na_value=np.nan))
-    codes, labels = pd.factorize(column.astype(object), sort=True)
-    are_periods = all(_PERIOD.match(label) and len(label) == len(labels[0]) for label in labels)
-    in_letters = any(re.search("[a-z]{2}", label, re.IGNORECASE) for label in labels)
-    return pd.Series(codes).mask(codes < 0) if are_periods and not in_letters else None
+    codes, labels = pd.factorize(column.astype(object))
+    periods = list(takewhile(bool, map(_PERIOD.fullmatch, labels)))
+    if len(periods) < len(labels):
+        return None
+    parts = [(each[2], re.sub(r"\D", "", each[1] or each[3] or "0")) for each in periods if each]
+    return pd.Series(np.array([*(int(year) * 10_000 + int(part) for year, part in parts), np.nan])[codes])

@@ -10,6 +10,7 @@ from .._tables.wording import WARNING, listing
 from .prepared import Prepared
 
 _GIVEN_AWAY = 0.02  # the share of the target's disorder that one input may leave
+_MONOTONE = 0.95
 _EXACT = 1e-4  # the share of its variance that a linear mix of inputs may leave
 
 
@@ -25,11 +26,18 @@ def leaks(table: Prepared, target: Array, classes: bool, rows: NDArray) -> list[
         column = sample.iloc[:, j]
         if j in numeric and (column == y).all():
             found.append(f"Column {listing([column.name])} equals the target, so it gives it away. {advice}")
-        elif len(used) > 1 and _disorder(column.to_numpy(), scale, classes) < _GIVEN_AWAY:
+        elif len(used) > 1 and _decides(column.to_numpy(), table.schema.kinds[j], scale, classes):
             found.append(f"Column {listing([column.name])} alone gives the target away. {advice}")
     if not any(advice in text for text in found) and (mix := _exact_mix(sample.iloc[:, numeric], y)):
         found.append(f"A weighted sum of {listing(mix)} gives the target away. {advice}")
     return [WARNING + text for text in found]
+
+
+def _decides(column: Array, kind: str, y: Array, classes: bool) -> bool:
+    """A smooth series is a function of its time, but no leak. So a number must be monotone in the target."""
+    if kind == "dates" or not _disorder(column, y, classes) < _GIVEN_AWAY:
+        return False
+    return classes or kind == "labels" or abs(pd.Series(column).corr(pd.Series(y), "spearman")) > _MONOTONE
 
 
 def _disorder(column: Array, y: Array, classes: bool) -> float:

@@ -93,7 +93,8 @@ def subtract(
     losses: Losses, split: int, problem: Problem, members: Members, ridges: Array, folds: Folds
 ) -> None:
     """Take each fold's part from the Gram matrices of all rows."""
-    Y, N, whole = _with_ones(problem.target), members.parameters.shape[1], []
+    Y, N = _with_ones(problem.target), members.parameters.shape[1]
+    whole: list[tuple[Array, Array]] = []
     for train, test in folds:
         if len(train) < N:
             weights = members.on(train).train(Y[train], ridges)

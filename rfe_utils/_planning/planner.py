@@ -18,7 +18,8 @@ from .._tables.target import read_target
 from .._tables.wording import spelled
 from . import notes, trials
 from .assess import assess
-from .dependence import EQUAL_ROWS, equal_rows, held_out
+from .candidates import EQUAL_ROWS, equal_rows
+from .dependence import held_out
 from .forecast import sample_size_for
 from .holdout import Holdout
 from .leaks import leaks
@@ -104,10 +105,14 @@ def plan(
         said.insert(0, notes.on_rows(len(column.known), len(column.values)))
         typed, labels = typed[column.known], None if labels is None else labels[column.known]
     keep = (keep,) if isinstance(keep, str) else tuple(keep)
-    table = Prepared.of(typed, keep, () if labels is None or name is None or groups is None else (name,))
-    _require_something_to_learn(table, column.values)
+    _require_a_target(column.values)
     codes, names = column.classes() if (column.is_classes if classes is None else classes) else (None, [])
     target = column.quantity()[:, None] if codes is None or len(names) == 2 else np.eye(len(names))[codes]
+    # A column that counts the days is an input like any date, but one that names the groups is none.
+    own = () if labels is None or name is None else (name,)
+    keep, ignore = (keep, own) if time is None else (tuple(dict.fromkeys(keep + own)), ())
+    table = Prepared.of(typed, target, keep, ignore)
+    _require_inputs(table)
     P, D = len(target), table.encoding.dimension
     require_memory(P, splits[-1][1], splits[-1][0], D, target.shape[1])
     said += notes.on_target(column, codes, names, classes is None) + notes.on_columns(table)
@@ -187,13 +192,18 @@ def _require_name(features: str) -> None:
         raise ValueError(f"{error} A plan can also choose, with {spelled(features='best')}.") from None
 
 
-def _require_something_to_learn(table: Prepared, target: Array) -> None:
+def _require_a_target(target: Array) -> None:
     if len(target) < FEWEST_ROWS:
         raise ValueError(f"A plan needs at least {FEWEST_ROWS} rows, but there are {len(target)}.")
     if np.ptp(target) == 0:
         raise ValueError("The target is constant, so there is nothing to predict. Is it the right column?")
     if not 1e-100 < np.ptp(target) < 1e100:
         raise ValueError(f"The target spans {np.ptp(target):g}, too extreme to square. Change its units.")
+
+
+def _require_inputs(table: Prepared) -> None:
+    if table.ignore and not table.schema.kinds:
+        raise ValueError("The column of groups is no input, and there is no other to predict from.")
     if not table.encoding.varies.any():
         counters = table.schema.on_counters(table.frame)
         raise ValueError(

@@ -28,10 +28,12 @@ class Prepared(NamedTuple):
     ignore: Names
 
     @classmethod
-    def of(cls, table: Table, keep: Names, ignore: Names) -> "Prepared":
+    def of(cls, table: Table, target: Array, keep: Names, ignore: Names) -> "Prepared":
         schema = Schema.of(table, keep, ignore)
         matrix = schema.matrix(table)
-        return cls(pd.DataFrame(table, copy=False), schema, matrix, Encoding.of(matrix, schema), keep, ignore)
+        return cls(
+            pd.DataFrame(table, copy=False), schema, matrix, Encoding.of(matrix, schema, target), keep, ignore
+        )
 
     def inputs(self, rows: NDArray) -> Array:
         return self.encoding.apply(self.matrix, rows)
@@ -48,7 +50,9 @@ class Problem(NamedTuple):
 
     def on(self, rows: NDArray) -> "Problem":
         """Some of the rows, prepared afresh, as an estimator would prepare them."""
-        table = Prepared.of(self.table.frame.iloc[rows], self.table.keep, self.table.ignore)
+        table = Prepared.of(
+            self.table.frame.iloc[rows], self.target[rows], self.table.keep, self.table.ignore
+        )
         codes = None if self.codes is None else self.codes[rows]
         return self._replace(table=table, target=self.target[rows], codes=codes)
 

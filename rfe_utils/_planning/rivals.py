@@ -22,7 +22,7 @@ _MOST_IN_A_TREE = 10_000  # rows
 
 def rivals(problem: Problem, holdout: Holdout, notes: list[str]) -> dict[str, float]:
     table, codes, P = problem.table, problem.codes, len(problem.target)
-    encoding = Encoding.of(table.matrix, table.schema, shrink=False)
+    encoding = Encoding.of(table.matrix, table.schema, problem.target, shrink=False)
     size = min(P, _MOST_ROWS, max(_ENOUGH_TESTED, int(_MOST_CELLS / encoding.dimension)))
     rows = np.random.default_rng(problem.seed).choice(P, size, replace=False)
     if size < P:

@@ -31,7 +31,12 @@ def errors_by_features(problem: Problem, holdout: Holdout, budget: int) -> dict[
 def explained_in_logarithm(problem: Problem, holdout: Holdout, budget: int, explained: float) -> float | None:
     """The share of the variance of a skewed target's logarithm that is explained, if that is much more."""
     target = problem.target
-    if problem.codes is not None or target.min() < 0 or explained > 0.5 or skew(target[:, 0]) < _SKEWED:
+    if (
+        problem.codes is not None
+        or target.min() < 0
+        or explained > 0.5
+        or skew(target[:, 0] / target.max()) < _SKEWED
+    ):
         return None
     logarithm = np.log(target) if target.min() > 0 else np.log1p(target)
     few, holdout = _at_most(problem._replace(target=logarithm), holdout)

@@ -10,6 +10,7 @@ from .measure import Losses
 
 _SAME_RISK = 1e-3
 _RESAMPLES = 200
+_RIVALS = 3  # standard errors
 
 
 class Tuned(NamedTuple):
@@ -29,34 +30,37 @@ def tuned(losses: Losses, seed: int, *, classes: bool = False) -> Tuned:
     """For the risk, or for the error rate.
 
     The lowest of many noisy errors is too low. To see by how much, the search is repeated on units drawn with
-    replacement: its choice then does worse on the real units than on those that chose it (Efron's optimism).
+    replacement, and judged on those that were not drawn (Tsamardinos, Greasidou and Borboudakis, 2018).
     """
     sums, rows = losses.mistakes if classes else losses.squared, losses.rows[0, 0]
     rng, units = np.random.default_rng(seed), np.flatnonzero(rows)
-    draws = [np.bincount(rng.choice(units, len(units)), minlength=len(rows)) for _ in range(_RESAMPLES)]
-    counts = np.vstack([rows > 0, *draws]).astype(float)  # the first is the table itself
-    shares = counts / (counts @ rows)[:, None]
-    errors, squared = (np.tensordot(shares, each, (1, 2)) for each in (sums, losses.squared))
+    drawn = np.array([np.bincount(rng.choice(units, len(units)), None, len(rows)) for _ in range(_RESAMPLES)])
 
-    scatter = np.sum((sums - errors[0][..., None] * rows) ** 2, axis=2) + classes  # a rate is never certain
-    std_error = np.sqrt(scatter * len(units) / max(len(units) - 1, 1)) / rows.sum()
-    splits, place = np.arange(len(sums)), _best_ridges(errors[0], squared[0], rows.sum(), classes)
-    best = np.argmin(errors[0, splits, place])
-    best = best, place[best]
+    def means(sums: Array, counts: NDArray) -> Array:
+        return np.tensordot(counts / np.maximum(counts @ rows, 1)[..., None], sums, (-1, 2))
+
+    errors, squared = means(sums, np.ones(len(rows))), means(losses.squared, np.ones(len(rows)))
+    scale = errors.max() or 1  # squares of squares could overflow
+    scatter = scale * np.linalg.norm((sums - errors[..., None] * rows) / scale, axis=2)
+    scatter = np.hypot(scatter, float(classes))  # with one more mistake, since a rate is never certain
+    std_error = scatter * np.sqrt(len(units) / max(len(units) - 1, 1)) / rows.sum()
+    splits, place = np.arange(len(sums)), _best_ridges(errors, squared, rows.sum(), classes)
+    best = (split := np.argmin(errors[splits, place])), place[split]
 
     # One wild row can rule a ridge out. A resample that lacks the row says nothing of the search that had it.
-    is_rival = errors[0] <= errors[0][best] + 2 * std_error[best]
-    places = _best_ridges(np.where(is_rival, errors, np.inf), squared, rows.sum(), classes)[..., None]
-    lowest = np.take_along_axis(np.where(is_rival, errors, np.inf), places, 2)[..., 0].argmin(axis=1)
-    luck, draw = errors[0] - errors, np.arange(len(errors))
-    gained = luck[draw, lowest, places[draw, lowest, 0]] - luck[:, *best]
-    return Tuned(place, errors[0, splits, place], std_error[splits, place], max(gained[1:].mean(), 0))
+    is_rival = errors <= errors[best] + _RIVALS * std_error[best]
+    inside = np.where(is_rival, means(sums, drawn), np.inf)
+    places = _best_ridges(inside, means(losses.squared, drawn), rows.sum(), classes)
+    chosen, draw = np.take_along_axis(inside, places[..., None], 2)[..., 0].argmin(axis=1), range(_RESAMPLES)
+    outside = means(sums, drawn == 0)
+    optimism = np.mean(outside[draw, chosen, places[draw, chosen]] - outside[:, *best])
+    return Tuned(place, errors[splits, place], std_error[splits, place], max(float(optimism), 0))
 
 
 def _best_ridges(errors: Array, squared: Array, rows: float, classes: bool) -> NDArray:
-    """The largest ridge that is as good as any. A count of mistakes is rough, so the squared error helps."""
+    """The largest ridge within a row's error of the best. Mistakes are a rough count, so the risk helps."""
     if classes:
         least = errors.min(axis=-1, keepdims=True)
         errors = np.where(errors <= least + np.sqrt(least / rows) / 4 + 1e-12, squared, np.inf)
-    is_good = errors <= (1 + _SAME_RISK) * errors.min(axis=-1, keepdims=True)
+    is_good = errors <= (1 + _SAME_RISK + 1 / rows) * errors.min(axis=-1, keepdims=True)
     return errors.shape[-1] - 1 - is_good[..., ::-1].argmax(axis=-1)

@@ -49,12 +49,13 @@ class Encoding:
         cls,
         X: Matrix,
         schema: Schema,
+        target: Array | None = None,
         weights: Array | None = None,
         *,
         fence: bool = True,
         shrink: bool = True,
     ) -> "Encoding":
-        """A row of weight w counts as w copies."""
+        """A row of weight w counts as w copies. The target only tells a stray from a real far value."""
         weights = np.ones(X.shape[0]) if weights is None else weights
         numeric = [j for j, kind in schema.kinds.items() if kind != "labels"]
         # Two categories need one indicator, so that yes/no is the same as 1/0.
@@ -64,7 +65,7 @@ class Encoding:
         }
         encoding = cls(numeric, indicated, np.tile([[-np.inf], [np.inf]], len(numeric)))
         if fence and not issparse(X) and numeric:
-            encoding.fences = np.transpose([fences(X[:, j].astype(float)) for j in numeric])
+            encoding.fences = np.transpose([fences(X[:, j].astype(float), target) for j in numeric])
         encoding.strays = list(encoding.count_strays(X))
         lacking = sum(weights[at] @ np.isnan(encoding._numbers(_dense(X, at))) for at in row_blocks(*X.shape))
         encoding.gaps = np.compress(lacking >= RARE, numeric).tolist()
@@ -91,7 +92,8 @@ class Encoding:
 
     def count_strays(self, X: Matrix) -> dict[int, int]:
         """By column, where there are any."""
-        counts = sum(self._are_strays(_dense(X, at)[:, self.numeric]).sum(0) for at in row_blocks(*X.shape))
+        blocks = (_dense(X, rows)[:, self.numeric] for rows in row_blocks(*X.shape))
+        counts = np.sum([self._are_strays(block).sum(axis=0) for block in blocks], axis=0)
         return {j: int(count) for j, count in zip(self.numeric, counts, strict=True) if count}
 
     def _are_strays(self, numbers: Array) -> NDArray:
@@ -145,7 +147,7 @@ def encode_table(
     """Prepare a table as :func:`plan` and :class:`RandomFeatureEnsemble` do.
 
     Give the result to :func:`estimate_task`, with a centred target, to forecast the estimator's error with
-    any features.
+    any features. Having no target, it takes a far value for a stray even where the target follows it.
 
     Args:
         X: An array, or a frame, whose text and `category` columns are categories.

@@ -7,27 +7,29 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from peers import cross_validated
+from peers import ridge_cv_on_every_member
 from timing import Row, agreement, timed
 
 import rfe_utils as rfe
 
 
 def plan() -> Iterator[Row]:
-    rng, K = np.random.default_rng(0), 2 ** np.arange(6)
-    X = rng.standard_normal((5000, 20))
-    y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.5 * rng.standard_normal(5000)
-    ours, table = timed(lambda: rfe.plan(X, y, budget=4096, K=K), 2)
-    theirs, errors = timed(lambda: cross_validated(X, y, 4096, K, np.logspace(-3, 3, 25)), 1)
-    # The folds train on four fifths of the rows, which raises their error by a few percent.
-    gap = agreement(table["risk"], errors.min(axis=1), 0.1)
-    peer = "five-fold cross-validation of 6 K × 25 ridges, one SVD a member"
-    yield "`rfe.plan`: 5,000 rows, M = 4096, 6 K", peer, ours, theirs, gap
+    for P, M in [(6000, 256), (20_000, 1024), (6000, 4096)]:
+        rng, repeats = np.random.default_rng(0), 5 if M == 256 else 1
+        X = rng.standard_normal((P, 20))
+        y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.5 * rng.standard_normal(P)
+        ours, table = timed(partial(rfe.plan, X, y, budget=M), repeats)
+        peer = partial(ridge_cv_on_every_member, X, y, M, table["K"], np.logspace(-3, 3, 25))
+        theirs, errors = timed(peer, repeats)
+        gap = agreement(table["risk"], errors.min(axis=1), 0.1)  # the two draw other features
+        assert theirs >= 2 * ours, f"the plan is only {theirs / ours:.1f} times as fast, where 2 is wanted"
+        job = f"`rfe.plan`: {P:,} rows, M = {M}, {len(table)} K"
+        yield job, "`RidgeCV` on every member, at 25 ridges", ours, theirs, gap
 
 
 def classes() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    for rows in (5000, 20_000):  # the whole table is the sample, and then a quarter of it
+    for rows in (5000, 20_000):
         X = rng.standard_normal((rows, 20))
         y = (X[:, :10] + X[:, 10:] ** 2 / 2 + rng.standard_normal((rows, 10)) / 2).argmax(axis=1)
         ours, _ = timed(partial(rfe.plan, X, y, budget=1024, classes=True), 2)

@@ -61,7 +61,7 @@ def growth_table() -> Iterator[str]:
         ("ReLU trial, P = 8192", "M", 1024, lambda M: relu(8192, M), "M² to M³"),
         ("Gaussian trial, N = 1000", "modes", 30_000, gaussian, "linear"),
         ("`RandomFeatureEnsemble`, M = 1024", "P", 50_000, estimator, "linear"),
-        ("`rfe.plan`, 100 columns, M = 4096", "rows", 10_000, plan, "constant, by subsampling"),
+        ("`rfe.plan`, 100 columns, M = 4096", "rows", 10_000, plan, "linear, up to the limit on operations"),
     ]:
         (seconds, peak), (seconds_10, peak_10) = cost(make(size)), cost(make(10 * size))
         sizes = f"{name}: {size:,} → {10 * size:,}"

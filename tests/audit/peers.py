@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.optimize import bisect
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.preprocessing import scale
 
 
@@ -61,13 +60,14 @@ def plain_gaussian_trial(task, P, pool) -> Callable[[int], float]:
     return risk
 
 
-def cross_validated(X, y, M, members, ridges) -> np.ndarray:
-    """The five-fold error, with shape (ensemble, ridge), on features computed once."""
+def ridge_cv_on_every_member(X, y, M, members, ridges) -> np.ndarray:
+    """The leave-one-out error, with shape (ensemble, ridge), on features computed once."""
     inputs, y = np.c_[scale(X), np.ones(len(X))], y - y.mean()
     directions = np.random.default_rng(0).normal(0, np.sqrt(2 / inputs.shape[1]), (inputs.shape[1], M))
-    features, errors = np.maximum(inputs @ directions, 0), np.zeros((len(members), ridges.size))
-    for train, test in KFold(5).split(features):
-        for row, K in zip(errors, members, strict=True):
-            total = sum(member_scores(features[train], y[train], features[test], K, ridges))
-            row += np.mean((total / K - y[test, None]) ** 2, axis=0) / 5
-    return errors
+    features, errors = np.maximum(inputs @ directions, 0), []
+    # With a scorer, RidgeCV keeps each row's left-out prediction, which an ensemble needs, and not its error.
+    model = RidgeCV(ridges, fit_intercept=False, scoring="neg_mean_squared_error", store_cv_results=True)
+    for K in members:
+        total = sum(model.fit(F / np.sqrt(M // K), y).cv_results_ for F in np.split(features, K, axis=1))
+        errors.append(np.mean((total / K - y[:, None]) ** 2, axis=0))
+    return np.array(errors)

@@ -37,7 +37,26 @@ def test_json_is_strict_and_holds_the_rows_of_plan(run):
     assert status == 0 and "unnamed index" in err
     assert rows[0]["gain_2x_data"] is None and type(rows[0]["K"]) is int and type(rows[0]["agrees"]) is bool
     expected = rfe.plan(TABLE.drop(columns="y"), TABLE["y"], budget=128, check=True, seed=3)
-    pd.testing.assert_frame_equal(pd.DataFrame(rows), pd.DataFrame(expected))
+    pd.testing.assert_frame_equal(pd.DataFrame(rows)[list(expected)], pd.DataFrame(expected))
+    (chosen,) = [row for row in rows if row["recommended"]]
+    assert (chosen["K"], chosen["held_out"]) == (expected.recommended_K, {})
+    assert (
+        chosen["rivals"] == pytest.approx(expected.rivals) and chosen["low"] < chosen["risk"] < chosen["high"]
+    )
+    assert chosen["advice"][0].startswith("Recommended") and "unnamed index" in " ".join(chosen["notes"])
+
+
+def test_the_flag_that_a_plan_suggests_plans_for_new_groups_and_its_code_ignores_them(tmp_path, capsys):
+    shop = np.arange(80) % 10
+    TABLE.assign(shop=[f"s{i}" for i in shop], y=TABLE["a"] + 3 * np.sin(shop)).to_csv(
+        file := tmp_path / "t.csv"
+    )
+    command = ["plan", str(file), "--target", "y"]
+    assert main(command) == 0 and "add --groups shop" in " ".join(capsys.readouterr().out.split())
+    assert main([*command, "--groups", "shop"]) == 0
+    exec(capsys.readouterr().out.partition("in Python:")[2], made := {})
+    assert made["model"].K * made["model"].N == 1024
+    np.testing.assert_allclose(made["model"].predict(made["X"].assign(shop="s1")), made["predictions"])
 
 
 def test_text_and_flags(run):
@@ -91,7 +110,8 @@ def test_the_printed_code_trains_what_was_planned(run, flags, tmp_path, monkeypa
     reading = ["--categories", "kind", "--drop", "c", "--decimal", ",", "--seed", "4"]
     _, out, _ = run(*flags, *reading, "--report", str(tmp_path / "r.html"), table=table, sep=";", decimal=",")
     code = out.partition("in Python:\n\n")[2].strip()
-    assert code in unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
+    page = unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert code.replace(repr(str(tmp_path / "t.csv")), "'t.csv'") in page and tmp_path.name not in page
     monkeypatch.chdir("/")
     exec(code, made := {})
 

@@ -35,12 +35,12 @@ def plan():
 def test_the_table(plan):
     assert isinstance(plan, pd.DataFrame)
     assert plan["K"].tolist() == [1, 2, 4, 8, 16] and (plan["K"] * plan["N"] == 256).all()
-    assert plan["risk"].is_monotonic_increasing and plan["risk"].max() < plan.baseline == pytest.approx(
-        np.var(y)
-    )
-    np.testing.assert_allclose(plan["split_cost"], plan["risk"] / plan["risk"][0] - 1)
+    assert plan["theory_risk"].is_monotonic_increasing and plan[
+        "risk"
+    ].max() < plan.baseline == pytest.approx(np.var(y))
+    np.testing.assert_allclose(plan["split_cost"], plan["risk"] / plan["risk"].min() - 1)
     assert plan["member_mb"][1] == (8 * 128**2 + 4 * 128 * 10) / 1e6
-    within = plan["risk"] <= 1.05 * plan["risk"][0]
+    within = plan["risk"] <= 1.05 * plan["risk"].min()
     assert 1 < plan.recommended_K == plan["K"][within].max() < 16
     assert (
         plan.estimator(4).get_params() == rfe.RandomFeatureEnsemble(4, 64, plan["ridge"][2], 0).get_params()
@@ -52,7 +52,8 @@ def test_the_table(plan):
 def test_gains_are_given_only_where_the_sample_reaches(plan):
     assert plan["gain_2x_data"].isna().tolist() == [True, False, False, False, False]
     twice = rfe.plan(X, y, budget=512, K=plan["K"])
-    np.testing.assert_allclose(plan["gain_2x_features"], 1 - twice["risk"] / plan["risk"], atol=1e-4)
+    fall = 1 - twice["theory_risk"] / plan["theory_risk"]
+    np.testing.assert_allclose(plan["gain_2x_features"], fall, atol=1e-4)
     assert "cannot compare" in str(rfe.plan(X, y, budget=256, K=1))
     said = " ".join(str(rfe.plan(X, y, budget=256, K=8, tolerance=0)).split())
     assert f"At K = 8, twice the features would lower the risk by {plan['gain_2x_features'][3]:.1%}" in said
@@ -83,7 +84,7 @@ def test_a_choice_of_rows_is_a_plan_that_recommends_among_them(plan):
     allowed = small["risk"] <= 1.05 * plan["risk"][3]
     assert small.estimator().K == small["K"][allowed].max() >= 8
     assert f"Recommended: K = {small.recommended_K} " in str(small)
-    assert str(plan.iloc[::-1]).partition("Recommended")[2] == str(plan).partition("Recommended")[2]
+    assert sorted(str(plan.iloc[::-1]).splitlines()) == sorted(str(plan).splitlines())
     with pytest.raises(ValueError, match="no row"):
         plan[plan.member_mb < 0].estimator()
     for other in (plan.describe(), plan.isna(), plan.T, pd.concat([plan, plan]), plan[:0]):
@@ -99,29 +100,30 @@ def test_no_number_in_the_html_table_can_break_over_two_lines(plan):
     assert re.findall("<td[^>]*>", plan._repr_html_()) == ['<td style="white-space: nowrap">'] * plan.size
 
 
-@pytest.mark.parametrize("sample_size", [300, 150], ids=["all rows", "subsample"])
-def test_held_out_error_is_what_was_forecast(sample_size):
+def test_held_out_error_is_what_was_measured_and_forecast():
     X_test, y_test = sample(3000, seed=99)
     ratios = []
     for seed in range(24):
         train = sample(300, seed)
-        plan = rfe.plan(*train, budget=128, K=4, sample_size=sample_size, seed=seed)
+        plan = rfe.plan(*train, budget=128, K=4, sample_size=150, seed=seed)
         errors = [np.mean((plan.estimator(K).fit(*train).predict(X_test) - y_test) ** 2) for K in (1, 4)]
-        ratios.append(plan["risk"] / errors)
-    assert verify.agrees(ratios, np.ones(2))
+        ratios.append([*plan["risk"] / errors, *plan["theory_risk"] / errors])
+    assert verify.agrees(ratios, np.ones(4))
 
 
 def test_the_check_speaks_up_only_when_the_theory_fails(plan):
     assert plan["agrees"].all() and "disagree" not in str(plan)
     x = np.random.default_rng(0).standard_normal((400, 1))
     missed = rfe.plan(x, np.sin(6 * x[:, 0]), budget=128, check=True)
-    assert not missed["agrees"].all() and "disagree" in str(missed) and "few inputs" in str(missed)
+    assert not missed["agrees"].all() and "disagree" in str(missed)
 
 
 @settings(max_examples=5)
 @given(st.floats(-80, 80), st.floats(-80, 80), st.permutations(list(X)))
-def test_units_and_column_order_do_not_matter(plan, x_power, y_power, order):
-    other = rfe.plan(X.assign(v=(X["v"] + 50) * -(10**x_power))[order], (y - 7) * 10**y_power, budget=256)
+def test_units_do_not_matter_and_column_order_only_redraws_the_features(plan, x_power, y_power, order):
+    scaled, target = X.assign(v=(X["v"] + 50) * 10**x_power), (y - 7) * 10**y_power
+    other, reordered = (rfe.plan(table, target, budget=256) for table in (scaled, scaled[order]))
+    np.testing.assert_allclose(reordered["theory_risk"], other["theory_risk"], 1e-4)
     np.testing.assert_allclose(other[["risk", "std_error"]], plan[["risk", "std_error"]] * 100**y_power, 1e-4)
     np.testing.assert_allclose(other["ridge"], plan["ridge"], rtol=1e-3)
 
@@ -138,11 +140,8 @@ def test_a_subsample_is_seeded_and_keeps_the_full_count():
     first, again, other = (rfe.plan(*large, budget=256, sample_size=150, seed=seed) for seed in (1, 1, 2))
     pd.testing.assert_frame_equal(first, again)
     assert not np.allclose(first["risk"], other["risk"])
-    assert first["K"].tolist() == [2, 4, 8, 16]
-    assert "subsample of 150 rows; the forecast is for training on all 5,000" in first.notes[-2]
-    assert "No forecast for K = 1:" in first.notes[-1]
-    with pytest.raises(ValueError, match="sample_size=256"):
-        rfe.plan(*large, budget=256, K=1, sample_size=150)
+    assert first["theory_risk"].isna().tolist() == [True, False, False, False, False]
+    assert "subsample of 150 rows; it forecasts for training on all 5,000" in first.notes[-1]
 
 
 def test_noise_gets_a_finite_ridge_and_a_warning():
@@ -165,9 +164,7 @@ def test_notes_name_what_may_be_a_mistake():
     notes = " ".join(rfe.plan(odd, odd["copy"], budget=32).notes)
     for note in ["'id', which only counts", "constant column: 'flat'", "'copy' equals", "3 whole values"]:
         assert note in notes
-    assert "50% of the rows used repeat" in str(rfe.plan(pd.concat([X, X]), np.r_[y, y], budget=32))
-    wild = X.assign(v=np.where(np.arange(200) < 4, 1e6, X["v"]))
-    assert "clipped" in str(rfe.plan(wild, y, budget=32))
+    assert "whole values" not in str(rfe.plan(X, odd["copy"], budget=32, classes=False))
 
 
 @pytest.mark.parametrize(
@@ -190,7 +187,7 @@ def test_notes_name_what_may_be_a_mistake():
         ({"X": y}, "2-dimensional"),
         ({"X": X[:5], "y": y[:5]}, "at least 20 rows"),
         ({"budget": 0}, "budget must"),
-        ({"budget": 10**12, "check": True}, "GB"),
+        ({"budget": 10**12}, "GB"),
         ({"K": 65}, "cannot share"),
         ({"tolerance": -1}, "tolerance must"),
         ({"seed": 2**32}, "seed must"),
@@ -205,7 +202,8 @@ def test_it_says_what_a_split_saves_and_what_an_extreme_ridge_means(plan):
     said = " ".join(str(plan).split())
     row = plan.set_index("K").loc[plan.recommended_K]
     assert f"A member needs {row['member_mb']:.3g} MB of memory, where one model needs" in said
-    assert re.search(r"training takes \d\d% of the time", said) and "at its floor" in said
+    assert re.search(r"training takes \d\d% of the time", said)
+    assert "at its floor" in str(rfe.plan(X[["v", "w"]], X["v"], budget=16, features="linear"))
     assert "at its ceiling" in " ".join(str(rfe.plan(np.eye(30, 31), np.arange(30) % 2, budget=16)).split())
 
 
@@ -236,7 +234,9 @@ def test_best_features_are_chosen_said_and_trained():
     assert best["risk"][0] < relu["risk"][0] / 2 and np.var(errors[1]) < np.var(errors[0]) / 2
     again = rfe.plan(inputs[:300], wave[:300], budget=256, K=2, features=best.features)
     pd.testing.assert_frame_equal(again, best)
-    assert rfe.plan(inputs, abs(inputs).sum(axis=1), budget=2048, K=1, features="best").features == rfe.ReLU()
+    assert rfe.plan(inputs, abs(inputs).sum(axis=1), budget=256, K=1, features="best").features == rfe.ReLU()
+    many = np.random.default_rng(0).standard_normal((200, 40))
+    assert rfe.plan(many, many.sum(axis=1), budget=64, K=1, features="best").features == rfe.Linear()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import runpy
 
+import numpy as np
 import pytest
 import xarray as xr
 
@@ -65,3 +66,56 @@ def test_tidy_tables_keep_their_stored_plans(table):
     notebook["measure"].__globals__.update(stored.attrs["parameters"])
     fresh = notebook["measure"](*notebook["load"](table), 3)
     xr.testing.assert_allclose(fresh, stored.sel(table=table, trial=3, drop=True), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "arguments"),
+    [("rows", {"table": "ChickWeight"}, None), ("ranges", {"groups": 5, "offset": 0.4}, (3, 5, 0.4))],
+)
+def test_the_stored_sweeps_of_dependent_rows_are_what_the_code_gives(name, stored, arguments):
+    sweep = parameter_files.read_sweep(SOURCE / f"book/sweeps/tables/plan-{name}.yml")
+    result = rfe.load_result(SOURCE / f"book/results/plan-{name}.nc")
+    assert (result.attrs["parameters"], result.attrs["notebook_sha256"]) == (
+        sweep.parameters,
+        sweep.notebook.sha256,
+    )
+    if not arguments:
+        require("dependent/ChickWeight.csv")
+    notebook = runpy.run_path(SOURCE / f"book/sweeps/plan_{name}.py")
+    notebook["measure"].__globals__.update(sweep.parameters)
+    fresh = notebook["measure"](*arguments or (*notebook["load"](sweep.parameters["tables"][1]), 3))
+    for figure, value in result.sel(**stored, trial=3).items():
+        np.testing.assert_allclose(fresh[figure], value, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "drop", "column"),
+    [
+        ("Guns", "violent", ["murder", "robbery"], "state"),
+        ("economics", "unemploy", [], "date"),
+        ("bikes", "rides", [], "date"),
+    ],
+)
+def test_by_default_a_plan_names_the_column_that_doubles_the_error(file, target, drop, column):
+    require(path := f"dependent/{file}.csv")
+    plan = rfe.plan(*rfe.read_table(FOLDER / path, target, drop=drop)[:2], budget=256)
+    assert plan.held_out[column] > 2 * plan.row(plan.recommended_K)["risk"]
+
+
+def test_a_percentage_is_predicted_within_its_bounds_and_as_well_as_planned():
+    require("dependent/k401k.csv")
+    X, y, _ = rfe.read_table(FOLDER / "dependent/k401k.csv", "prate")
+    test = np.arange(len(y)) % 4 == 0
+    plan = rfe.plan(X[~test], y[~test])
+    predicted = plan.estimator().fit(X[~test], y[~test]).predict(X[test])
+    errors = (predicted - y[test]) ** 2
+    error, std_error, _, _ = plan.errors().loc[plan.recommended_K]
+    assert predicted.min() >= 0 and predicted.max() == 100
+    assert abs(errors.mean() - error) < 2 * np.hypot(std_error, errors.sem())
+
+
+def test_insurance_losses_are_never_negative_and_their_logarithm_is_suggested():
+    require("dependent/AutoBi.csv")
+    X, y, _ = rfe.read_table(FOLDER / "dependent/AutoBi.csv", "LOSS")
+    assert "log(y)" in str(rfe.plan(X, y, budget=64))
+    assert rfe.RandomFeatureEnsemble(random_state=0).fit(X, y).predict(X).min() == 0

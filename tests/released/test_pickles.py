@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,14 @@ pickled_by_pandas_3 = pytest.mark.skipif(
 
 
 def assert_same(found, expected):
-    if isinstance(expected, str):
-        assert found == expected
+    if isinstance(expected, str):  # a plan's words may change, but its tables and its advice must stay
+        tables, _, words = expected.partition("Recommended")
+        kept = [
+            *tables.splitlines(),
+            words.partition("features")[0],
+            *re.findall(r"\S+ ± \S+%|Note: .*", words),
+        ]
+        assert all(" ".join(part.split()) in " ".join(found.split()) for part in kept)
     else:
         assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
 

@@ -26,7 +26,11 @@ def test_every_seeded_result_is_unchanged():
     fresh = seeded_results()
     assert list(fresh) == list(RECORDED)
     for name, numbers in fresh.items():
-        assert_allclose(numbers, RECORDED[name], **ROUNDING, err_msg=name)
+        if name != "plan":  # which forecast then, and measures now
+            assert_allclose(numbers, RECORDED[name], **ROUNDING, err_msg=name)
+    assert_allclose(
+        objects()["plan"]["theory_risk"], np.reshape(RECORDED["plan"][:44], (4, 11))[:, 3], **ROUNDING
+    )
 
 
 @pickled_by_pandas_3

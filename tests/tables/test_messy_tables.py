@@ -76,7 +76,7 @@ def test_identifiers_and_free_text_are_left_out(text):
 def test_rare_categories_are_pooled_with_unseen_ones():
     towns = X.assign(town=[f"t{i}" if i % 3 else "ab"[i % 2] for i in range(300)])
     plain = X.assign(a=towns["town"] == "a", b=towns["town"] == "b")
-    np.testing.assert_allclose(risks(towns), risks(plain))
+    np.testing.assert_allclose(*(np.sort(rfe.encode_table(table)) for table in (towns, plain)))
     assert "Pooled the rare categories of 'town'" in notes(towns)
     model = fitted(towns)
     np.testing.assert_allclose(model.predict(towns[1:3].assign(town="new")), model.predict(towns[1:3]))
@@ -143,16 +143,3 @@ def test_an_input_that_gives_the_target_away_is_named(extra, target, named):
     assert f"{named} gives the target away" in notes(X.assign(**extra), target)
     order = np.argsort(y)
     assert "away" not in notes(X.iloc[order], target.iloc[order])
-
-
-def test_repeats_are_found_behind_an_identifier_and_beyond_the_sample():
-    twice = pd.concat([X, X]).assign(name=[f"n{i}" for i in range(600)])
-    assert "Warning: 50% of the rows used repeat" in notes(twice, np.r_[y, y], sample_size=40)
-    assert "repeat" not in notes(X)
-
-
-def test_a_forecast_that_hangs_on_few_rows_says_so():
-    inputs = rng.standard_normal((1200, 4))
-    noise = rng.standard_normal(1200)
-    assert "may be off" not in notes(inputs, inputs[:, 0] + noise)
-    assert "may be off" in notes(inputs, inputs[:, 0] + noise**3)

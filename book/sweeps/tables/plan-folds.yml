@@ -1,6 +1,6 @@
 # rfe.plan beside held-out error on 21 public tables, for chapter 10. book/reference/data.md says where they are.
 notebook: plan_folds
-trials: 12
+trials: 8
 trials_per_job: 1
 parameters:
   tables:
@@ -28,4 +28,5 @@ parameters:
   budget: 1024
   sample_size: 2000
   folds: 5
+  most_rows: 4000
   seed: 130

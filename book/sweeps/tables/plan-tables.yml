@@ -1,4 +1,4 @@
-# The forecasts of rfe.plan beside held-out error, for every split. It needs the tables in RFE_DATA/tables.
+# The figures of rfe.plan beside held-out error, for every split. It needs the tables in RFE_DATA/tables.
 notebook: plan_check
 trials: 20
 trials_per_job: 10

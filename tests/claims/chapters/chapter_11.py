@@ -256,7 +256,7 @@ def images(page, c):
 
     heavy = c.versions["log-normal brightness"]
     measured, predicted = c.measured_and_predicted(8 * heavy / np.linalg.norm(heavy, axis=1, keepdims=True))
-    page.shows("The cure is to tame the tails", measured.mean(axis=0) / predicted < c.spiky.mean())
+    page.shows("To keep the forecast, tame the tails", measured.mean(axis=0) / predicted < c.spiky.mean())
 
 
 def solutions(page, c):
