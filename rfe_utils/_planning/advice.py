@@ -7,6 +7,7 @@ from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, member_operatio
 from .._tables.wording import WARNING, counted, listing, rounded, spelled
 from .candidates import EQUAL_ROWS
 from .forecast import GAINS
+from .holdout import MOST_UNITS
 from .splits import Splits
 
 _MUCH_BETTER = 0.1
@@ -55,6 +56,7 @@ def _expectation(plan: Splits) -> str:
         text += f"{_written(plan, error)} ± {_written(plan, std_error, 2)} on more rows like these"
     else:
         units = counted(how["units"], "block" if how["kind"] == "time" else "group")
+        units += " or more" * (how["units"] == MOST_UNITS)
         text += (
             f"{_written(plan, error)} {_new_rows(how['name'], how['kind'])}. Measured on {units}, it "
             f"may lie anywhere from {_written(plan, low, 2)} to {_written(plan, high, 2)}"
@@ -85,10 +87,11 @@ def _new_rows(name: object, kind: str) -> str:
 def _little_gain(plan: Splits) -> str:
     how, (error, std_error, _, _) = plan.measurement, plan.errors().loc[plan.recommended_K]
     if "logarithm" in how:
+        formula, share = how["logarithm"]
         return (
             f"The target is skewed, and its logarithm is much easier to predict: these features explain "
-            f"{how['logarithm']:.0%} of its variance, against {max(1 - error / plan.baseline, 0):.0%}. "
-            f"If errors matter in proportion, plan for {'log(1 + y)' if how['has_zeros'] else 'log(y)'}."
+            f"{share:.0%} of its variance, against {max(1 - error / plan.baseline, 0):.0%}. "
+            f"If errors matter in proportion, plan for {formula}."
         )
     if plan.baseline_error_rate is None:
         is_little = error > plan.baseline - std_error

@@ -1,7 +1,5 @@
 """A plan's columns: measured where that is affordable, with the theory's forecast beside them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,6 +10,7 @@ from .forecast import GAINS, forecast
 from .holdout import Holdout
 from .measure import FOLDS, MOST_OPERATIONS, RIDGES, Losses, measure, operations, refit
 from .prepared import Problem, Split
+from .splits import Measurement
 from .tuning import tuned
 
 _TOLERATED = 0.1  # the theory disagrees if it is off by this share, and by two standard errors
@@ -21,8 +20,8 @@ _MOST_TESTED = 20_000  # rows, past the limit
 
 def assess(
     problem: Problem, holdout: Holdout, splits: list[Split], sample: NDArray, tolerance: float, check: bool
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table, and how it was measured."""
+) -> tuple[pd.DataFrame, Measurement, list[float]]:
+    """The table, how it was measured, and the risk and error rate of a constant guess."""
     (K, N), P = np.transpose(splits), len(problem.target)
     theory = forecast(problem, sample, K, N)
     ridges = P * RIDGES
@@ -54,24 +53,25 @@ def assess(
     table["theory_risk"] = theory["risk"]
 
     # The theory knows nothing of bounds on a prediction, so it is held to the error without them.
-    unbounded = losses.unbounded.sum(axis=2).min(axis=1) / losses.rows[0].sum()
+    tested = int(losses.rows[0].sum())
+    unbounded = losses.unbounded.sum(axis=2).min(axis=1) / tested
     allowed = np.maximum(2 * forecast_at["std_error"], _TOLERATED * unbounded) + rounding
     disagrees = (abs(forecast_at["risk"] - unbounded) > allowed).reindex(table.index, method="nearest")
     table[GAINS] = theory[GAINS].mask(disagrees)
 
-    how: dict[str, Any] = {
-        "kind": holdout.kind,
-        "units": int(holdout.units.max()) + 1,
-        "tested": int(losses.rows[0].sum()),
-        "trained": trained,
-    }
-    how |= {
-        "K": K[at].tolist(),
-        "disagreeing": table["K"][disagrees].tolist(),
-        "is_whole": bool(folds or check),
-    }
-    if holdout.kind != "rows":  # the last ridge predicts the mean, or the commonest class
-        how["constant"] = [each[0, -1].sum() / how["tested"] for each in (losses.squared, losses.mistakes)]
+    how = Measurement(
+        kind=holdout.kind,
+        units=int(holdout.units.max()) + 1,
+        tested=tested,
+        trained=trained,
+        K=K[at].tolist(),
+    )
+    how["disagreeing"], how["is_whole"] = table["K"][disagrees].tolist(), bool(folds or check)
+    # The last ridge predicts the mean, or the commonest class.
+    constant = [float(each[0, -1].sum() / tested) for each in (losses.squared, losses.mistakes)]
+    if holdout.kind == "rows":
+        commonest = P if problem.codes is None else np.bincount(problem.codes).max()
+        constant = [float(problem.target.var(axis=0).mean()), float(1 - commonest / P)]
     if problem.codes is not None:
         rates = tuned(losses, problem.seed, classes=True)
         table["error_rate"], table["class_ridge"] = pd.Series(rates.error, at), table["ridge"]
@@ -81,7 +81,7 @@ def assess(
         table["loo_risk"], table["agrees"] = best.measured, ~disagrees
         if problem.codes is not None:
             table["loo_error_rate"] = rates.measured
-    return table.reset_index(drop=True), how
+    return table.reset_index(drop=True), how, constant
 
 
 def _on_one_fold(problem: Problem, holdout: Holdout, split: Split, ridges: NDArray) -> tuple[Losses, int]:

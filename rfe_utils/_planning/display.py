@@ -67,7 +67,7 @@ def plain_notes(plan: Splits) -> list[str]:
 def html_tables(plan: Splits) -> str:
     shown = "".join(
         f"<p><b>{heading}</b></p>" * bool(heading)
-        + f'<div class="plan-table" style="overflow-x: auto" tabindex="0">{table}</div>'
+        + f'<div style="overflow-x: auto" tabindex="0">{table}</div>'
         + f"<p><small>{legend}</small></p>" * bool(legend)
         for heading, table, legend in _tables(plan, pd.DataFrame.to_html)
     )

@@ -16,7 +16,7 @@ from .._tables.wording import listing
 Kind = Literal["rows", "groups", "time"]
 
 BLOCKS = 5  # into which the later half of the rows is cut
-_MOST_UNITS = 2_000
+MOST_UNITS = 2_000
 _PERIOD = re.compile(
     r"([QH]\d\W?)?((?:1[5-9]|20)\d\d)(\W?[QHMW]\d\d?|\W\d{1,4})?", re.IGNORECASE
 )  # 2020Q1, 2001-02
@@ -30,7 +30,7 @@ class Holdout(NamedTuple):
 
     @classmethod
     def rows(cls, count: int, seed: int) -> "Holdout":
-        return cls("rows", np.random.default_rng(seed).permutation(count) % _MOST_UNITS)
+        return cls("rows", np.random.default_rng(seed).permutation(count) % MOST_UNITS)
 
     @classmethod
     def groups(cls, labels: pd.Series, seed: int) -> "Holdout":
@@ -39,7 +39,7 @@ class Holdout(NamedTuple):
         if not codes.any():
             raise ValueError(f"All rows are in one group of {listing([labels.name])}; there must be two.")
         sizes = np.bincount(codes) + np.random.default_rng(seed).random(codes.max() + 1)
-        return cls("groups", np.argsort(np.argsort(-sizes))[codes] % _MOST_UNITS)
+        return cls("groups", np.argsort(np.argsort(-sizes))[codes] % MOST_UNITS)
 
     @classmethod
     def time(cls, column: pd.Series) -> "Holdout":

@@ -131,10 +131,9 @@ def plan(
 
     n = min(P, sample_size or sample_size_for(budget, P))
     sample = np.sort(np.random.default_rng(seed).choice(P, n, replace=False))
-    columns, how = assess(problem, holdout, splits, sample, tolerance, check)
+    columns, how, (baseline, rate) = assess(problem, holdout, splits, sample, tolerance, check)
     result = Plan(columns)
-    commonest = 0 if codes is None else 1 - np.bincount(codes).max() / P
-    result.baseline, rate = map(float, how.pop("constant", [target.var(axis=0).mean(), commonest]))
+    result.baseline = baseline
     result.baseline_error_rate = None if codes is None else rate
     result.features, result.tolerance, result.seed, result.keep = problem.features, tolerance, seed, keep
     result.n_rows, result.n_sampled, result.n_inputs, result.n_classes = P, n, D, len(names)
@@ -152,17 +151,15 @@ def _try_recommended(result: Plan, problem: Problem, holdout: Holdout, budget: i
     """Add how it does on other kinds of new rows, and on the target's logarithm."""
     row, classes = result.row(result.recommended_K), problem.codes is not None
     explained = 1 - row["risk"] / result.baseline
-    if logarithm := trials.explained_in_logarithm(problem, holdout, budget, explained):
-        result.measurement |= {"logarithm": logarithm, "has_zeros": bool(problem.target.min() == 0)}
+    if logarithm := trials.easier_logarithm(problem, holdout, budget, explained):
+        result.measurement["logarithm"] = logarithm
     if holdout.kind == "rows":
         ridge, error = row[["class_ridge", "error_rate"] if classes else ["ridge", "risk"]]
         baseline = result.baseline_error_rate or result.baseline
         found = held_out(problem, (int(row["K"]), int(row["N"])), ridge, error, baseline)
         result.held_out = {name: error for name, (_, error) in found.items()}
-        result.measurement |= {
-            "kinds": {name: kind for name, (kind, _) in found.items()},
-            "tried": int(row["K"]),
-        }
+        result.measurement["kinds"] = {name: kind for name, (kind, _) in found.items()}
+        result.measurement["tried"] = result.recommended_K
 
 
 def _labels(frame: pd.DataFrame, groups: Any, time: Any) -> tuple[Any, Any]:

@@ -1,35 +1,32 @@
-"""Ranges that hold the true error 19 times in 20, even if it was measured on a few groups or blocks."""
+"""Ranges that hold the true error 19 times in 20, even if it was measured on a few rows, groups or blocks.
 
-from typing import Any
+The errors of a few rows share the luck of one fit, so each tells less than a new row would. Groups understate
+their scatter still more, since a few of them can all be mild by chance. The allowances for both come from
+simulations, and chapter 10 tests them on others.
+"""
 
 import pandas as pd
 from scipy import stats
 
+Range = tuple[pd.Series, pd.Series]
 
-def risk_range(risk: pd.Series, std_error: pd.Series, how: dict[str, Any]) -> tuple[pd.Series, pd.Series]:
-    """A mean of squares is near a χ² law, whose degrees of freedom follow from its standard error.
+_FEW_ROWS = 150
 
-    Groups understate their own scatter: their errors come from nearly the same model, and a few of them can
-    all be mild by chance. So they get half the freedom, and a few get half their number.
-    """
+
+def risk_range(risk: pd.Series, std_error: pd.Series, rows: float, groups: int | None) -> Range:
+    """A mean of squares is near a χ² law, whose degrees of freedom follow from its standard error."""
     freedom = 2 * (risk / std_error).fillna(1).clip(1, 1e6) ** 2
-    if how["kind"] == "rows":
-        freedom = (freedom * _independence(how)).clip(1)
+    if groups is None:
+        freedom = (freedom / (1 + _FEW_ROWS / rows)).clip(1)
     else:
-        freedom = (freedom / 2).clip(1, max(1, (how["units"] - 1) * max(0.5, how["units"] / 45)))
+        freedom = (freedom / 2).clip(1, max(1, (groups - 1) * max(0.5, groups / 45)))
     return risk * freedom / stats.chi2.ppf(0.975, freedom), risk * freedom / stats.chi2.ppf(0.025, freedom)
 
 
-def rate_range(rate: pd.Series, std_error: pd.Series, how: dict[str, Any]) -> tuple[pd.Series, pd.Series]:
-    """Student's, with half the freedom and twice the variance for groups, as for the risk."""
-    factor = (
-        2 / _independence(how) ** 0.25
-        if how["kind"] == "rows"
-        else 2**0.5 * stats.t.ppf(0.975, max(how["units"] - 1, 2) / 2)
-    )
+def rate_range(rate: pd.Series, std_error: pd.Series, rows: float, groups: int | None) -> Range:
+    """For groups it is Student's, with half the freedom and twice the variance."""
+    if groups is None:
+        factor = 2 * (1 + _FEW_ROWS / rows) ** 0.25
+    else:
+        factor = 2**0.5 * stats.t.ppf(0.975, max(groups - 1, 2) / 2)
     return (rate - factor * std_error).clip(0), (rate + factor * std_error).clip(upper=1)
-
-
-def _independence(how: dict[str, Any]) -> float:
-    """On a small table the rows' errors share the luck of one fit, so each tells less than a new row."""
-    return 1 - 150 / (150 + how.get("tested", float("inf")))

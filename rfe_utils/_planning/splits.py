@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from copy import copy
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from .. import pickles
 from .._estimators.classifier import RandomFeatureClassifier
 from .._estimators.regressor import RandomFeatureEnsemble
 from .._models.features import FeatureMap
+from .._tables.schema import Names
 from .._tables.wording import spelled
 from .ranges import rate_range, risk_range
 
@@ -27,6 +29,24 @@ COLUMNS = (
 _SAME_RATE = 1e-4  # error rates this close count as equal, which matters next to 0
 
 
+class Measurement(TypedDict, total=False):
+    """How a plan's figures were found. A plan of version 0.1.0 has only the first three."""
+
+    kind: str  # of what was held out: "rows", "groups" or "time"
+    ignore: Names  # the column of groups, which is no input
+    rate_errors: dict[int, float]  # the standard error of each K's error rate
+    name: Any  # of the column of groups or of time, or None
+    units: int  # groups, or blocks of time
+    tested: int  # rows
+    trained: int  # rows, at most
+    is_whole: bool  # whether every K was measured
+    K: list[int]  # those that were
+    disagreeing: list[int]  # those at which the theory misses
+    tried: int  # the K to which `held_out` belongs
+    kinds: dict[Any, str]  # "groups" or "time", for each column in `held_out`
+    logarithm: tuple[str, float]  # its formula, and the share of its variance that is explained
+
+
 class Splits(pd.DataFrame):
     """A row for each way to split the budget. :class:`Plan` documents it."""
 
@@ -36,7 +56,7 @@ class Splits(pd.DataFrame):
     keep: tuple[str | int, ...]
     rivals: dict[str, float]
     held_out: dict[Any, float]
-    measurement: dict[str, Any]
+    measurement: Measurement
     notes: list[str]
     tolerance: float
     seed: int
@@ -118,11 +138,12 @@ class Splits(pd.DataFrame):
         """
         by_K, how = self.set_index("K").sort_index(), self.measurement
         error, std_error = by_K["risk"], by_K["std_error"]
+        sizes = how.get("tested", np.inf), None if how["kind"] == "rows" else how["units"]
         if self.baseline_error_rate is None:
-            low, high = risk_range(error, std_error, how)
+            low, high = risk_range(error, std_error, *sizes)
         else:
             error, std_error = by_K["error_rate"], pd.Series(how["rate_errors"]).reindex(by_K.index)
-            low, high = rate_range(error, std_error, how)
+            low, high = rate_range(error, std_error, *sizes)
         return pd.DataFrame({"error": error, "std_error": std_error, "low": low, "high": high})
 
     def _facts(self) -> dict[str, Any]:

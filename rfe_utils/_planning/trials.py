@@ -28,8 +28,10 @@ def errors_by_features(problem: Problem, holdout: Holdout, budget: int) -> dict[
     return {each: errors[each][0] for each in sorted(maps, key=errors.__getitem__)}
 
 
-def explained_in_logarithm(problem: Problem, holdout: Holdout, budget: int, explained: float) -> float | None:
-    """The share of the variance of a skewed target's logarithm that is explained, if that is much more."""
+def easier_logarithm(
+    problem: Problem, holdout: Holdout, budget: int, explained: float
+) -> tuple[str, float] | None:
+    """For a skewed target: its logarithm's formula and the share of its variance explained, if far more."""
     target = problem.target
     if (
         problem.codes is not None
@@ -38,10 +40,10 @@ def explained_in_logarithm(problem: Problem, holdout: Holdout, budget: int, expl
         or skew(target[:, 0] / target.max()) < _SKEWED
     ):
         return None
-    logarithm = np.log(target) if target.min() > 0 else np.log1p(target)
+    formula, logarithm = ("log(y)", np.log(target)) if target.min() > 0 else ("log(1 + y)", np.log1p(target))
     few, holdout = _at_most(problem._replace(target=logarithm), holdout)
     share = 1 - _errors(few, holdout, min(budget, 256))[0] / logarithm.var()
-    return share if share > max(explained, 0) + _MUCH_EASIER else None
+    return (formula, float(share)) if share > max(explained, 0) + _MUCH_EASIER else None
 
 
 def _at_most(problem: Problem, holdout: Holdout) -> tuple[Problem, Holdout]:
