@@ -22,6 +22,12 @@ parts:
       - file: book/12b_exact_filter
       - file: book/13_error_rates
       - file: book/14_compute
+  - caption: The paper's open questions
+    chapters:
+      - file: book/15_experts
+      - file: book/15b_fair_dense
+      - file: book/16_frozen_features
+      - file: book/17_trained_networks
   - caption: Reference
     chapters:
       - file: book/reference/notation

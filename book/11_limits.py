@@ -522,18 +522,19 @@ draw_worlds()
 #
 # ## Beyond random features
 #
-# The paper's section 7 places its results among others. We give its account here, and have not tested it. The
-# works are in the [bibliography](reference/bibliography.md).
+# The paper's section 7 places its results among others. We give its account here. The works are in the
+# [bibliography](reference/bibliography.md).
 #
 # - **Deep ensembles.** A network that is trained lazily is a kernel method (Jacot et al. 2018; Chizat et al.
 #   2019). So where tuned deep ensembles break these theorems, the paper points to feature learning, which
 #   this model lacks. Experiments that set one large network against an ensemble are those of Abe et al.
-#   (2022) and Vyas et al. (2023).
+#   (2022) and Vyas et al. (2023). [Chapter 17](17_trained_networks.ipynb) runs its own.
 # - **Scaling laws.** Chapter 8 extends the power laws known for one random-feature model (Maloney et al.
 #   2022; Bahri et al. 2024) to a growing number of members. They echo those measured on language models
 #   (Kaplan et al. 2020; Hoffmann et al. 2022), and learned features may improve them.
 # - **Specialised members.** Every member here learns the same task. In a mixture of experts (Jacobs et al.
-#   1991) each learns a different part of it, and nothing in this book rules out a gain from that.
+#   1991) each learns a different part of it, and these theorems do not rule out a gain from that. [Chapter
+#   15a](15_experts.ipynb) finds one.
 #
 # ## Exercises
 #

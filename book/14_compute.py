@@ -726,3 +726,6 @@ direct = [best("bagged", *example, W, Rules()).excess for W in huge]
 handicapped = np.log(direct[0] / direct[1]) / np.log(huge[1] / huge[0])
 assert np.allclose([ideal, handicapped], [exponents(*example, 0)[0], exponents(*example, 1)[2]], atol=1e-3)
 assert handicapped > ideal
+
+# %% [markdown] tags=["remove-cell"]
+# Next: [15a. Experts](15_experts.ipynb)

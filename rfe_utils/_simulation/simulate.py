@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._data.dataset import Dataset
-from .._models.features import FeatureMap, Fourier, ReLU, feature_map
+from .._models.features import FeatureMap, Fourier, Linear, ReLU, feature_map
 from .._models.ridge import NARROW
 from . import draws, ensembles
 from .draws import Spectrum
@@ -86,7 +86,7 @@ def simulate(
     pool = max(width * count for width, count in sizes)
     # Wide members keep BLAS's own threads busy, and a reader's map need not be safe to call from several.
     many_rows = isinstance(data, Dataset) and rising[-1] + len(data.X_test) >= 4096
-    in_shares = many_rows and pool <= NARROW and isinstance(chosen, ReLU | Fourier) and bag is None
+    in_shares = many_rows and pool <= NARROW and isinstance(chosen, ReLU | Fourier | Linear) and bag is None
 
     def run(trial: int, threads: Threads) -> NDArray:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))

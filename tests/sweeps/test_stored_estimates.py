@@ -146,6 +146,8 @@ def test_a_slice_of_a_result_beyond_the_paper(path, monkeypatch):
     sweep, stored = read(path)
     assert stored.attrs["notebook_sha256"] == sweep.notebook.sha256
     assert stored.attrs["parameters"] == sweep.parameters
+    if sweep.parameters.get("model"):  # tests download no model; test_frozen_sweep.py runs the rest
+        return
     first = {name: sweep.parameters[name][:1] for name in ("N", "K") if name in sweep.parameters}
     fresh = last_trial(sweep, monkeypatch, **first, ridge=sweep.parameters["ridge"][-1:])
     fresh = fresh.drop_vars(["seconds", "stage"], errors="ignore")
