@@ -18,7 +18,7 @@
 # embeddings. Does one big model still beat an ensemble there, and can we still forecast its risk?
 #
 # **You need** Theorem 5.1, and `rfe.estimate_task` from [chapter 9](09_real_spectra.ipynb). **You will
-# learn** that both carry over, provided that the network never saw the rows that you fit. If it did, the
+# learn** that both carry over, if the network never saw the rows (the examples) that you fit. If it did, the
 # forecast can be far too low.
 #
 # This chapter goes beyond the paper, and we claim no priority for it. Wei, Hu and Steinhardt (2022) forecast
@@ -29,7 +29,7 @@
 seed = 0
 P = 200  # examples for the networks that we train here; at most 600
 hidden = 32  # their hidden units
-decay = 1.0  # their weight decay
+decay = 1.0  # their weight decay: a ridge penalty on all their weights
 trials = 16
 
 # %%
@@ -55,12 +55,12 @@ digits = rfe.digits()
 # Our theory never asked where the inputs came from. It asked that the training rows and the future ones be
 # independent draws from one distribution. A network that was trained on other data is a fixed function,
 # applied to each row alone, so the embeddings are independent draws too. From here on $x$ is the embedding,
-# with $D$ entries. All that the network learned is in the task's spectrum and target, which
-# `rfe.estimate_task` measures.
+# with $D$ entries. What the network learned enters the theory only through the task's spectrum and target,
+# which `rfe.estimate_task` measures.
 #
-# We could put ReLU features on top of $x$, as before. But a network's last hidden layer is trained to be read
-# by a *linear* function. So we also try **linear features**, which drop the ReLU. Feature $\psi_j$ is the
-# projection of $x$ on a random direction $v_j$, whose entries are independent and Gaussian, with variance
+# We could put ReLU features on top of $x$, as before. But a network's last hidden layer is usually trained to
+# be read by a *linear* function. So we also try **linear features**, which drop the ReLU. Feature $\psi_j$ is
+# the projection of $x$ on a random direction $v_j$, whose entries are independent and Gaussian, with variance
 # $1/D$. Their kernel $H$ is the mean product of one feature at two inputs:
 #
 # $$ \psi_j(x) = v_j \cdot x, \qquad H(x, x') = \mathbb{E}_{v}\, (v \cdot x)(v \cdot x') = \frac{x \cdot x'}{D}. \tag{16.1} $$
@@ -78,27 +78,29 @@ plain = Ridge(alpha=few.X.shape[1] * ridge, fit_intercept=False).fit(few.X, few.
 assert verify.agrees(wide, np.mean((plain.predict(few.X_test) - few.y_test) ** 2), label="plain ridge")
 
 # %% [markdown]
-# Linear features fit our theory well. The kernel's modes are the principal components of $x$, and a Gaussian
-# direction has Gaussian coefficients on them, exactly as eq. (2.7) assumes. But the embeddings themselves are
-# not Gaussian, so we must still test.
+# The theory treats both the features' weights and the data as Gaussian. For linear features, the first is
+# exact. The kernel's modes, or eigenfunctions, are the principal components of $x$, and a Gaussian direction
+# has Gaussian coefficients on them, as eq. (2.7) assumes. But embeddings are not Gaussian, so we must still
+# test.
 #
-# There are at most $D$ modes, where Theorem 5.1 assumes infinitely many. What remains is Proposition 3: a
-# split cannot lower the tuned risk, but it may [tie](11_limits.ipynb#Ties).
+# There are at most $D$ modes, where Theorem 5.1 assumes infinitely many. What remains is Proposition 3.
+# Splitting a budget of $M$ features among $K$ members, each of width $N$, cannot lower the risk at the
+# best ridge. But it may [tie](11_limits.ipynb#Ties).
 #
 # ## Two pretrained models
 #
 # A [stored sweep](reference/sweeps.md) embeds 4,000 rows of each of two data sets. Both have labels ±1 in
-# about equal numbers, so a risk of 1 means that nothing was learned. The [data
-# page](reference/data.md#frozen-features) credits the models and the data.
+# about equal numbers, so a risk of 1 means that nothing was learned: always predicting zero does as well. The
+# [data page](reference/data.md#frozen-features) credits the models and the data.
 #
-# | data | label | frozen model | entries |
+# | data | label | frozen model | $D$ |
 # |---|---|---|---|
 # | CIFAR-10 images | vehicle or horse, against the other animals | ResNet-18, trained on ImageNet | 512 |
 # | sentences from film reviews | is the review favourable? | all-MiniLM-L6-v2, trained on pairs of texts | 384 |
 #
 # The embeddings are centred and scaled, and get a constant column for an intercept. Each of 30 trials draws
-# $P$ rows. From those alone it forecasts the best ridge and its risk, for each split of $M$ features among
-# $K$ members. It then trains each ensemble at that ridge, and tests it on the other rows.
+# $P$ rows. From those alone it forecasts the best ridge and its risk, for each split of the budget. It then
+# trains each ensemble at that ridge. Its mean squared error on the other rows is its **held-out** risk.
 #
 # If the theory carries over, the points of the figure will lie on the lines, and both will rise with $K$.
 
@@ -129,11 +131,13 @@ draw_splits(P=1000, M=1024)
 # %% [markdown]
 # **Figure 16.1.** On pretrained embeddings the forecast (lines) matches trained ensembles (points), and
 # splitting raises the risk. Here $P = 1000$ and $M = 1024$. Bars are one standard deviation over the trials.
+# The two panels have different scales.
 #
 # The sweep also has $P = 250$, and budgets of 64 and 256. We check every forecast against its held-out risk.
 #
 # To test the theorem, we do not trust the forecast's ridge. Each ensemble gets the ridge that did best on the
-# test rows, from a list that starts at zero. Then we ask whether doubling $K$ ever helps by more than chance.
+# test rows, from a list that starts at zero. Then we ask whether doubling $K$ ever helps by more than chance,
+# which `verify.margin` puts at a few standard errors.
 
 # %%
 steps = {}
@@ -144,7 +148,9 @@ for name, run in runs.items():
     steps[name] = verify.at_best_ridge(run["mse"]).diff("K")
     rise = steps[name].mean("trial")
     chance = verify.margin(steps[name])
-    print(f"  of {rise.size} doublings, {np.sum(rise.values > chance)} hurt beyond chance")
+    hurt = np.sum(rise.values > chance)
+    helped = np.sum(rise.values < -chance)
+    print(f"  of {rise.size} doublings, {hurt} clearly hurt and {helped} clearly help")
     assert np.all(rise > -chance)
 
 # %% [markdown]
@@ -155,8 +161,8 @@ for name, run in runs.items():
 #
 # ## Linear or ReLU?
 #
-# The table gives the held-out risk of one model at $P = 1000$, as its width grows. The last column is kernel
-# ridge regression, which for linear features is plain ridge.
+# The table gives the held-out risk of one model at $P = 1000$, as its width $N$ grows. The last column has
+# infinitely many features. That is kernel ridge regression, which for linear features is plain ridge.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 means = xr.concat(runs.values(), pd.Index(runs, name="data"), combine_attrs="drop").mean("trial")
@@ -165,19 +171,22 @@ single["∞"] = means["limit_mse"].sel(P=1000).to_series()
 single.rename(index=maps).rename_axis(columns="N").astype(float).round(3)
 
 # %% [markdown]
-# **At small budgets, linear features beat ReLU features on both data sets.** A ReLU feature is half of a
-# linear feature, plus half of its absolute value. That second part lets a model learn curved functions of
-# $x$. But a model with few features cannot cancel what it does not need of it, and the rest acts as noise.
+# **At small budgets, linear features beat ReLU features on both data sets.** See the first two columns. A
+# ReLU feature is half of a linear feature, plus half of its absolute value. The absolute values let a model
+# learn curved functions of $x$. But they come whether the target needs them or not. A model with few features
+# can cancel only some of them, and the rest acts as noise.
 #
-# What a large budget buys depends on the data. On the images, the ReLU kernel ends 12% below plain ridge, and
-# 1,024 ReLU features are already ahead of it. On the sentences, the two limits are within 1% of each other,
-# and every ReLU ensemble of the sweep loses to plain ridge.
+# What a large budget buys depends on the data. On the images, at this $P$, the ReLU kernel ends 12% below
+# plain ridge, and 1,024 ReLU features are already ahead of it. On the sentences, the two limits are within 1%
+# of each other, and every ReLU ensemble of the sweep loses to plain ridge.
 #
 # **Plain ridge beat every ensemble of linear features.** It is their limit, and yet it has only $D$ weights.
-# So project your embeddings only if solving for $D$ weights at once is more than you can afford.
+# So project your embeddings only if solving for $D$ weights at once is more than you can afford. Even then,
+# try the top $N$ principal components too. They miss a target that lies in the other components, but on the
+# digits' pixels 16 of them beat 16 random directions.
 #
-# The explorer shows the whole sweep, again with forecasts as lines. Lower the budget, and see how much sooner
-# splitting starts to hurt.
+# The explorer shows the whole sweep. Lines are forecasts, and the points on each line are its held-out risks.
+# Go from the largest budget to the smallest, and see how much sooner splitting starts to hurt.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -197,8 +206,8 @@ def draw_sweep(P: int, M: int) -> list[Panel]:
 
 explorer = Explorer(
     draw_sweep,
-    P=Slider("examples P", means.P.values.tolist()),
-    M=Slider("budget M", means.M.values.tolist(), start=1024),
+    P=Slider("examples P", means.P.values.tolist(), start=1000),
+    M=Slider("budget M", means.M.values.tolist(), start=256),
 )
 explorer
 
@@ -206,8 +215,8 @@ explorer
 # ## The trap: features learned on the same rows
 #
 # It is tempting to train a network on your own rows, freeze it, and ask for a forecast from those rows. Let
-# us try that on the digits, with one hidden layer. We standardise the labels, so that a risk of 1 still means
-# that nothing was learned.
+# us try that on the digits, with one hidden layer of ReLU units. The task is to tell 0–4 from 5–9. We
+# standardise the labels, so that a risk of 1 still means that nothing was learned.
 
 # %%
 images = np.vstack([digits.X, digits.X_test])
@@ -240,9 +249,10 @@ def read_out(X: np.ndarray, y: np.ndarray, rows: np.ndarray, test: np.ndarray) -
 
 # %% [markdown]
 # Each trial trains one layer on $P$ rows. It then fits several readouts, each on $P$ rows, of which the layer
-# has seen a growing share. With a share of zero, the layer is a small pretrained model, and the forecast
-# should be right. These samples are small, so that check is looser than the sweep's. Watch what the forecast
-# does as the share grows.
+# has seen a growing share. All are tested on rows that neither has seen.
+#
+# With a share of zero, the layer is a small pretrained model, and the forecast should be right. We check
+# that, though loosely, since these samples are small. Watch what the forecast does as the share grows.
 
 # %%
 shares = np.linspace(0, 1, 5)
@@ -271,13 +281,17 @@ _ = ax.legend(loc="lower left")
 # held-out risk hardly moves. Bars are one standard deviation over the trials.
 #
 # **A layer that has fitted the same rows makes the forecast too low.** Here it promises less than a quarter
-# of the true risk, and nothing warns us.
+# of the true risk, and nothing warns us. A strong weight decay narrows the gap, but does not close it.
 #
-# The cause is in step 1 of [chapter 9](09_real_spectra.ipynb#Where-it-comes-from). The forecast rests on
-# leaving out one row, and predicting its label from the others. That takes row $i$ away from the readout, but
-# not from the layer. Training has already moved the embedding $x_i$ to where a linear readout gives $y_i$.
-# The other rows reveal that readout, and so they "predict" $y_i$ almost perfectly. A new row has had no such
-# help. Ambroise and McLachlan (2002) found the same bias when inputs are selected before cross-validation.
+# It is the forecast that breaks, and not the ranking. With random features on top of this layer, one model
+# still beats 16 members that share its budget.
+#
+# Why is the forecast so low? It rests on leaving out one row, $i$, and predicting its label from the others
+# ([chapter 9](09_real_spectra.ipynb#Where-it-comes-from), step 1). That takes row $i$ away from the readout,
+# but not from the layer. Training has already moved the embedding $x_i$ to where a linear readout gives
+# $y_i$. The other rows reveal that readout, and so they "predict" $y_i$ almost perfectly. A new row has had
+# no such help. Ambroise and McLachlan (2002) found the same bias when inputs are selected before
+# cross-validation.
 #
 # If that is the cause, the trap should work even when there is nothing to learn. So we shuffle the labels,
 # after which no model can have a risk much below 1.
@@ -289,6 +303,8 @@ print("shuffled labels: forecast {:.2f}, held out {:.2f}".format(*shuffled.mean(
 assert shuffled[:, 0].mean() < 1 < shuffled[:, 1].mean()
 
 # %% [markdown]
+# The forecast promises to predict pure noise. In truth the model does worse than always predicting zero.
+#
 # ## The remedy
 #
 # A row can test only what was fitted without it. With $P$ rows in all, there are two ways to arrange that.
@@ -296,6 +312,9 @@ assert shuffled[:, 0].mean() < 1 < shuffled[:, 1].mean()
 # - *Split the rows.* Train the layer on one half. Use the other half for the forecast and the readout.
 # - *Cross-validate everything.* Cut the rows into five folds. Train the layer *and* the readout on four, test
 #   on the fifth, and take turns. Then train the final model on all the rows.
+#
+# The table sets each way's estimate of the risk beside its model's held-out risk, as means over the trials
+# with their standard errors. For an honest estimate, the two are close.
 
 
 # %%
@@ -313,46 +332,48 @@ def remedies(P: int, hidden: int, decay: float) -> list[list[float]]:
 
 
 outcomes = np.array([remedies(P, hidden, decay) for _ in range(trials)])
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-errors = outcomes.std(axis=0, ddof=1) / np.sqrt(trials)
-pd.DataFrame(
-    np.vectorize("{:.3f} ± {:.3f}".format)(outcomes.mean(axis=0), errors),
-    index=["no remedy", "split the rows", "cross-validate everything"],
-    columns=["estimate", "held out"],
-)
-
-# %%
 _, of_split, of_folds = (outcomes[..., 0] - outcomes[..., 1]).T
 
 assert abs(of_split.mean()) < verify.margin(of_split)
 assert of_folds.mean() > -verify.margin(of_folds)
 
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+errors = outcomes.std(axis=0, ddof=1) / np.sqrt(trials)
+pd.DataFrame(
+    np.vectorize("{:.3f} ± {:.3f}".format)(outcomes.mean(axis=0), errors),
+    index=["no remedy", "split rows", "cross-validate"],
+    columns=["estimate", "held out"],
+)
+
 # %% [markdown]
-# Each entry is a mean with its standard error. **Either remedy removes the false promise.** Each has a price.
+# **Either remedy removes the false promise.** Each has a price.
 #
 # The split keeps the whole forecast, for other $N$ and $K$ too. But its model is worse, since the layer and
 # the readout each get half of the rows. And a small bias remains: the forecast is the lowest of many noisy
-# estimates, one for each ridge, so on few rows it runs a little low. Cross-validation keeps the better model.
+# estimates, one for each ridge, so on few rows it runs a little low.
+#
+# Cross-validation keeps the better model.
 # But it trains five more networks, judges only the settings that it tries, and tends to run high, as each of
 # them lacks a fifth of the rows.
 #
 # ## Your own embeddings
 #
-# You need a matrix `X` with one embedding in each row, and labels `y` that the network was not trained on.
-# The function below centres `X`, scales it by one number, and adds a constant column. Then it forecasts each
-# choice, without training any ensemble. We try it on rows that our small network has not seen.
+# You need a matrix `X` with one embedding in each row, and their labels `y`. The network must not have been
+# trained on these rows. The function below centres `X`, scales it by one number, and adds a large constant
+# column (exercise 2 says why). Then it forecasts each choice, without training any ensemble. We try it on
+# rows that our small network has not seen.
 
 
 # %%
 def ask(X: np.ndarray, y: np.ndarray, M: int, K: tuple[int, ...] = (1, 4, 16)) -> pd.DataFrame:
     """The forecast risk of each split of M features, and of infinitely many features."""
     centred = X - X.mean(axis=0)
-    inputs = np.column_stack([centred / centred.std(), np.full(len(X), np.sqrt(X.shape[1]))])  # exercise 2
+    inputs = np.column_stack([centred / centred.std(), np.full(len(X), np.sqrt(X.shape[1]))])
+    sizes = {"N": [*(M // np.array(K)), np.inf], "K": [*K, 1]}
     table = {}
     for features in ("linear", "relu"):
         task = rfe.estimate_task(inputs, y, features)
-        table[features] = rfe.optimal_risk(task, P=len(y), N=[*(M // np.array(K)), np.inf], K=[*K, 1]).total
+        table[features] = rfe.optimal_risk(task, P=len(y), **sizes).total
     return pd.DataFrame(table, index=[*(f"{members} × {M // members}" for members in K), "1 × ∞"])
 
 
@@ -360,8 +381,8 @@ mine = learn_embeddings(np.arange(P), labels, hidden, decay)[P : 2 * P]  # put y
 ask(mine, labels[P : 2 * P], M=64).rename_axis(columns="K × N").round(3)
 
 # %% [markdown]
-# The last entry under `linear` is plain ridge. If nothing that you can afford is clearly below it, use plain
-# ridge. To train and test the ensembles too, give the sweep `frozen` [a file of your
+# The last entry under `linear` is plain ridge. If nothing that you can afford is more than a few per cent
+# below it, use plain ridge. To train and test the ensembles too, give the sweep `frozen` [a file of your
 # embeddings](reference/sweeps.md).
 #
 # ## Where it stops holding
@@ -371,11 +392,15 @@ ask(mine, labels[P : 2 * P], M=64).rename_axis(columns="K × N").round(3)
 # rows were seen too, and both numbers would flatter the model on new data.
 #
 # **One sample.** Our figures are means over trials. For one model of 1,024 linear features, a single forecast
-# from 250 images misses its held-out risk by 11% in root mean square, and one from 1,000 by 6%.
+# from 250 images misses its held-out risk by 11% in root mean square, and one from 1,000 by 6%. Comparisons
+# are safer, since forecasts from the same rows err together. Divide the risk of 1,024 ReLU features by that
+# of plain ridge: a single forecast misses that ratio by under 0.03 in root mean square, on both data sets.
 #
-# **Error rates.** Squared error is hard on narrow members, whose mean score is too small even where its sign
-# is right. On the sentences, splitting 64 linear features 32 ways at $P = 1000$ takes the risk from 0.84 to
-# 0.98, but the error rate only from 33% to 34%. [Chapter 13](13_error_rates.ipynb) forecasts error rates.
+# **Error rates.** Squared error is hard on narrow members, whose mean score is too small even where its sign,
+# the predicted class, is right. On the sentences, splitting 64 linear features 32 ways at $P = 1000$ takes
+# the risk from 0.84 to 0.98, but the error rate only from 33% to 34%. On the images the error rate suffers
+# too, and goes from 13% to 18%. No split of the sweep clearly lowers it. [Chapter 13](13_error_rates.ipynb)
+# forecasts error rates.
 #
 # **Members that learn.** All our members share one frozen network, and the budget does not count it. If each
 # member learns features of its own, nothing here applies. That is the question of

@@ -19,6 +19,7 @@ def hold(page, c):
     trap(page, c)
     limits(page, c)
     solutions(page, c)
+    reach_of_the_trap(page, c)
 
 
 def every(c, *names):
@@ -148,6 +149,21 @@ def linear_or_relu(page, c):
         **dict(data=["sentences"], features=["relu"], **every(c, "P")),
     )
 
+    def components_lead(N, P):
+        """Each random draw's risk, less that of the top components. Each side has its best ridge."""
+        data = rfe.Dataset(c.digits.X[:P], c.digits.y[:P], c.digits.X_test, c.digits.y_test)
+        top, ridges = np.linalg.svd(data.X, full_matrices=False)[2][:N].T, np.logspace(-2, 4, 13)
+        weights = [top @ rfe.ridge_path(data.X @ top, data.y, ridge) for ridge in ridges]
+        components = min(np.mean((data.X_test @ w - data.y_test) ** 2) for w in weights)
+        random = rfe.simulate(data, P=P, N=N, ridge=ridges, features="linear", trials=20)["mse"]
+        return verify.at_best_ridge(random).squeeze() - components
+
+    page.concludes(
+        "16 of them beat 16 random directions",
+        lambda P: clearly_positive(components_lead(16, P)),
+        P=[300, 1200],
+    )
+
     def hurts_sooner(P, panel, curve):
         small, large = (drawn(c.explorer, P=P, M=M)[panel][curve].y for M in (64, 1024))
         return small[2] / small[0] > large[2] / large[0]
@@ -181,6 +197,9 @@ def trap(page, c):
         **dict(P=[100, 400], hidden=[12, 48], decay=[0.01, 3]),
     )
     page.shows("no model can have a risk much below 1", c.shuffled[:, 1] > 0.95)
+    page.shows("promises to predict pure noise", c.shuffled[:, 0] < 0.5)
+    page.shows("worse than always predicting zero", c.shuffled[:, 1] > 1)
+    page.cites("tell 0–4 from 5–9")
 
     def removed(setting):
         estimate, held_out = np.mean([c.remedies(*setting) for _ in range(3)], axis=0).T
@@ -210,6 +229,33 @@ def trap(page, c):
     page.shows("on few rows it runs a little low", np.max(gaps) < 1e-6, -0.2 < np.mean(gaps) < -0.005)
 
 
+def reach_of_the_trap(page, c):
+    def promised(decay):
+        """The forecast as a share of the held-out risk."""
+        said, found = np.vstack([c.overlaps(c.labels, c.P, c.hidden, decay, np.ones(1)) for _ in range(3)]).T
+        return said.mean() / found.mean()
+
+    usual = c.said[:, -1].mean() / c.found[:, -1].mean()
+    page.concludes(
+        "narrows the gap, but does not close it",
+        lambda decay: 2 * usual < promised(decay) < 0.9,
+        decay=[10, 30],
+    )
+
+    rows, test = np.split(c.rng.permutation(len(c.labels)), [c.P])
+    X = c.learn_embeddings(rows, c.labels, c.hidden, c.decay)
+    seen = rfe.Dataset(X[rows], c.labels[rows], X[test], c.labels[test])
+
+    def one_model_wins(features, M):
+        sizes = dict(P=c.P, N=[M, M // 16], K=[1, 16], ridge=[0, *np.logspace(-4, 1, 6)], trials=3)
+        one, split = rfe.simulate(seen, **sizes, features=features)["mse"].mean("trial").min("ridge")
+        return one.item() < split.item()
+
+    page.concludes(
+        "one model still beats 16 members", one_model_wins, features=["linear", "relu"], M=[32, 128]
+    )
+
+
 def limits(page, c):
     one = c.runs["images"].sel(features="linear", K=1, M=1024)
     miss = np.sqrt(((one["forecast"] / one[HELD_OUT] - 1) ** 2).mean("trial"))
@@ -218,12 +264,29 @@ def limits(page, c):
         "in root mean square, and one from # by #%",
         *(one.M, one.P[0], miss[0], one.P[1], miss[1]),
     )
+    misses = []
+    for run in c.runs.values():
+        relu, plain = run.sel(features="relu", K=1, M=1024), run.sel(features="linear")
+        gap = relu["forecast"] / plain["limit_forecast"] - relu[HELD_OUT] / plain["limit_mse"]
+        misses.append(np.sqrt((gap**2).mean("trial")).max().item())
+    page.says("the risk of # ReLU features by", relu.M)
+    page.says("misses that ratio by under #", Up(max(misses)))
+
     split = c.means.sel(data="sentences", features="linear", P=1000, M=64, K=[1, 32])
     page.says(
         "splitting # linear features # ways at $P = #$ takes the risk from # to #, but the error rate "
         "only from #% to #%",
         *(split.M, split.K[1], split.P, *split[HELD_OUT], *split["zero_one_average"].min("ridge")),
     )
+    rates = c.means["zero_one_average"].sel(data="images", features="linear", P=1000, M=64, K=[1, 32])
+    page.says("suffers too, and goes from #% to #%", *rates.min("ridge"))
+
+    def no_lower_rate(data):
+        rates = verify.at_best_ridge(c.runs[data]["zero_one_average"])
+        lead = rates.drop_sel(K=1) - rates.sel(K=1, drop=True)
+        return lead.mean("trial").values > -verify.margin(lead)
+
+    page.concludes("No split of the sweep clearly lowers it.", no_lower_rate, **every(c, "data"))
 
     def too_small(N):
         features = c.digits.X @ rfe.Linear().draw(np.random.default_rng(N), 64, 64).T
