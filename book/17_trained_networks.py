@@ -1,0 +1,611 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 17. Trained networks
+#
+# Until here, no feature was trained on the examples that the model then fitted. A neural network does just
+# that: it turns its features towards the target. Give it $M$ hidden units. Is one network of them all still
+# better than the mean of $K$ narrow ones?
+#
+# **You need** Theorem 5.1, and the split into bias and variance of eq. (4.2). **You will learn** that the
+# narrow networks can win, even when the wide one is tuned with care, and why.
+#
+# The paper leaves this question open. We have no formula for the risk here, so all that we say of it is
+# measured, on small networks.
+
+# %% tags=["parameters"]
+seed = 0
+P = 400
+D = 16
+noise_var = 0.09
+M = 128
+N = 8
+trials = 10
+
+# %%
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+
+import rfe_utils as rfe
+from rfe_utils import plotting, verify
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+
+rng = np.random.default_rng(seed)
+K = M // N
+
+# %% [markdown]
+# ## A network, and how to train it
+#
+# A member is a **network** of $N$ hidden units. Unit $j$ is a ReLU feature with a direction $v_j$ and a
+# weight $w_j$, as in chapter 2:
+#
+# $$ f(x) = \sum_j w_j \max(v_j \cdot x, 0). \tag{17.1} $$
+#
+# But training moves the directions as well as the weights. It lowers the squared error plus a penalty on
+# both:
+#
+# $$ \mathrm{Loss} = \sum_i \big(f(x_i) - y_i\big)^2 + \lambda \sum_j \big(w_j^2 + |v_j|^2\big). \tag{17.2} $$
+#
+# Here the ridge $\lambda$ is called the **weight decay**. The code keeps a network as a matrix, whose row $j$
+# holds $w_j$ and then $v_j$.
+
+
+# %%
+def output(net: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return net[:, 0] @ np.maximum(net[:, 1:] @ X.T, 0)
+
+
+def loss(
+    net: np.ndarray, X: np.ndarray, y: np.ndarray, decay: float, anchor: np.ndarray | float = 0
+) -> tuple:
+    """Eq. (17.2) and its gradient. The penalty is on the distance from `anchor`."""
+    net = net.reshape(-1, 1 + X.shape[1])
+    hidden = np.maximum(net[:, 1:] @ X.T, 0)
+    e = net[:, 0] @ hidden - y
+    gradient = decay * (net - anchor)
+    gradient[:, 0] += hidden @ e
+    gradient[:, 1:] += net[:, :1] * ((hidden > 0) * e @ X)
+    return e @ e + decay * np.sum((net - anchor) ** 2), 2 * gradient.ravel()
+
+
+# %% [markdown]
+# No formula gives the minimum, and there are many local ones. So we draw a random **start**, with small
+# weights, and walk downhill by L-BFGS, a method that steers by its last few gradients. The members of an
+# ensemble see the same examples, are trained apart, and differ only in their starts.
+
+
+# %%
+def start(N: int, X: np.ndarray, scale: float = 0.1) -> np.ndarray:
+    """Random weights w and directions v, each with a total length of about `scale`."""
+    w = rng.standard_normal(N)
+    v = rng.standard_normal((N, X.shape[1])) / np.sqrt(X.shape[1])
+    return scale / np.sqrt(N) * np.c_[w, v]
+
+
+def train(net: np.ndarray, *problem: np.ndarray | float, steps: int) -> np.ndarray:
+    """The network after 0, 1, ..., `steps` steps. `problem` holds the other arguments of `loss`."""
+    path = [net.ravel()]
+    options = {"maxiter": steps, "maxcor": 5, "ftol": 1e-6}
+    minimize(loss, path[0], problem, "L-BFGS-B", jac=True, callback=path.append, options=options)
+    path += path[-1:] * (steps + 1 - len(path))  # it stops early once it has converged
+    return np.reshape(path, (-1, *net.shape))
+
+
+# %% [markdown]
+# The task has 16 Gaussian inputs, and a constant one that gives each unit a threshold. The target depends on
+# only three **directions**: it is the sine of one input, plus the tanh of the product of two others. A
+# network has to find them, from 400 examples with noise of variance 0.09.
+
+
+# %%
+def examples(count: int, D: int = D, noise_var: float = noise_var) -> tuple[np.ndarray, np.ndarray]:
+    X = rng.standard_normal((count, D))
+    target = np.sin(1.5 * X[:, 0]) + np.tanh(X[:, 1] * X[:, 2])
+    return np.c_[X, np.ones(count)], target + np.sqrt(noise_var) * rng.standard_normal(count)
+
+
+def risk_of(net: np.ndarray, X: np.ndarray, y: np.ndarray) -> float:
+    return np.mean((output(net, X) - y) ** 2)
+
+
+training = examples(P)
+test = examples(2000)
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# The gradient, against a small step each way.
+here, nudge = start(N, training[0], 1), 1e-7 * start(N, training[0], 1)
+ahead, behind = (loss(here + sign * nudge, *training, 1)[0] for sign in (1, -1))
+assert np.isclose((ahead - behind) / 2, loss(here, *training, 1)[1] @ nudge.ravel(), rtol=1e-3, atol=0)
+
+# %% [markdown]
+# ## What can be proved
+#
+# An ensemble of networks is itself a network. Lay the members' units side by side, and divide every $w_j$ and
+# $v_j$ by $\sqrt K$. Call the result the **merged** network, and mark it with a prime.
+#
+# > **Proposition 17 (an ensemble is one network).** Let $K$ networks $f_k$ have the same examples and the
+# > same decay $\lambda$. Then the merged network has
+# >
+# > $$ f'(x) = \frac{1}{K} \sum_k f_k(x), \qquad \mathrm{Loss}' \le \frac{1}{K} \sum_k \mathrm{Loss}_k. \tag{17.3} $$
+#
+# *Proof.* A positive factor passes through the ReLU, so each unit's output is divided by $K$. That gives the
+# mean. Each unit's penalty is divided by $K$ too, so the merged penalty is the mean of the members'. And on
+# each example, the square of the mean error is at most the mean of the squares, as in eq. (12.11). ∎
+
+
+# %%
+def merge(members: np.ndarray) -> np.ndarray:
+    return np.concatenate(members) / np.sqrt(len(members))
+
+
+wide_path = train(start(M, training[0]), *training, 1, steps=1024)
+paths = np.array([train(start(N, training[0]), *training, 1, steps=1024) for _ in range(K)])
+merged = merge(paths[:, -1])
+
+assert np.allclose(output(merged, test[0]), np.mean([output(net, test[0]) for net in paths[:, -1]], axis=0))
+assert loss(merged, *training, 1)[0] <= np.mean([loss(net, *training, 1)[0] for net in paths[:, -1]])
+
+# %% [markdown]
+# So one wide network can express whatever the ensemble can, and its lowest loss is at least as low. That
+# sounds like no free lunch. But it is a fact about the *training* loss, and we care about the risk. The
+# figure follows both, for one network of 128 units and for 16 networks of 8 units, all at $\lambda = 1$.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+stops = np.unique(np.geomspace(4, 1024, 25).round().astype(int))
+
+
+def follow(path: np.ndarray) -> np.ndarray:
+    return np.transpose([[loss(net, *training, 1)[0], risk_of(net, *test)] for net in path])
+
+
+of_wide = follow(wide_path[stops])
+of_members = np.array([follow(path[stops]) for path in paths])
+of_merged = follow([merge(paths[:, stop]) for stop in stops])
+
+
+def draw_paths() -> None:
+    axes = plotting.panels(2, xscale="log", yscale="log", xlabel="steps of L-BFGS")
+    for at, (ax, name) in enumerate(zip(axes, ["training loss", "risk"], strict=True)):
+        ax.plot(stops, of_members[:, at].T, color="C1", linewidth=0.5, alpha=0.4)[0].set_label("each member")
+        ax.plot(stops, of_merged[at], color="C1", linewidth=2, label=f"the mean of {K} × {N} units")
+        ax.plot(stops, of_wide[at], color="C0", linewidth=2, label=f"one network of {M} units")
+        ax.set_ylabel(name)
+        plotting.plain_ticks(ax.yaxis, [1, 2, 3, 5])
+    axes[0].legend()
+
+
+draw_paths()
+
+# %% [markdown]
+# **Figure 17.1.** The wide network ends with the lower loss (left), and the ensemble with the lower risk
+# (right). Both have all but converged. The wide network's risk is lowest early, and then rises.
+#
+# One draw could be luck. So we repeat it on fresh examples, with a decay that suits each side, as found by
+# the sweep below. Both sides get the same examples in a trial, so their difference is measured well.
+
+
+# %%
+def ensemble(K: int, N: int, X: np.ndarray, y: np.ndarray, decay: float, scale: float = 0.1) -> np.ndarray:
+    steps = 256 if K == 1 else 128  # narrow networks converge sooner
+    return merge([train(start(N, X, scale), X, y, decay, steps=steps)[-1] for _ in range(K)])
+
+
+def report(risks: dict[str, np.ndarray]) -> None:
+    for name, each in risks.items():
+        print(f"{name:>16}: {each.mean():.3f} ± {each.std(ddof=1) / np.sqrt(each.size):.3f}")
+
+
+samples = [examples(P) for _ in range(trials)]
+wides = [ensemble(1, M, *sample, decay=2) for sample in samples]
+ensembles = [ensemble(K, N, *sample, decay=0.3) for sample in samples]
+one, many = np.array([[risk_of(net, *test) for net in side] for side in (wides, ensembles)])
+report({"one network": one, "the ensemble": many, "their difference": one - many})
+
+# %% [markdown]
+# Each mean has its standard error beside it. The ensemble is far ahead. But a wide network that is badly
+# tuned is easy to beat, and we have not tried hard yet.
+#
+# ## Lazy networks
+#
+# If learned features are to blame, the lead should vanish when they cannot learn. A **lazy** network (Chizat
+# et al. 2019) has the same units, but a large start. We subtract the start's output, and put the penalty on
+# the distance from the start.
+#
+# A tiny move then fits the labels, so the directions hardly turn, and the change of the output is linear in
+# the move. So **a lazy network is ridge regression on fixed features**: the derivatives of its output at the
+# start (Jacot et al. 2018). The derivative in $w_j$ is the ReLU feature. That in $v_j$ is $w_j x$ where the
+# unit is active, and zero elsewhere.
+
+
+# %%
+def derivatives(net: np.ndarray, X: np.ndarray) -> np.ndarray:
+    hidden = np.maximum(X @ net[:, 1:].T, 0)
+    return np.c_[hidden, ((net[:, 0] * (hidden > 0))[..., None] * X[:, None]).reshape(len(X), -1)]
+
+
+def linear_fit(
+    net: np.ndarray, X: np.ndarray, y: np.ndarray, ridge: ArrayLike, new: np.ndarray
+) -> np.ndarray:
+    return derivatives(net, new) @ rfe.ridge_path(derivatives(net, X), y, ridge)
+
+
+# %% [markdown]
+# The derivatives grow with the scale of the start, so we multiply the decay by its square. The code trains a
+# network in this way, and measures the mean squared gap between its predictions and that ridge regression's,
+# as a share of the latter's mean square.
+
+
+# %%
+def gap_to_ridge(N: int, scale: float, decay: float) -> float:
+    X, y = training
+    first = start(N, X, scale)
+    last = train(first, X, y + output(first, X), decay * scale**2, first, steps=200)[-1]
+    linear = linear_fit(first, X, y, decay * scale**2, test[0])
+    return np.mean((output(last, test[0]) - output(first, test[0]) - linear) ** 2) / np.mean(linear**2)
+
+
+gaps = {scale: gap_to_ridge(N, scale, decay=2) for scale in (0.3, 3, 30, 300)}
+print(*(f"scale {scale}: gap {gap:.3%}" for scale, gap in gaps.items()), sep="\n")
+
+assert gaps[300] < 0.01 < gaps[0.3]
+
+# %% [markdown]
+# The gap closes as the start grows. Our lazy networks start at a scale of 30.
+#
+# ## A fair contest
+#
+# A [stored sweep](reference/sweeps.md) trains 7 widths at 8 decays from 0 to 10, for up to 1,024 steps, in 10
+# trials. Each trial chooses its settings on 2,000 **validation** rows, and reports the risk on 2,000 others.
+# Training is chaotic: another processor gives other digits. So the results that we quote are the stored ones.
+#
+# In the code, `kept` says who predicts: the mean of the members, the first alone, or the best of them.
+# `tuned` says whether the stopping time and the scale of the start were chosen too.
+
+
+# %%
+def chosen(run: xr.Dataset, kept: str, tuned: str, among: xr.DataArray | bool = True) -> xr.Dataset:
+    """Each trial at the decay, and the width `among` those allowed, with the lowest validation error."""
+    run = run.sel(kept=kept, tuned=tuned)
+    return run.isel(run.validation.where(among).argmin(["ensemble", "ridge"]))
+
+
+def percent(risk: xr.DataArray, rival: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
+    """By what percentage `risk` is above `rival` in the same trial: the mean, and its standard error."""
+    change = 100 * (risk / rival - 1)
+    return change.mean("trial"), change.std("trial", ddof=1) / np.sqrt(change.trial.size)
+
+
+rich, lazy = (rfe.load_result(verify.stored(name)).squeeze() for name in ["networks", "networks-lazy"])
+
+# %% [markdown]
+# First we ask Theorem 5.1's own question: train to the end, and tune only the decay, for each $K$. The figure
+# shows the answer for our networks, and beside it for lazy ones, where we expect the theorem to return.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def by_width(run: xr.Dataset) -> xr.Dataset:
+    run = run.sel(kept="mean", tuned="nothing")
+    return run.isel(run.validation.argmin(["ridge"])).swap_dims(ensemble="K")
+
+
+def draw_splits() -> None:
+    axes = plotting.panels(
+        2, sharey=True, xscale="log", xlabel="members K", ylabel="risk above one network's (%)"
+    )
+    for ax, run, title in zip(axes, [rich, lazy], ["features that learn", "lazy features"], strict=True):
+        risk = by_width(run).mse
+        plotting.reference(ax, risk.K, 0 * risk.K)
+        ax.errorbar(risk.K, *percent(risk, risk.sel(K=1)), fmt="o:", elinewidth=0.8)
+        ax.set_title(f"{title}: one network has risk {risk.sel(K=1).mean():.2f}")
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+
+
+draw_splits()
+
+# %% [markdown]
+# **Figure 17.2.** When the features learn (left), the risk falls as 128 units are split among more members,
+# until those are too narrow to fit the target. With lazy features (right) nearly all that gain is gone. Bars
+# are standard errors.
+#
+# On the left, 16 members have the risk 0.157, and one network has 0.217. So **Theorem 5.1 can fail for
+# trained networks**. For lazy ones it comes back, or nearly: no split gains as much as 2%, and the narrowest
+# loses. Exercise 2 explains that small gain. The lazy networks are also far worse, since they cannot find the
+# three directions.
+#
+# The decay is only one of the wide network's settings. Figure 17.1 suggests stopping early. We can also try
+# starts from 0.001 to 1 in scale, and narrower networks. Last, the ensemble had many starts, so let the
+# single network have them too: train every member, and keep the best one. Each row of the table adds one of
+# these rights. The ensemble chooses its width, decay and stopping time.
+
+# %%
+split = chosen(rich, "mean", "steps", among=rich.K > 1)
+rivals = {
+    "decay": chosen(rich, "first", "nothing", among=rich.K == 1),
+    "and stopping time": chosen(rich, "first", "steps", among=rich.K == 1),
+    "and scale of the start": chosen(rich, "first", "both", among=rich.K == 1),
+    "and width": chosen(rich, "first", "both"),
+    "and the best of many starts": chosen(rich, "best", "both"),
+}
+rows = [[rival.mse.mean(), *percent(split.mse, rival.mse)] for rival in rivals.values()]
+columns = ["its risk", "the ensemble's, above it (%)", "standard error"]
+table = pd.DataFrame(np.array(rows, float), pd.Index(rivals, name="one network tunes"), columns)
+table.round(dict(zip(columns, [3, 1, 1], strict=True)))
+
+# %% [markdown]
+# Fairness matters: the ensemble's lead shrinks from 28% to 7%, and half of it goes with the stopping time
+# alone. But **on this task the ensemble beats every one of these rivals**, by at least 7 standard errors.
+#
+# The wide network did not lose at the edge of the grid: the decay that it chose was always between 0.6 and 2.
+# Nor was it short of steps. At those decays, the second half of its training lowered its loss by under 2%.
+#
+# ## Why the narrow networks win
+#
+# Eq. (4.2) splits the risk of $K$ members into a bias and a variance,
+# $E^K = \mathrm{Bias}^2 + \mathrm{Var}/K$. It holds here too, with the random start in place of the random
+# features. The bias is the risk of infinitely many members, and the variance says how much two starts
+# disagree.
+#
+# The figure shows both for each width, at its ensemble's best decay. Then it shows where the features went. A
+# direction $v_j$ has a part in the three inputs that matter, and a **stray** part in the other 13. We measure
+# weight by squared length.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+parts = by_width(rich).swap_dims(K="N")
+
+
+def strays(net: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each unit, the stray share of its |v|², and its share of the network's. The threshold is left out."""
+    squares = net[:, 1:-1] ** 2
+    return squares[:, 3:].sum(axis=1) / squares.sum(axis=1), squares.sum(axis=1) / squares.sum()
+
+
+def draw_reasons() -> None:
+    left, middle, right = plotting.panels(3)
+    shown = {"one member": parts.bias + parts.variance, "the ensemble": parts.mse, "bias": parts.bias}
+    for (label, risk), color in zip(shown.items(), ["C2", "C1", plotting.GREY], strict=True):
+        plotting.simulation(left, parts.N, risk, fmt="o:", color=color, label=label)
+    plotting.simulation(middle, parts.N, 100 * parts.stray, fmt="o:", color=plotting.GREY)
+    for ax, name in [(left, "risk"), (middle, "stray share of Σ|v|² (%)")]:
+        ax.set(xscale="log", xlabel="units of a member, N", ylabel=name, ylim=(0, None))
+        plotting.plain_ticks(ax.xaxis, [1], base=2)
+    left.legend()
+    for nets, color, label in [(wide_path[-1], "C0", "one network"), (merged, "C1", "the ensemble")]:
+        share, squares = strays(nets)
+        style = {"histtype": "step", "linewidth": 1.5, "color": color, "label": label}
+        right.hist(100 * share, range(0, 101, 10), weights=100 * squares, **style)
+    right.set(xlabel="a unit's stray share (%)", ylabel="share of Σ|v|² (%)")
+    right.legend()
+
+
+draw_reasons()
+
+# %% [markdown]
+# **Figure 17.3.** Down to 8 units, narrower members have *less* bias (left) and less stray weight (middle).
+# Bars are standard deviations over trials. On the right are the networks of Figure 17.1: the ensemble has
+# most of its weight in units that point at the target, and the wide network has much in units that mostly
+# stray.
+#
+# The wide network has the bias 0.21 and the variance 0.01. Every start finds nearly the same function, so
+# there is little to average away. Its spare units have learned the accidents of the training set: its
+# training error is 0.02, far below the noise, and 34% of its weight is stray. The decay cannot forbid spare
+# units, since it does not count them (exercise 1).
+#
+# A member of 8 units has none to spare, and only 15% is stray. It makes errors of its own, so that alone it
+# is no better than the wide network. But each start makes different ones: its bias is 0.15 and its variance
+# 0.09, and the mean of 16 removes nearly all the variance. So, while they can still fit the target, **narrow
+# members trade bias, which averaging keeps, for variance, which it removes.**
+#
+# If the stray weight is the cause, the lead should go when there is nowhere to stray. So keep only the three
+# inputs on which the wide network put most weight, and train both sides again.
+
+
+# %%
+def pruned(wide: np.ndarray, X: np.ndarray, y: np.ndarray) -> list[float]:
+    kept = [*np.argsort(np.sum(wide[:, 1:-1] ** 2, axis=0))[-3:], -1]
+    nets = [ensemble(1, M, X[:, kept], y, decay=1), ensemble(K, N, X[:, kept], y, decay=0.3)]
+    return [risk_of(net, test[0][:, kept], test[1]) for net in nets]
+
+
+one_pruned, many_pruned = np.transpose([pruned(net, *rows) for net, rows in zip(wides, samples, strict=True)])
+report({"one network": one_pruned, "the ensemble": many_pruned, "their difference": one_pruned - many_pruned})
+
+# %% [markdown]
+# The lead is gone, and both sides are better than the ensemble was. So splitting is one way to keep a network
+# out of useless directions, and not the best one, if you know how many matter.
+#
+# ## Is it overfitting at an untuned penalty?
+#
+# With random features, an ensemble wins only if the single model overfits at too small a ridge. The paper's
+# section 7 suggests that violations in other models may come from overfitting too.
+#
+# It *is* overfitting. Take the merged ensemble as the start of one wide network, and train that at the wide
+# network's best decay. It begins at the better predictor, and the loss leads it away.
+
+# %%
+before, after = np.transpose(
+    [
+        [
+            [loss(net, *sample, 2)[0], risk_of(net, *test)]
+            for net in train(first, *sample, 2, steps=128)[[0, -1]]
+        ]
+        for first, sample in zip(ensembles, samples, strict=True)
+    ],
+    (1, 2, 0),
+)
+report({"change of loss": after[0] - before[0], "change of risk": after[1] - before[1]})
+
+assert np.all(after[0] < before[0])
+
+# %% [markdown]
+# But **no decay in the grid cures it**. A larger decay does cut the stray share, but it shrinks the useful
+# units too, until the network no longer fits the target. In the explorer, which draws the stored sweep, the
+# wide network's curve has its lowest point well above the ensemble's. It is also worse at the same training
+# error, so it does not lose just by fitting more closely.
+#
+# Move $K$ to see the ensemble's best decay fall towards zero: narrowness does the decay's work, as it did for
+# random features. Then make the networks lazy, and the two curves bottom out together.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_decays(K: int, is_lazy: int) -> list[Panel]:
+    run = (lazy if is_lazy else rich).sel(kept="mean", tuned="nothing").mean("trial").swap_dims(ensemble="K")
+    run = run.isel(ridge=run.ridge > 0)
+    sides = {"one network": run.sel(K=1), "the ensemble": run.sel(K=K)}
+    return [
+        Panel(label, "risk", [Curve(side[x], side.mse, name) for name, side in sides.items()], log=log)
+        for label, x, log in [("weight decay λ", "ridge", "xy"), ("training error", "fit", "y")]
+    ]
+
+
+explorer = Explorer(
+    draw_decays,
+    K=Slider("members K", [2, 4, 8, 16, 32], start=16),
+    is_lazy=Slider("lazy (1) or not (0)", [0, 1]),
+)
+explorer
+
+# %% [markdown]
+# ## Where it stops holding
+#
+# So far we held the task fixed. Two more sweeps vary it. One gives the target 1, 3 or 12 directions, by
+# adding more sines and products of other inputs. The other learns MNIST's digits 0-4 against 5-9, from the
+# first 32 principal components of the images. Their grids are coarser, with at most 512 steps, and they have
+# 6 trials.
+#
+# Each cell of the map compares the best ensemble with one network: on the left with the wide one at its best
+# decay, and on the right with the last rival of the table.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+gaussian, mnist = (rfe.load_result(verify.stored(f"networks-{name}")) for name in ["map", "mnist"])
+tasks = {
+    f"{count} direction{'s' * (count > 1)}": gaussian.sel(directions=count)
+    for count in gaussian.directions.values.tolist()
+}
+tasks["MNIST"] = mnist.squeeze("directions")
+
+
+def contest(run: xr.Dataset, fully_tuned: bool) -> tuple[xr.DataArray, xr.DataArray]:
+    rival = chosen(run, "best", "both") if fully_tuned else chosen(run, "first", "nothing", run.K == 1)
+    return percent(chosen(run, "mean", "steps" if fully_tuned else "nothing", run.K > 1).mse, rival.mse)
+
+
+def draw_map() -> None:
+    axes = plotting.panels(2, sharey=True, xlabel="examples P")
+    for ax, fully_tuned in zip(axes, [False, True], strict=True):
+        means, errors = np.swapaxes([contest(run, fully_tuned) for run in tasks.values()], 0, 1)
+        image = ax.imshow(means, cmap="RdBu", vmin=-50, vmax=50, aspect="auto")
+        for (row, column), mean in np.ndenumerate(means):
+            text = f"{mean:+.1f} ± {errors[row, column]:.1f}".replace("-", "−")
+            ax.text(column, row, text, ha="center", va="center", color="white" if abs(mean) > 30 else "black")
+        ax.set_xticks(range(gaussian.P.size), gaussian.P.values)
+        ax.set_yticks(range(len(tasks)), tasks)
+        ax.set_title("everything tuned" if fully_tuned else "only the decay tuned")
+        ax.grid(False)
+    axes[0].figure.colorbar(image, ax=axes, label="ensemble's risk above one network's (%)")
+
+
+draw_map()
+
+# %% [markdown]
+# **Figure 17.4.** The ensemble's lead (red) needs enough examples for the target's directions, and is gone on
+# MNIST. Each cell gives a mean and its standard error.
+#
+# - *Too few examples.* With 100 examples, or with 400 for 12 directions, the ensemble's risk stays above 0.5.
+#   **Where the directions are not found, the ensemble has no lead** over a fully tuned network. These cells
+#   often choose the largest decay of the grid, so they are the least certain.
+# - *Just enough.* The lead is largest where the examples first suffice: at 400 for three directions, and at
+#   1,600 for 12. With one direction, a single narrow network does about as well.
+# - *More examples.* For three directions the lead fades again at 1,600, as the wide network strays less. So
+#   scarce data favours narrow members only up to a point.
+# - *MNIST.* **On MNIST the ensemble does not beat the tuned network.** Every cell is within 4% of a tie.
+#
+# The coarse grid flatters the ensemble. On our first task the map gives it a lead of 12%, where the finer
+# grid of the table left 7%.
+#
+# The members must also be trained well. A narrow network from a large start is often caught in a poor local
+# minimum, and averaging does not mend that. With starts 30 times larger than ours, the ensemble loses to the
+# wide network that it beat before.
+
+# %%
+large = 3
+stuck = np.array([risk_of(ensemble(K, N, *sample, decay=1, scale=large), *test) for sample in samples[:5]])
+report({"large starts": stuck, "one network": one[:5], "their difference": stuck - one[:5]})
+
+# %% [markdown]
+# And we tried only two layers, one optimiser, one budget, and one kind of penalty. Large, deep networks have
+# been measured by others, with results on both sides. Chirkova et al. (2020) and Kondratyuk et al. (2020)
+# found that several thin networks can beat one wide one. Abe et al. (2022) and Vyas et al. (2023) found that
+# one larger network does as well as an ensemble, or better. We claim no priority for what we saw.
+#
+# ## Exercises
+#
+# **1.** Replace one unit of a network by $K$ equal copies, scaled so that the output is unchanged. Can the
+# penalty tell the two networks apart?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# **No.** Divide each copy's $w_j$ and $v_j$ by $\sqrt K$, as in merging. Each copy then gives a $K$th of the
+# output, and pays a $K$th of the penalty. So weight decay charges for the total size of the units, and not
+# for their number. Only the width limits that.
+#
+# </details>
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 1, checked in code
+def with_copies(net: np.ndarray, count: int) -> np.ndarray:
+    return np.r_[merge([net[:1]] * count), net[1:]]
+
+
+assert np.isclose(loss(with_copies(merged, 5), *training, 1)[0], loss(merged, *training, 1)[0])
+
+# %% [markdown]
+# **2.** Lazy networks are ridge regression on fixed features, and yet splitting them gained a little in
+# Figure 17.2. Look at those features. What is to blame, and how would you remove the gain?
+
+# %% [markdown]
+# <details>
+# <summary>Solution</summary>
+#
+# The derivatives in $v_j$ carry the random factor $w_j$, so these features have unequal scales. [Chapter
+# 12b](12b_exact_filter.ipynb#Where-it-stops-holding) showed that this can favour an ensemble. **Give every
+# $w_j$ the same size, and the ensemble's lead is gone.** So small an effect needs many trials, so the code
+# solves the ridge regressions directly, on small networks.
+#
+# </details>
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-cell"]
+# Solution 2, checked in code
+def lazy_leads(K: int, D: int, count: int) -> np.ndarray:
+    """The ensemble's lead in each trial, at the best decays: with random weights w, and with equal sizes."""
+    risks = np.empty((2, 2, count, 16))
+    for trial in range(count):
+        old, (X, y) = (examples(size, D, 0.09) for size in (100, 400))
+        net = start(16, X, 1)
+        evened = np.c_[np.sign(net[:, 0]) / np.sqrt(len(net)), net[:, 1:]]
+        for (side, k), (kind, units) in product(enumerate([1, K]), enumerate([net, evened])):
+            fits = [linear_fit(own, *old, np.logspace(-1, 2, 16), X) for own in np.split(k**0.5 * units, k)]
+            risks[side, kind, trial] = np.mean((np.mean(fits, axis=0).T - y) ** 2, axis=1)
+    together, apart = np.take_along_axis(risks, risks.mean(2, keepdims=True).argmin(3, keepdims=True), 3)
+    return (together - apart)[..., 0]
+
+
+unequal, equal = lazy_leads(K=2, D=16, count=150)
+assert np.mean(unequal - equal) > verify.margin(unequal - equal) and equal.mean() < verify.margin(equal)
