@@ -15,6 +15,7 @@ from .tuning import tuned
 
 _TOLERATED = 0.1  # the theory disagrees if it is off by this share, and by two standard errors
 _ROUNDING = 1e-9  # as a share of the target's variance, an error that counts as none
+_FEW_BLOCKS = 0.632  # Efron's weight, since a resample of five blocks searches on only about three
 _MOST_TESTED = 20_000  # rows, past the limit
 
 
@@ -39,7 +40,8 @@ def assess(
         else:
             losses, trained = measure(problem, [splits[at[0]]], ridges, holdout, FOLDS[-1]), P
 
-    best, forecast_at = tuned(losses, problem.seed), theory.loc[at]
+    share = _FEW_BLOCKS if holdout.kind == "time" else 1
+    best, forecast_at = tuned(losses, problem.seed, share), theory.loc[at]
     table = pd.DataFrame({"K": K, "N": N}).loc[theory.index].assign(ridge=theory["ridge"])
     # A row that is not measured takes the theory's figure, corrected as the measured row's was.
     table["risk"] = theory["risk"] * best.error[0] / forecast_at["risk"].iloc[0]
@@ -73,7 +75,7 @@ def assess(
         commonest = P if problem.codes is None else np.bincount(problem.codes).max()
         constant = [float(problem.target.var(axis=0).mean()), float(1 - commonest / P)]
     if problem.codes is not None:
-        rates = tuned(losses, problem.seed, classes=True)
+        rates = tuned(losses, problem.seed, share, classes=True)
         table["error_rate"], table["class_ridge"] = pd.Series(rates.error, at), table["ridge"]
         table.loc[at, "class_ridge"] = ridges[rates.place]
         how["rate_errors"] = dict(zip(how["K"], rates.std_error.tolist(), strict=True))

@@ -3,12 +3,16 @@
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Array
+from .._estimators.members import Members
+from .._tables.ranges import bounds
+from .._tables.schema import POOL
 from .candidates import EQUAL_ROWS, candidates
 from .holdout import Holdout
-from .measure import MOST_OPERATIONS, Losses, operations, refit, subtract
-from .prepared import Problem, Split
+from .measure import MOST_OPERATIONS, Folds, Losses, on_new_rows, operations, refit
+from .prepared import Prepared, Problem, Split
 
 _RISE = 1.2
 _CHANCE = 3  # standard errors
@@ -32,10 +36,10 @@ def held_out(
         if holdout.kind == "time":
             refit(found, problem, [split], ridges, folds)
         else:
-            subtract(found, 0, problem, members, ridges, folds)
+            _subtract(found, problem, members, ridges, folds)
         return (found.squared if problem.codes is None else found.mistakes)[0, 0] / found.rows.sum()
 
-    affordable = MOST_OPERATIONS / 4 / operations(problem, [split], "groups", _FOLDS, ridges=1)
+    affordable = MOST_OPERATIONS / operations(problem, [split], "groups", _FOLDS, ridges=1)
     ranked = sorted(candidates(problem), key=lambda candidate: -candidate.promise)
     if not ranked:
         return {}
@@ -50,3 +54,28 @@ def held_out(
         if own.sum() >= _RISE * shuffled.sum() and rise.sum() > _CHANCE * rise.std() * len(rise) ** 0.5:
             found[name] = holdout.kind, float(own.sum())
     return dict(sorted(found.items(), key=lambda item: (item[0] != EQUAL_ROWS, -item[1][1])))
+
+
+def _subtract(losses: Losses, problem: Problem, members: Members, ridges: Array, folds: Folds) -> None:
+    """To try many columns, hold the preparation fixed and take each fold from the Gram matrices."""
+    target, N = problem.target, members.parameters.shape[1]
+    Y = np.column_stack([target - target.mean(axis=0), np.ones(len(target))])  # the ones, to move the mean
+    whole = members.moments(Y) if len(Y) > N else []
+    for train, test in folds:
+        if len(train) < N:
+            weights = members.on(train).train(Y[train], ridges)
+        else:
+            parts = zip(whole, members.on(test).moments(Y[test]), strict=True)
+            weights = members.train(Y, ridges, [(all_[0] - own[0], all_[1] - own[1]) for all_, own in parts])
+        scores = on_new_rows(members, problem.table, _as_new(problem.table, train, test)).totals(weights).T
+        shift, mean = (each[train].mean(axis=0)[:, None, None] for each in (Y[:, :-1], target))
+        losses.add(0, test, mean + scores[:-1] - shift * scores[-1], bounds(target[train]))
+
+
+def _as_new(table: Prepared, train: NDArray, test: NDArray) -> NDArray:
+    """The test rows as an estimator would see them, to which a label that it never met is unknown."""
+    matrix = table.matrix[test]
+    for j in table.schema.levels:
+        unseen = ~np.isin(matrix[:, j], table.matrix[train, j])
+        matrix[unseen, j] = POOL if j in table.schema.pooled else np.nan
+    return matrix

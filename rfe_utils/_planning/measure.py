@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from .._checks import Array
 from .._estimators.members import LARGEST_RIDGE, SMALLEST_RIDGE, Members
 from .._tables.ranges import bounds
-from .._tables.schema import POOL
 from .holdout import BLOCKS, Holdout
 from .prepared import Prepared, Problem, Split
 
@@ -52,14 +51,11 @@ def measure(
     problem: Problem, splits: Sequence[Split], ridges: Array, holdout: Holdout, folds: int = FOLDS[0]
 ) -> Losses:
     losses = Losses(problem, holdout.units, len(splits), len(ridges))
-    if holdout.kind == "time":
-        refit(losses, problem, splits, ridges, holdout.folds(folds))
-        return losses
-    for split, members in enumerate(problem.members(splits)):
-        if holdout.kind == "rows":
+    if holdout.kind == "rows":
+        for split, members in enumerate(problem.members(splits)):
             _leave_one_out(losses, split, problem, members, ridges)
-        else:
-            subtract(losses, split, problem, members, ridges, holdout.folds(folds))
+    else:
+        refit(losses, problem, splits, ridges, holdout.folds(folds))
     return losses
 
 
@@ -73,62 +69,34 @@ def operations(
     features = P * K * N * (4 * problem.table.encoding.dimension + 2 * ridges * (columns + 2))
     if kind == "rows":
         return float(np.sum(features + 3 * gram + 2.5 * solve + 100 * P * K * ridges * (columns + 1)))
-    passes = np.where((kind == "time") | (P < 1.1 * N), fits, 2)
-    return float(np.sum(features + passes * gram + fits * solve))
-
-
-def _with_ones(target: Array) -> Array:
-    """The members are linear, so a column of ones shows how they would answer to another mean."""
-    return np.column_stack([target - target.mean(axis=0), np.ones(len(target))])
+    return float(fits * np.sum(features + gram + solve))
 
 
 def _leave_one_out(losses: Losses, split: int, problem: Problem, members: Members, ridges: Array) -> None:
-    Y, limits, P = _with_ones(problem.target), bounds(problem.target), members.P
+    # The members are linear, so a column of ones shows how they answer to the other rows' mean.
+    limits, P = bounds(problem.target), members.P
+    Y = np.column_stack([problem.target - problem.target.mean(axis=0), np.ones(P)])
     for rows, residuals in members.left_out(members.solved(Y, ridges), Y, len(ridges)):
         errors = residuals[:-1] + Y[rows, :-1].T[:, None] / (P - 1) * residuals[-1]
         losses.add(split, np.arange(*rows.indices(P)), problem.target[rows].T[:, None] - errors, limits)
 
 
-def subtract(
-    losses: Losses, split: int, problem: Problem, members: Members, ridges: Array, folds: Folds
-) -> None:
-    """Take each fold's part from the Gram matrices of all rows."""
-    Y, N = _with_ones(problem.target), members.parameters.shape[1]
-    whole: list[tuple[Array, Array]] = []
-    for train, test in folds:
-        if len(train) < N:
-            weights = members.on(train).train(Y[train], ridges)
-        else:
-            whole = whole or members.moments(Y)
-            parts = zip(whole, members.on(test).moments(Y[test]), strict=True)
-            weights = members.train(Y, ridges, [(all_[0] - own[0], all_[1] - own[1]) for all_, own in parts])
-        scores = _on_new_rows(members, problem.table, _as_new(problem.table, train, test)).totals(weights).T
-        shift, mean = (each[train].mean(axis=0)[:, None, None] for each in (Y[:, :-1], problem.target))
-        losses.add(split, test, mean + scores[:-1] - shift * scores[-1], bounds(problem.target[train]))
-
-
-def _as_new(table: Prepared, train: NDArray, test: NDArray) -> NDArray:
-    """The test rows as an estimator would see them, to which a label that it never met is unknown."""
-    matrix = table.matrix[test]
-    for j in table.schema.levels:
-        unseen = ~np.isin(matrix[:, j], table.matrix[train, j])
-        matrix[unseen, j] = POOL if j in table.schema.pooled else np.nan
-    return matrix
-
-
 def refit(losses: Losses, problem: Problem, splits: Sequence[Split], ridges: Array, folds: Folds) -> None:
-    """Prepare and train afresh on each fold, so that no later row sets a scale."""
+    """Prepare and train afresh on each fold.
+
+    One far group, or the later rows, can set a column's scale. A model that has not met them has another.
+    """
     for train, test in folds:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of labels that come later
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of labels that are new
             part = problem.on(train)
             matrix = part.table.schema.matrix(problem.table.frame.iloc[test])
         mean, limits = part.target.mean(axis=0), bounds(part.target)
         for split, members in enumerate(part.members(splits)):
-            scores = _on_new_rows(members, part.table, matrix).totals(
+            scores = on_new_rows(members, part.table, matrix).totals(
                 members.train(part.target - mean, ridges)
             )
             losses.add(split, test, (mean + scores).T, limits)
 
 
-def _on_new_rows(members: Members, table: Prepared, matrix: NDArray) -> Members:
+def on_new_rows(members: Members, table: Prepared, matrix: NDArray) -> Members:
     return members._replace(inputs=partial(table.encoding.apply, matrix), P=len(matrix), held=None)

@@ -26,8 +26,8 @@ class Tuned(NamedTuple):
         return self.measured + self.optimism
 
 
-def tuned(losses: Losses, seed: int, *, classes: bool = False) -> Tuned:
-    """For the risk, or for the error rate.
+def tuned(losses: Losses, seed: int, share: float = 1, *, classes: bool = False) -> Tuned:
+    """For the risk, or for the error rate. `share` of the search's optimism is allowed for.
 
     The lowest of many noisy errors is too low. To see by how much, the search is repeated on units drawn with
     replacement, and judged on those that were not drawn (Tsamardinos, Greasidou and Borboudakis, 2018).
@@ -54,7 +54,7 @@ def tuned(losses: Losses, seed: int, *, classes: bool = False) -> Tuned:
     chosen, draw = np.take_along_axis(inside, places[..., None], 2)[..., 0].argmin(axis=1), range(_RESAMPLES)
     outside = means(sums, drawn == 0)
     optimism = np.mean(outside[draw, chosen, places[draw, chosen]] - outside[:, *best])
-    return Tuned(place, errors[splits, place], std_error[splits, place], max(float(optimism), 0))
+    return Tuned(place, errors[splits, place], std_error[splits, place], share * max(float(optimism), 0))
 
 
 def _best_ridges(errors: Array, squared: Array, rows: float, classes: bool) -> NDArray:

@@ -1,10 +1,13 @@
 """A plan's figures are those of the members that its estimator draws."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import rfe_utils as rfe
 from rfe_utils import verify
@@ -41,7 +44,10 @@ def test_the_risk_is_that_of_refitting_without_each_row_or_group(seed, budget, g
     folds = np.arange(48) % (7 if grouped else 48)
     options = {"groups": folds} if grouped else {}
     plan = rfe.plan(X, y, budget=budget, K=3, seed=seed, check=True, **options)
-    errors = [np.mean((refitted(plan.estimator(K), X, y, folds) - y) ** 2) for K in (1, 3)]
+    held_out = (
+        partial(cross_val_predict, cv=PredefinedSplit(folds)) if grouped else partial(refitted, folds=folds)
+    )
+    errors = [np.mean((held_out(plan.estimator(K), X, y) - y) ** 2) for K in (1, 3)]
     np.testing.assert_allclose(plan["loo_risk"], errors, rtol=1e-5)
     assert (plan["risk"] >= plan["loo_risk"]).all()
 
