@@ -329,7 +329,8 @@ draw_splits()
 # The decay is only one of the wide network's settings. Figure 17.1 suggests stopping early. We can also try
 # starts from 0.001 to 1 in scale, and narrower networks. Last, the ensemble had many starts, so let the
 # single network have them too: train every member, and keep the best one. Each row of the table adds one of
-# these rights. The ensemble chooses its width, decay and stopping time.
+# these rights. The ensemble chooses its width, decay and stopping time, and a negative percentage is its
+# lead.
 
 # %%
 split = chosen(rich, "mean", "steps", among=rich.K > 1)
@@ -429,26 +430,24 @@ report({"one network": one_pruned, "the ensemble": many_pruned, "their differenc
 #
 # ## Is it overfitting at an untuned penalty?
 #
-# With random features, an ensemble wins only if the single model overfits at too small a ridge. The paper's
-# section 7 suggests that violations in other models may come from overfitting too.
+# By Theorem 5.1, equal members of random features beat one model only if its ridge is badly tuned. The
+# paper's section 7 suggests that in other models, too, an ensemble's win may come from overfitting.
 #
 # It *is* overfitting. Take the merged ensemble as the start of one wide network, and train that at the wide
-# network's best decay. It begins at the better predictor, and the loss leads it away.
+# network's best decay. It begins at the better predictor, and the loss leads it away: the loss falls, and the
+# risk rises.
+
 
 # %%
-before, after = np.transpose(
-    [
-        [
-            [loss(net, *sample, 2)[0], risk_of(net, *test)]
-            for net in train(first, *sample, 2, steps=128)[[0, -1]]
-        ]
-        for first, sample in zip(ensembles, samples, strict=True)
-    ],
-    (1, 2, 0),
-)
-report({"change of loss": after[0] - before[0], "change of risk": after[1] - before[1]})
+def drift(first: np.ndarray, X: np.ndarray, y: np.ndarray) -> list[float]:
+    last = train(first, X, y, 2, steps=128)[-1]
+    return [loss(last, X, y, 2)[0] - loss(first, X, y, 2)[0], risk_of(last, *test) - risk_of(first, *test)]
 
-assert np.all(after[0] < before[0])
+
+of_loss, of_risk = np.transpose([drift(net, *rows) for net, rows in zip(ensembles, samples, strict=True)])
+report({"change of loss": of_loss, "change of risk": of_risk})
+
+assert np.all(of_loss < 0)
 
 # %% [markdown]
 # But **no decay in the grid cures it**. A larger decay does cut the stray share, but it shrinks the useful
@@ -525,7 +524,7 @@ draw_map()
 # MNIST. Each cell gives a mean and its standard error.
 #
 # - *Too few examples.* With 100 examples, or with 400 for 12 directions, the ensemble's risk stays above 0.5.
-#   **Where the directions are not found, the ensemble has no lead** over a fully tuned network. These cells
+#   **There the ensemble has no lead** over a fully tuned network. These cells
 #   often choose the largest decay of the grid, so they are the least certain.
 # - *Just enough.* The lead is largest where the examples first suffice: at 400 for three directions, and at
 #   1,600 for 12. With one direction, a single narrow network does about as well.

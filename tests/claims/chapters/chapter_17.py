@@ -192,7 +192,7 @@ def reasons(page, c):
 
 
 def overfitting(page, c):
-    page.shows("the loss leads it away", clearly_positive(c.after[1] - c.before[1]))
+    page.shows("the loss leads it away", clearly_positive(c.of_risk))
     run = c.rich.sel(kept="mean", tuned="nothing").swap_dims(ensemble="K")
     page.concludes(
         "no decay in the grid cures it",
@@ -230,7 +230,7 @@ def limits(page, c):
         (scarce == (best.P == 100) | (best.P == 400) & (best.directions == 12)).values,
     )
     page.concludes(
-        "Where the directions are not found, the ensemble has no lead",
+        "There the ensemble has no lead",
         lambda cell: change.sel(cell).item() > 0,
         cell=[dict(P=P, directions=count) for P, count in scarce.to_series().loc[lambda kept: kept].index],
     )
@@ -268,6 +268,12 @@ def limits(page, c):
     page.says("Every cell is within #% of a tie", Up(np.abs(digits).max() / 100))
 
     page.says("With starts # times larger than ours", c.large / c.rich.attrs["parameters"]["scale"][0])
+    X, y = c.training
+    caught = [
+        c.loss(c.train(c.start(c.N, X, c.large), X, y, 1, steps=1024)[-1], X, y, 1)[0] for _ in range(10)
+    ]
+    usual = np.median([c.loss(net, X, y, 1)[0] for net in c.paths[:, -1]])
+    page.shows("often caught in a poor local minimum", np.mean(caught > 1.15 * usual) >= 0.3)
     page.shows("the ensemble loses to the wide network", np.mean(c.stuck - c.one[: c.stuck.size]) > 0)
 
 
