@@ -65,8 +65,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # | the **fair** model | $E_f$ | a dense model that is told each input's region |
 #
 # The fair model still has only $M$ weights, but may scale each region's inputs, give each region a ridge, and
-# let a feature differ between regions. This chapter is about the first two models. We show the third beside
-# them, and chapter 15b explains it.
+# let a feature differ between regions. We only show it here, and chapter 15b explains it.
 #
 # One function trains them all. It takes each region's target, each feature's coefficients on the modes of
 # each region, and each feature's ridge. An expert's features are simply zero outside its region.
@@ -107,8 +106,9 @@ def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
 # ## Regions with no direction in common
 #
 # Start where experts should do best: each region's inputs lie in directions of their own. Call such regions
-# **separate**. An expert is one model on one task, so eq. (5.1) gives its risk. Let a subscript $j$ mark the
-# numbers of eq. (5.2) for region $j$, at $P_j$ examples and the expert's $\kappa_j$. Then
+# **separate**. An expert is one model on one task, so eq. (5.1) gives its risk. Eq. (5.2) makes its bias $B$,
+# the scale $C$ of its variance and its entry fee $N_0$ from the four sums $b$, $d$, $U$ and $V$. A subscript
+# $j$ marks their values in region $j$, at $P_j$ examples and the expert's $\kappa_j$:
 #
 # $$ E_e = \sum_j \pi_j \Big( B_j + \frac{C_j}{N_j - N_{0j}} \Big). \tag{15.1} $$
 #
@@ -222,8 +222,7 @@ def whole(widths: np.ndarray) -> np.ndarray:
 #
 # Take three unequal regions. The first has half of the inputs. The second has a target of 9 times the power,
 # and the third a target of 0.1 times the power. For a range of the plain model's ridges, we train it, and the
-# experts that copy its $\kappa_j$ with the widths of eq. (15.5). The fair model has the middle risk of
-# eq. (15.6), at the experts' $\kappa_j$.
+# experts that copy its $\kappa_j$ with the widths of eq. (15.5). Chapter 15b derives the fair model's line.
 
 # %%
 targets = np.outer(np.sqrt([1, 9, 0.1]), task.weights)
@@ -365,8 +364,8 @@ print(f"splitting costs {price:.4f} of risk, and the threshold is {delta_star:.4
 # routed expert's, and they are trained together.
 #
 # **Step 1: pool the regions into one task.** A mode has a weight in each region. Describe those $K$ weights
-# by their mean, and by $K - 1$ contrasts between regions. A plain feature is blind to the contrasts of a
-# shared mode, while a routed feature treats everything alike.
+# by their mean, and by $K - 1$ contrasts: for two regions, their difference. A plain feature cannot tell
+# regions apart on a shared mode, so it sees only the mean. Routed features see both.
 #
 # | pooled mode | eigenvalue, to plain features | to routed features | share of the mode's power |
 # |---|---|---|---|
@@ -387,9 +386,9 @@ print(f"splitting costs {price:.4f} of risk, and the threshold is {delta_star:.4
 # Weighting the terms of $d$ and $V$ by that fraction gives its $d_j$ and $V_j$, and eq. (15.3) its
 # $\omega_j$ and $|w_j|^2$.
 #
-# With one group, the variance is $\omega\,\Delta$, where $N \Delta = |w|^2 + N_0\,\Delta$. Read the entry fee
-# there as feedback: the noise of the remainders is fitted too, which lengthens the weights. With two groups,
-# the noise of each is fitted by both:
+# With one group, write the variance as $\omega\,\Delta$. The gain $\Delta$ then obeys
+# $N \Delta = |w|^2 + N_0\,\Delta$. Read the entry fee there as feedback: the noise of the remainders is
+# fitted too, which lengthens the weights. With two groups, the noise of each is fitted by both:
 #
 # $$ \begin{gathered} E \simeq B + \sum_j \omega_j\,\Delta_j, \qquad N_j\,\Delta_j = |w_j|^2 + \sum_k N_{0jk}\,\Delta_k, \\ N_{0jk} = \frac{d_j\,d_k}{P - b} + \sum_t u_{jt}\,u_{kt}\,q_t^2. \end{gathered} \tag{15.8} $$
 #
@@ -545,9 +544,10 @@ draw_shared()
 # both, most of all near the threshold: it learns the common target from all the examples, and leaves only the
 # departures to the routed experts.
 #
-# The dotted line is the surprise. The fair model, which has no experts at all, does about as well.
+# The dotted line is the surprise. The fair model, which has no experts at all, does about as well. In the
+# explorer, the shared expert's line hides it.
 #
-# In the explorer, take the shared modes down to zero: the regions are then separate and alike, and all four
+# Take the shared modes down to zero: the regions are then separate and alike, and all four
 # models tie. Then share every mode and add regions, which starves the routed experts and raises the
 # threshold.
 
@@ -588,7 +588,7 @@ def narrow_contest(task: rfe.Task, K: int, N: int, count: int = 40) -> np.ndarra
     best = []
     for draw in (lambda: dense_features(K, K * N, size), lambda: routed_features([N] * K, size)):
         ridge = min([0.01, 0.1, 0.3, 1, 3], key=lambda at: sum(train(*data, draw(), at) for _ in range(20)))
-        best.append([train(*data, draw(), ridge) for _ in range(500)])
+        best.append([train(*data, draw(), ridge) for _ in range(400)])
     return np.transpose(best)
 
 
@@ -597,15 +597,15 @@ print("plain {:.3f}, experts {:.3f}".format(*narrow.mean(axis=0)))
 assert np.diff(narrow).mean() > verify.margin(np.diff(narrow))
 
 # %% [markdown]
-# **A shared expert can beat the fair model.** It has one more freedom: the ridges set the blend $\gamma$, and
-# the widths can still be chosen apart from it. In a dense model one number does both jobs. The gain is small.
-# Here is a case, by eq. (15.8), with both sides tuned on a fine grid.
+# **A shared expert can beat the fair model, but not by routing.** The small gain below comes from having two
+# groups of features, each with its own width and ridge, where the fair model has one. Give a dense model two
+# as well: one common to all regions, and one drawn afresh for each. Its groups have the same two kernels, so
+# eq. (15.8) is its risk too, and the contest is a tie.
 
 # %%
 two_levels = rfe.spectrum(np.repeat([0.1, 0.0003], [10, 60]), np.repeat([1, 0], [10, 60]), 0.01)
 close = tune_all(two_levels, P=200, M=160, K=8, shared=70, deltas=np.array([0.01]), grid=40)
 print(", ".join(f"{name} {best.risk:.4f}" for name, (best,) in close.items()))
-
 assert close["with a shared expert"][0].risk < close["fair"][0].risk
 
 # %% [markdown]
@@ -637,9 +637,8 @@ assert close["with a shared expert"][0].risk < close["fair"][0].risk
 # Solution 1, checked in code
 ridgeless = rfe.risk(task, P=P, N=20, ridge=0)
 below = region_numbers([task] * 3, np.full(3, P), ridgeless.kappa * np.array([0.99, 0.9, 0.8]))
-assert np.all(below[3] < 20) and np.all(
-    3 * (below[0] + below[1] * below[2] / (20 - below[3])) > ridgeless.total
-)
+risks_below = 3 * (below[0] + below[1] * below[2] / (20 - below[3]))
+assert np.all(below[3] < 20) and np.all(risks_below > ridgeless.total)
 
 # %% [markdown]
 # **2.** Two separate regions have the same power law, with $r > 1/2$, no noise and unlimited examples. One is

@@ -16,7 +16,7 @@
 # they were split, and they were told each input's region. Which of the two won the contest?
 #
 # **You need** eqs. (15.1) to (15.4), and for one section the scaling law of eq. (8.2). **You will learn**
-# that it was the telling: a dense model that knows the regions matches any routed experts of as many
+# that it was the telling: a dense model that knows the regions matches any wide routed experts of as many
 # features. What splitting buys is a cheaper prediction. We then price that, and a router's mistakes, and
 # train experts on images.
 #
@@ -62,9 +62,8 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #   divided by $\lambda'_j$.
 #
 # With $\gamma = 0$ and the regions all treated alike, it is the plain model. With $\gamma = 1$, its features
-# in two regions are unrelated, just as if the regions had no direction in common.
-#
-# The experts can be trained in the same way, as their features are zero outside their own region.
+# in two regions are unrelated, just as if the regions had no direction in common. It then stores $K$ sets of
+# random coefficients, which the budget does not count. One function trains it and the experts.
 
 
 # %%
@@ -110,7 +109,7 @@ def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
 #
 # In words: **at equal features, wide routed experts never beat a dense model that knows the router.**
 #
-# *Proof.* As $\gamma = 1$, the regions are separate, and the three steps that led to eq. (15.4) apply.
+# *Proof.* As $\gamma = 1$, the regions are separate, and eq. (15.4) applies, with its heuristic step.
 #
 # *The bias.* Scaling a region's features by $c_j$ multiplies its kernel by $c_j^2$, so its ridge must be
 # multiplied by that too. With this factor, $\lambda'_j$ is eq. (15.2) for region $j$, and gives it the
@@ -174,12 +173,8 @@ def contest(strong: int) -> tuple[list[float], list[float], list[list[float]]]:
     """For the experts and their copy: the risks, the allowances for finite sizes, and the trials."""
     widths = widths_at(strong)
     each = list(zip(regions, examples, widths, strict=True))
-    tuned = [
-        max(rfe.optimal_risk(own, P=count, N=N).ridge, 1e-7) for own, count, N in each
-    ]  # train divides by it
-    best = [
-        rfe.risk(own, P=count, N=N, ridge=ridge) for (own, count, N), ridge in zip(each, tuned, strict=True)
-    ]
+    tuned = [max(rfe.optimal_risk(own, P=n, N=N).ridge, 1e-7) for own, n, N in each]  # train divides by it
+    best = [rfe.risk(own, P=n, N=N, ridge=ridge) for (own, n, N), ridge in zip(each, tuned, strict=True)]
     kappas, ridges, risks = np.transpose([(expert.kappa, expert.ridge, expert.total) for expert in best])
     of_fair, scales, its_ridges = fair_copy(regions, examples, M, kappas)
     errors = [
@@ -231,11 +226,10 @@ draw_copies()
 # markers are trained models. The plain model's line is measured. At their best, the other two have about half
 # of its risk.
 #
-# Proposition 15 compares two formulas for large sizes. Does the rotation of
-# [chapter 12b](12b_exact_filter.ipynb) give an exact result? Its first step fails, since a rotated pool of
-# experts' features is not another such pool. But it is something else: a *dense* pool, with every feature
-# alive in every region. A rotation keeps $|w|^2$, so training on it gives exactly the experts' predictions,
-# at every size. Those features are not independent, and the proposition adds that independent ones will do.
+# Proposition 15 compares two formulas for large sizes, but a weaker result is exact. Mix the experts'
+# features by a rotation, as in [chapter 12b](12b_exact_filter.ipynb). Every feature is then alive in every
+# region, so the model is dense. A rotation keeps $|w|^2$, so it makes exactly the experts' predictions. The
+# proposition adds that independent features will do.
 
 # %%
 pool = routed_features([3, 2, 1], modes)
@@ -243,27 +237,29 @@ rotated = ortho_group.rvs(6, 1, rng) @ pool
 start = rng.bit_generator.state
 of_pool = train(task, targets[region], region, pool, [0.1, 1, 10])
 rng.bit_generator.state = start  # the same examples again
-
-assert np.all(rotated != 0) and np.allclose(
-    train(task, targets[region], region, rotated, [0.1, 1, 10]), of_pool
-)
+of_rotated = train(task, targets[region], region, rotated, [0.1, 1, 10])
+assert np.all(rotated != 0) and np.allclose(of_rotated, of_pool)
 
 # %% [markdown]
 # ## What splitting buys
 #
 # A dense model computes all its features for every prediction, and routed experts compute only one expert's.
-# So at **equal cost** of a prediction, *each* expert may have $M$ features. On separate regions that can only
-# help, by Theorem 4.1. The paper wonders whether it could even improve the scaling law.
+# So at **equal cost** of a prediction, *each* expert may have $M$ features, if the router is free. The paper
+# wonders whether experts could improve the scaling law.
 #
 # Take separate regions with one power law, no noise and unlimited examples. An expert's risk then falls as
-# $N^{-s}$, with the exponent of eq. (8.2). **With a fixed number of regions, experts change only the
-# constant.** If the regions are alike, a dense model does as well as experts of $M/K$ features. So at equal
-# cost the experts divide its risk by $K^s$, and all the curves are parallel.
+# $N^{-s}$, with the exponent of eq. (8.2). **With a fixed number of regions and one power law, experts change
+# only the constant.** If the regions are alike, a dense model does as well as experts of $M/K$ features, so
+# at equal cost the experts divide its risk by $K^s$.
 #
-# A long tail of rare regions is different. Write $E'_e$ for the experts' risk at equal cost.
+# Different power laws can change the exponent, as the plain model spends its features on the slowest
+# spectrum. Give one region $\alpha = 1.2$ and $r = 1.2$, and another $\alpha = 3$ and $r = 0.2$. The experts'
+# exponent is 1.2, as is the fair model's, and the plain model's is 0.48. A long tail of rare regions can
+# change it too. Write $E'_e$ for the experts' risk at equal cost.
 #
-# > **Proposition 16 (a long tail of regions).** Let infinitely many such regions have the shares
-# > $\pi_j \propto j^{-c}$, with $\alpha < c < \alpha + 1$ and $r > 1/2$. Then, at the best widths and scales,
+# > **Proposition 16 (a long tail of regions).** Let infinitely many separate regions have one power law, no
+# > noise, unlimited examples and the shares $\pi_j \propto j^{-c}$, with $\alpha < c < \alpha + 1$ and
+# > $r > 1/2$. Then, at the best widths and scales,
 # >
 # > $$ E_p \sim M^{-\alpha (c - 1)/c}, \qquad E_f \sim E_e \sim M^{-(c - 1)}, \qquad E'_e \sim M^{-\alpha}. \tag{15.11} $$
 #
@@ -274,11 +270,11 @@ assert np.all(rotated != 0) and np.allclose(
 #
 # By [exercise 2 of chapter 15a](15_experts.ipynb#Exercises), expert $j$ has about $(K/j)^{c/(1 + \alpha)}$
 # features, if the last has one. That power is below one, so the widths sum to a multiple of $K$. The fair
-# model copies them. The plain model learns $(K/j)^{c/\alpha}$ modes in region $j$. That power is above one,
-# so the commonest regions take most of its features, and it needs $M \sim K^{c/\alpha}$. ∎
+# model ties with them. The plain model learns $(K/j)^{c/\alpha}$ modes in region $j$. That power is above
+# one, so the commonest regions take most of its features, and it needs $M \sim K^{c/\alpha}$. ∎
 #
 # The figure evaluates the risks for $\alpha = 1.5$, $r = 1.2$ and $c = 2$. With unlimited examples, the best
-# ridge is zero, and a region's risk is $U + V$.
+# ridge is zero, and a region's risk is $U + V$. The widths are the proof's, rounded down.
 
 
 # %%
@@ -323,8 +319,10 @@ assert verify.within(list(slopes.values()), [-0.75, -1, -1.5], 0.03, label="slop
 
 # %% [markdown]
 # **Figure 15.4.** With a long tail of regions, the three scaling laws have three exponents. At equal features
-# the experts improve on the plain model's, but so does the fair model. **At equal cost, experts can have a
-# better exponent than either dense model.** They pay for it in memory, and in examples for every rare region.
+# the experts improve on the plain model's, but so does the fair model. **At equal cost, experts with a free
+# router can have a better exponent than either dense model.** They pay for it in memory, and in examples for
+# every rare region. A router that costs one feature a region can reach only $M$ of them, which brings back
+# the fair model's exponent.
 #
 # ## Routers that err
 #
@@ -413,11 +411,8 @@ def behind_router(gap: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             ]
             fits = np.vstack([train(task, *each, ridge) for each in alone])
         else:
-            Z = (
-                routed_features([M // K] * K, modes)
-                if name == "experts"
-                else fair_features(K, M, modes, gamma)
-            )
+            widths = [M // K] * K
+            Z = routed_features(widths, modes) if name == "experts" else fair_features(K, M, modes, gamma)
             fits = train(task, own[region], route, Z, ridge)
         return np.sum(chances * ((own[:, None] - fits) ** 2 @ task.eigenvalues)) / K + noise_var
 
@@ -454,12 +449,12 @@ draw_routers()
 
 # %% [markdown]
 # **Figure 15.5.** Here a router's mistakes cost every model that uses it about the same. Few are needed: an
-# error rate of 5% raises the fair model's risk by 74%. Learning the router costs little: it errs hardly more
-# than the best one, whose mistakes come from the overlap of the cues.
+# error rate of 5% raises the fair model's risk by 74%. The learned router errs hardly more than the best one,
+# which picks the largest cue. With a tenth of the examples, it falls clearly behind.
 #
-# The explorer starts with plenty of examples, and the experts at equal cost beat both dense models. Take the
-# disagreement down to its least, and even the plain model beats them, because each expert has only its share
-# of the examples. With the fewest examples, it does so at a disagreement of 1% too.
+# The explorer has fewer features. It starts with plenty of examples, and the experts at equal cost beat both
+# dense models. Take the disagreement down to its least, and even the plain model beats them, because each
+# expert has only its share of the examples. With the fewest examples, it does so at a disagreement of 1% too.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -479,9 +474,9 @@ explorer
 # %% [markdown]
 # ## Images
 #
-# Do real data have regions worth routing? A [stored sweep](reference/sweeps.md) draws 2,000 training images,
-# and clusters them by k-means into $K$ regions. It estimates each region's task from those rows alone, as in
-# [chapter 9](09_real_spectra.ipynb), and forecasts each model's risk with ReLU features.
+# Do real data have regions worth routing? A [stored sweep](reference/sweeps.md) draws 2,000 training images
+# in two classes, and clusters them by k-means into $K$ regions. It estimates each region's task from those
+# rows alone, as in [chapter 9](09_real_spectra.ipynb), and forecasts each model's risk with ReLU features.
 #
 # The forecast then makes every choice: ridges, widths, and whether to centre each region on its own mean. The
 # fair model tunes only $\gamma$ and one ridge, and varies a feature between regions by a random factor. At
@@ -529,14 +524,18 @@ for title, run in runs.items():
     assert verify.within(risks.sel(risk="mse"), risks.sel(risk="forecast"), 0.05, label=title)
 
 # %% [markdown]
-# **Figure 15.6.** On images, experts mostly lose at equal features, and win at equal cost only on MNIST.
-# Dashes are forecasts, and markers are trained models.
+# **Figure 15.6.** With this many images, experts mostly lose at equal features, and win at equal cost only on
+# MNIST. More examples may change that, as in the explorer. Dashes are forecasts, and markers are trained
+# models.
 #
 # At equal features, the experts' risk is 7 to 14% above the plain model's on CIFAR-10. On MNIST it is 2 to 7%
-# above, except with 16 regions and 256 features, where it is 4% below. There the fair model matches them,
-# within the standard error. At equal cost, experts lower the risk on MNIST by 12 to 37%, and raise it on
-# CIFAR-10 by 1 to 7%. Choosing their ridges on the test images would change none of these verdicts. All these
-# figures have standard errors under 2%.
+# above, except with 16 regions and 256 features, where it is 4% below. That win needs the regions' own means,
+# which are not counted as features: without them it is 10% above. The fair model matches the win, within the
+# standard error. On CIFAR-10 it does best to ignore the router.
+#
+# At equal cost, experts lower the risk on MNIST by 12 to 37%, and raise it on CIFAR-10 by 1 to 7%. Choosing
+# their ridges on the test images would change none of these verdicts. All these figures have standard errors
+# under 2%.
 #
 # The forecast names the winner between the experts and the plain model in 14 of these 16 contests. In the
 # other two, both on MNIST, it gave the experts a lead of under 2%. It favours them there mainly because it
@@ -546,11 +545,11 @@ for title, run in runs.items():
 # ## Where it stops holding
 #
 # Proposition 15 is about routed experts with Gaussian features, in the limit of large sizes. It does not
-# cover a shared expert, which [can beat the fair model](15_experts.ipynb#Where-it-stops-holding) slightly,
-# nor the ReLU features of Figure 15.6.
+# cover the ReLU features of Figure 15.6. To match a shared expert, a dense model needs [two groups of
+# features](15_experts.ipynb#Where-it-stops-holding).
 #
 # Our routers look only at the inputs, and choose one expert. A language model trains its router and its
-# features on the labels, together. The next two chapters turn to features that are learned.
+# features together. The next two chapters turn to learned features.
 #
 # ## Exercises
 #
@@ -590,8 +589,7 @@ assert abs(np.mean(costs)) < verify.margin(costs)
 #
 # By eq. (15.12), nothing of the departures is left at an error rate of **75%**, which is that of a router
 # that guesses. Each expert is then the plain model with a quarter of the examples, and at most as many
-# features. By Theorem 4.1 it loses, at either budget. It does not even gain what bagging would, since only
-# one expert answers and nothing is averaged.
+# features. By Theorem 4.1 it loses, at either budget.
 #
 # </details>
 

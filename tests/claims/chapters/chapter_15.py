@@ -205,6 +205,8 @@ def shared_expert(page, c):
             0.5 < c.deltas[gain.argmax()] / crossing < 2,
         )
         page.shows("does about as well", abs(each["fair"] / each["with a shared expert"] - 1) < 0.02)
+    *_, with_shared, fair = drawn(c.explorer)[0]
+    page.shows("the shared expert's line hides it", np.allclose(fair.y, with_shared.y, rtol=0.02))
 
     for K in (2, 4, 8):
         curves = [curve.y for curve in drawn(c.explorer, shared=0, K=K)[0]]
@@ -243,7 +245,27 @@ def limits(page, c):
         best = c.tune_all(c.two_levels, 200, 160, 8, 70, np.array([delta]), grid=25)["with a shared expert"]
         return 0.97 < best[0].risk / least_of_fair(delta) < 0.997
 
-    page.concludes("A shared expert can beat the fair model.", shared_wins, delta=[0.01, 0.02])
+    page.concludes(
+        "A shared expert can beat the fair model, but not by routing.", shared_wins, delta=[0.01, 0.02]
+    )
+
+    def dense_ties(widths):
+        """Trained dense models of two groups. The lopsided split tells eq. (15.8) from one blended group."""
+        (best,) = c.close["with a shared expert"]
+        pooled, blend = c.pool(c.two_levels, 8, 70, np.array([0.01])), np.array([1 - best.gamma, best.gamma])
+        supplied = np.c_[blend] * [pooled.plain, pooled.routed]
+        risk, ridges = c.group_risk(pooled, 200, supplied, np.array([widths]), np.array([best.kappa]))
+
+        def trial():
+            targets = c.two_levels.weights * (np.sqrt(0.99) + 0.1 * c.zscore(c.rng.standard_normal((8, 70))))
+            Z = np.hstack([c.dense_features(8, widths[0], 70, shared=70), c.dense_features(8, widths[1], 70)])
+            Z *= np.c_[np.repeat(np.sqrt(blend), widths)]
+            return c.train(c.two_levels, targets, [25] * 8, Z, np.repeat(ridges.ravel(), widths))
+
+        allowance = c.allowance_of(c.two_levels, 200, 8, 70, best._replace(widths=(160,)))
+        return verify.agrees([trial() for _ in range(60)], risk.item(), allowance=allowance)
+
+    page.concludes("so eq. (15.8) is its risk too", dense_ties, widths=[(80, 80), (32, 128)])
 
 
 def solutions(page, c):

@@ -86,13 +86,31 @@ def exponents(page, c):
         return np.allclose(dense / experts, K ** (2 * alpha * min(r, 0.5)), rtol=0.02)
 
     page.concludes(
-        "With a fixed number of regions, experts change only the constant.",
+        "With a fixed number of regions and one power law, experts change only the constant.",
         only_the_constant,
         **dict(alpha=[1.3, 2.5], r=[0.2, 1.2], K=[2, 16]),
     )
     one = rfe.risk(rfe.power_law(1.5, 1.2), P=1e15, N=[1e3, 1e6], ridge=0).total
     page.scope("An expert's risk then falls as", N=1e3, s=1.5, values=[1e3**-1.5])
     page.shows("with the exponent of eq. (8.2)", np.isclose(slope([1e3, 1e6], one), 1.5, rtol=0.01))
+
+    # With unlimited examples, the plain model gives equally common regions one κ.
+    unlike, widths = [rfe.power_law(1.2, 1.2), rfe.power_law(3, 0.2)], np.array([1e7, 1e8])
+    b, d, U, V = sum(np.array(own.sums(np.array([1e-9, 1e-10]))) for own in unlike)
+    apart = [rfe.risk(own, P=1e15, N=widths, ridge=0) for own in unlike]
+    kappas = np.transpose([each.kappa for each in apart])
+    of_fair = [
+        c.fair_copy(unlike, np.full(2, 1e15), 2 * N, at)[0] for N, at in zip(widths, kappas, strict=True)
+    ]
+    page.says(
+        r"Give one region $\alpha = #$ and $r = #$, and another $\alpha = #$ and $r = #$",
+        *[value for own in unlike for value in (own.alpha, own.r)],
+    )
+    for risk in (apart[0].total + apart[1].total, of_fair):
+        page.says(
+            "exponent is #, as is the fair model's, and the plain model's is #",
+            *(slope(widths, risk), slope(b + d, U + V)),
+        )
 
     def tail(alpha, r, place):
         power = alpha + place
@@ -121,16 +139,26 @@ def exponents(page, c):
     page.statement("Proposition 16 (a long tail of regions)", st.sampled_from(tails), examples=30)
     page.formula("15.11", *tails[0])
     page.scope(
-        "Let infinitely many such regions", *[case | dict(values=[case["j"] ** -2, 2.5]) for case in tails[0]]
+        "Let infinitely many separate", *[case | dict(values=[case["j"] ** -2, 2.5]) for case in tails[0]]
     )
     page.concludes(
-        "At equal cost, experts can have a better exponent than either dense model.",
+        "At equal cost, experts with a free router can have a better exponent than either dense model.",
         lambda pair: (
             np.diff([slope([1e6, 1e9], [at[name] for at in pair]) for name in ("E_p", "E_f", "E_prime_e")])
             > 0.1
         ),
         pair=tails,
     )
+
+    def paying(alpha, place):
+        """The router reaches K regions for K features, and each of their experts has the rest."""
+        power, M = alpha + place, np.array([1e12, 1e14])
+        K = np.outer(np.linspace(0.05, 0.95, 19), M)
+        left_out = zeta(power, K + 1) / zeta(power)
+        reached = rfe.risk(rfe.power_law(alpha, 1.2), P=1e22, N=M - K, ridge=0).total
+        return np.isclose(slope(M, np.min(left_out + (1 - left_out) * reached, axis=0)), power - 1, rtol=0.02)
+
+    page.concludes("brings back the fair model's exponent", paying, alpha=[1.2, 2], place=[0.3, 0.6])
 
     def counted(K):
         """For α = 1.5 and c = 2, at the budgets at which region K is the last to learn a mode."""
@@ -171,7 +199,10 @@ def routers(page, c):
         c.rates[5],
         risks["fair"][5] / risks["fair"][0] - 1,
     )
-    page.shows("it errs hardly more than the best one", -np.diff(c.error_rates.mean(axis=1)) < 0.01)
+    page.shows("errs hardly more than the best one", -np.diff(c.error_rates.mean(axis=1)) < 0.01)
+    few = [c.learn_router(np.arange(c.P // 10) % K, K, min(c.gaps)) for _ in range(12)]
+    behind = [1 - chances.trace() / K - least for _, chances, least in few]
+    page.shows("With a tenth of the examples, it falls clearly behind", np.median(behind) > 0.02)
     page.shows("A smaller gap makes it err more", np.diff(c.error_rates[..., 0].mean(axis=1)) > 0)
 
     plain, _, fair, at_cost = drawn(c.explorer)[0]
@@ -179,6 +210,8 @@ def routers(page, c):
     plain, *_, at_cost = drawn(c.explorer, delta=0.01, P=60)[0]
     page.says("it does so at a disagreement of #% too", 0.01)
     page.shows("With the fewest examples, it does so", plain.y < at_cost.y)
+    plain, *_, at_cost = drawn(c.explorer, delta=0.01, P=2000)[0]
+    page.shows("More examples may change that, as in the explorer", at_cost.y < plain.y)
     plain, *_, at_cost = drawn(c.explorer, delta=0.0001, P=2000)[0]
     page.shows("even the plain model beats them", plain.y < at_cost.y)
 
@@ -220,6 +253,11 @@ def images(page, c):
         "On MNIST it is # to #% above, except with # regions and # features, where it is #% below",
         *(*span(others), K, M, -mnist.sel(features)[best]),
     )
+    there = c.runs["MNIST"].sel(M=M, K=K, risk="mse")
+    uncentred = there.experts.sel(centre="overall", equal="features") / there.plain
+    page.says("without them it is #% above", uncentred.mean() - 1)
+    routed_fair = c.runs["CIFAR-10"].fair / c.runs["CIFAR-10"].plain
+    page.shows("it does best to ignore the router", routed_fair.sel(risk="mse").mean("trial") > 1)
     trials = c.ratios["MNIST"].sel(risk="mse").isel(size=best)
     lead = trials.sel(model="fair") - trials.sel(model="experts")
     page.shows("within the standard error", abs(lead.mean()) < lead.std(ddof=1) / np.sqrt(lead.size))
