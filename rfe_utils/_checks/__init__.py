@@ -1,5 +1,6 @@
 """Checks on arguments, by kind. Every refusal is a ValueError that names the argument."""
 
+# ruff: noqa: F401
 from .arrays import (
     Array,
     as_list,
@@ -7,6 +8,7 @@ from .arrays import (
     bag_fits,
     broadcast,
     examples,
+    largest_entry,
     numbers,
     warn_of_kernel_matrix,
     whole,
@@ -14,21 +16,3 @@ from .arrays import (
 from .files import explained, require_file
 from .labels import same_axes, same_axis, trials_first
 from .memory import require_memory
-
-__all__ = [
-    "Array",
-    "as_list",
-    "at_least",
-    "bag_fits",
-    "broadcast",
-    "examples",
-    "explained",
-    "numbers",
-    "require_file",
-    "require_memory",
-    "same_axes",
-    "same_axis",
-    "trials_first",
-    "warn_of_kernel_matrix",
-    "whole",
-]

@@ -60,6 +60,17 @@ def whole(name: str, value: ArrayLike, minimum: int = 1, *, ndim: int | None = N
     return np.asarray(value).astype(np.int64)
 
 
+def largest_entry(name: str, array: NDArray, limit: float) -> float:
+    """Return the size of the largest entry, which must be 0 or lie between 1/`limit` and `limit`."""
+    largest = max(abs(float(array.min())), abs(float(array.max())))
+    if largest and not 1 / limit <= largest <= limit:
+        raise ValueError(
+            f"{name} has entries of size {largest:g}, whose squares would overflow or vanish. "
+            f"Rescale it so that its largest entry is between {1 / limit:g} and {limit:g}."
+        )
+    return largest
+
+
 def as_list(name: str, array: NDArray) -> NDArray:
     """Return a number or a flat list as a one-dimensional array."""
     if array.ndim > 1:

@@ -27,7 +27,22 @@ class CheckedMap:
         self.features = features
 
     def require_agreement(self, X: NDArray) -> None:
-        _require_agreement(self, X[:: -(-len(X) // CHECKED_ROWS)])
+        """Refuse a map whose features' mean products are further from its kernel than chance allows."""
+        X = X[:: -(-len(X) // CHECKED_ROWS)]
+        rng, count = np.random.default_rng(0), int(np.clip(2**16 // X.shape[1], 128, 1024))
+        kernel = self.kernel(X, X)
+        batches = (self.apply(X, self.draw(rng, count, X.shape[1])) for _ in range(_BATCHES))
+        products = np.array([batch @ batch.T / count for batch in batches])
+        mean, error = products.mean(axis=0), products.std(axis=0, ddof=1) / np.sqrt(_BATCHES)
+        scale = np.sqrt(abs(kernel.diagonal()))
+        chance = stdtrit(_BATCHES - 1, 1 - _FALSE_ALARM / kernel.size) * error
+        excess = abs(mean - kernel) - chance - _RARE * np.outer(scale, scale)
+        if excess.flat[worst := excess.argmax()] > 0:
+            raise ValueError(
+                f"features disagrees with its own kernel: for one pair of rows, the mean product of "
+                f"{_BATCHES * count:,} features is {mean.flat[worst]:.4g} ± {error.flat[worst]:.1g}, but "
+                f"kernel gives {kernel.flat[worst]:.4g}. Make them match; do not divide the features by √N."
+            )
 
     def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
         drawn = self.features.draw(rng, count, dimension)
@@ -51,21 +66,3 @@ def _checked(name: str, value: ArrayLike, shape: tuple[int, int]) -> Array:
     if array.shape != shape:
         raise ValueError(f"{name} must return an array of shape {shape}, but returned {array.shape}.")
     return array.astype(float)
-
-
-def _require_agreement(features: CheckedMap, X: NDArray) -> None:
-    """Refuse a map whose features' mean products are further from its kernel than chance allows."""
-    rng, count = np.random.default_rng(0), int(np.clip(2**16 // X.shape[1], 128, 1024))
-    kernel = features.kernel(X, X)
-    batches = (features.apply(X, features.draw(rng, count, X.shape[1])) for _ in range(_BATCHES))
-    products = np.array([batch @ batch.T / count for batch in batches])
-    mean, error = products.mean(axis=0), products.std(axis=0, ddof=1) / np.sqrt(_BATCHES)
-    scale = np.sqrt(abs(kernel.diagonal()))
-    allowed = stdtrit(_BATCHES - 1, 1 - _FALSE_ALARM / kernel.size) * error + _RARE * np.outer(scale, scale)
-    excess = abs(mean - kernel) - allowed
-    if excess.flat[worst := excess.argmax()] > 0:
-        raise ValueError(
-            f"features disagrees with its own kernel: for one pair of rows, the mean product of "
-            f"{_BATCHES * count:,} features is {mean.flat[worst]:.4g} ± {error.flat[worst]:.1g}, but kernel "
-            f"gives {kernel.flat[worst]:.4g}. Make the two match, and do not divide the features by √N."
-        )

@@ -31,12 +31,7 @@ class Dataset:
         for names in [("X", "y"), ("X_test", "y_test")]:
             arrays = _checks.examples(getattr(self, names[0]), getattr(self, names[1]), names)
             for name, array in zip(names, arrays, strict=True):
-                largest = max(abs(float(array.min())), abs(float(array.max())))
-                if largest and not 1e-15 <= largest <= 1e15:
-                    raise ValueError(
-                        f"{name} has entries of size {largest:g}, and features are computed in single "
-                        "precision. Rescale it so that its largest entry is between 1e-15 and 1e15."
-                    )
+                _checks.largest_entry(name, array, 1e15)  # features are computed in single precision
                 object.__setattr__(self, name, array)
         if self.X.shape[1] != self.X_test.shape[1]:
             raise ValueError(

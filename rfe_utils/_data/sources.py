@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pooch
 
 from .dataset import Dataset, digits
 from .images import cifar10, mnist
@@ -51,8 +52,7 @@ def checksum(source: str) -> str:
         return _built_in_checksum(source)
     if source.endswith(".npz"):
         load_dataset(source)
-    with open(source, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return pooch.file_hash(source)
 
 
 @cache

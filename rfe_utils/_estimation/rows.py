@@ -72,9 +72,8 @@ def row_error_rate(
     parts = left_out_scores(eigenvalues, vectors, labels, raised_ridge(eigenvalues, finite, ridges.ravel()))
     points = zip(finite, members.flat, parts, strict=True)
     rates = np.reshape([rate(width, count, *part) for width, count, part in points], ridges.shape)
-    return np.where(np.isinf(ridges), 1 - 1 / max(labels.shape[1], 2), rates)[
-        ()
-    ]  # a guess, if all scores are 0
+    guess = 1 - 1 / max(labels.shape[1], 2)  # if all scores are 0
+    return np.where(np.isinf(ridges), guess, rates)[()]
 
 
 def left_out_scores(
@@ -83,10 +82,8 @@ def left_out_scores(
     """For each z, the eigenvalues of HG; eq. (13.5); (GHG)ᵢᵢ/Gᵢᵢ²; and the square root of z YᵀGHGY."""
     squares, amplitudes = vectors**2, vectors.T @ labels
     for batch in np.array_split(z, 1 + z.size * labels.size // _BATCH_ENTRIES):
-        kept, lost = (
-            eigenvalues / (eigenvalues + batch[:, None]),
-            batch[:, None] / (eigenvalues + batch[:, None]),
-        )
+        raised = eigenvalues + batch[:, None]
+        kept, lost = eigenvalues / raised, batch[:, None] / raised
         row_kept, row_lost, row_both = np.split(np.vstack([kept, lost, kept * lost]) @ squares.T, 3)
         # yᵢ − (Gy)ᵢ/Gᵢᵢ, by whichever of two forms subtracts the smaller numbers.
         faint = row_kept.mean(axis=1) < 0.5

@@ -2,14 +2,14 @@
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
 from .._models.features import FeatureMap, ReLU, feature_map
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
-_SCALES = 1e-100, 1e100
+_LARGEST = 1e100  # of any entry, so that its square fits double precision
 _ROUNDING = 1e-14  # an eigenvalue below this share of the largest is 0
 _SINGLE_ROUNDING = 1e-6  # a reader's kernel may have been computed in single precision
 _SUBSAMPLE = "Take a random subsample of the rows."
@@ -25,22 +25,21 @@ def sample_kernel(X: ArrayLike, y: ArrayLike, features: FeatureMap | str) -> tup
         raise ValueError(f"X has {rows:,} rows, and at most {MAX_ROWS:,} can be diagonalised. {_SUBSAMPLE}")
     needed = 24.0 * rows**2 + 16_000.0 * rows + 8.0 * inputs.size
     _checks.require_memory(needed, f"Diagonalising the kernel of {rows:,} rows", _SUBSAMPLE)
-    _checked_scale("y", targets)
-    scale = _checked_scale("X", inputs)
+    _checks.largest_entry("y", targets, _LARGEST)
+    scale = _checks.largest_entry("X", inputs, _LARGEST)
 
-    if not (precomputed := isinstance(features, str) and features == "precomputed"):
-        _checks.warn_of_kernel_matrix(inputs, stacklevel=3)
-    if precomputed:
+    if isinstance(features, str) and features == "precomputed":
         if inputs.shape[1] != rows:
             raise ValueError(f"A precomputed X must be the square kernel matrix, but is {inputs.shape}.")
         kernel = inputs.astype(float)
-    elif isinstance(chosen := feature_map(features, inputs), ReLU):
-        if scale == 0:
-            raise ValueError("X is all 0, so its features are too and nothing can be learned.")
-        return chosen.kernel(np.divide(inputs, scale, dtype=float)), scale**2, targets  # it is homogeneous
     else:
+        _checks.warn_of_kernel_matrix(inputs, stacklevel=3)
+        if isinstance(chosen := feature_map(features, inputs), ReLU):  # it is homogeneous
+            if scale == 0:
+                raise ValueError("X is all 0, so its features are too and nothing can be learned.")
+            return chosen.kernel(np.divide(inputs, scale, dtype=float)), scale**2, targets
         kernel = chosen.kernel(inputs, inputs)
-    if (largest := _checked_scale("The kernel matrix", kernel)) == 0:
+    if (largest := _checks.largest_entry("The kernel matrix", kernel, _LARGEST)) == 0:
         raise ValueError("The kernel matrix is all 0, so nothing can be learned.")
     if not scipy.linalg.issymmetric(kernel, atol=10 * _SINGLE_ROUNDING * largest, rtol=0):
         raise ValueError(
@@ -65,13 +64,3 @@ def diagonalise(kernel: Array, factor: float) -> tuple[Array, Array]:
 def are_signs(targets: Array) -> bool:
     """Whether targets of shape (n, C) are one column of ±1."""
     return targets.shape[1] == 1 and bool((abs(targets) == 1).all())
-
-
-def _checked_scale(name: str, array: NDArray) -> float:
-    largest = max(abs(float(array.min())), abs(float(array.max())))
-    if largest and not _SCALES[0] <= largest <= _SCALES[1]:
-        raise ValueError(
-            f"{name} has entries of size {largest:g}, too near the limits of double precision once squared. "
-            f"Rescale it so that its largest entry is between {_SCALES[0]:g} and {_SCALES[1]:g}."
-        )
-    return largest

@@ -64,15 +64,12 @@ def gaussian_draw(
     Many samples are replaced by fewer rows with the same Gram matrix, unless `each_row` is needed.
     """
     row_rng, feature_rng = rng.spawn(2)
-    counts = np.diff(P, prepend=0)
-    if is_condensed(task, P, pool):
-        mixing = _condensed_mixing(task, pool, feature_rng)
-        batches = [_normal_rows(count, pool + 1, row_rng, each_row) for count in counts]
-        # A is triangular, which halves the work of the product.
+    condensed = is_condensed(task, P, pool)
+    mixing = (_condensed_mixing if condensed else _full_mixing)(task, pool, feature_rng)
+    batches = [_normal_rows(count, len(mixing), row_rng, each_row) for count in np.diff(P, prepend=0)]
+    if condensed:  # A is triangular, which halves the work of the product
         samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
     else:
-        mixing = _full_mixing(task, pool, feature_rng)
-        batches = [_normal_rows(count, len(mixing), row_rng, each_row) for count in counts]
         samples = np.vstack(batches) @ mixing
     return Draw(
         train=lambda rows: (samples[rows, 1:], samples[rows, 0]),

@@ -66,15 +66,14 @@ def simulate(
     if bag is not None:
         _checks.bag_fits(seen := _checks.whole("bag", bag, ndim=0), samples)
         bag = None if (seen == samples).all() else int(seen)
-    if not isinstance(data, Dataset | Spectrum):
+    if isinstance(data, Dataset):
+        if samples.max() > len(data.X):
+            raise ValueError(f"P is {samples.max()}, but data has only {len(data.X)} training rows; lower P.")
+        chosen, classes = feature_map(features, data.X), count_classes(np.concatenate([data.y, data.y_test]))
+    elif not isinstance(data, Spectrum):
         raise ValueError(
             "data must be a Dataset or a task of finite rank, such as power_law(..., modes=2000)."
         )
-    if isinstance(data, Dataset) and samples.max() > len(data.X):
-        raise ValueError(f"P is {samples.max()}, but data has only {len(data.X)} training rows; lower P.")
-
-    if isinstance(data, Dataset):
-        chosen, classes = feature_map(features, data.X), count_classes(np.concatenate([data.y, data.y_test]))
     elif features in ("relu", ReLU()):
         chosen, classes = ReLU(), 0
     else:
@@ -102,21 +101,15 @@ def simulate(
 
     with borrowed_threads(bool(in_shares)) as threads:
         _checks.require_memory(
-            _bytes_needed(
-                data, rising, layout, ridges.size, 4.0 if chosen == ReLU() else 16.0, threads.shares
-            )
-            + (0 if bag is None else 16.0 * rising[-1] * (2 * pool + _row_size(data)))
+            _bytes_needed(data, chosen, rising, layout, ridges.size, bag, threads.shares)
             + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
             f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
             "Lower N, K, P or the number of ridges or trials.",
         )
         losses = np.stack([run(trial, threads) for trial in trial_numbers], axis=1)
-    names = ["mse", "zero_one_average", "zero_one_vote"]
+    names, dims = ["mse", "zero_one_average", "zero_one_vote"], ("trial", "P", "ensemble", "ridge")
     result = xr.Dataset(
-        {
-            name: (("trial", "P", "ensemble", "ridge"), loss)
-            for name, loss in zip(names, losses, strict=False)
-        },
+        {name: (dims, loss) for name, loss in zip(names, losses, strict=False)},
         coords={
             "trial": list(trial_numbers),
             "P": samples,
@@ -147,33 +140,33 @@ def _trial_numbers(trials: ArrayLike) -> range | list[int]:
     return numbers
 
 
-def _row_size(data: Dataset | Spectrum) -> int:
-    return data.X.shape[1] if isinstance(data, Dataset) else data.eigenvalues.size
-
-
 def _bytes_needed(
     data: Dataset | Spectrum,
+    features: FeatureMap,
     P: NDArray[np.int64],
     layout: dict[int, int],
     ridges: int,
-    entry_bytes: float,
+    bag: int | None,
     shares: int,
 ) -> float:
-    """An estimate of one trial's peak memory, from its largest arrays. `entry_bytes` is a feature's cost."""
+    """An estimate of one trial's peak memory, from its largest arrays."""
+    entry_bytes = 4.0 if features == ReLU() else 16.0  # a feature's cost
+    row_size = data.X.shape[1] if isinstance(data, Dataset) else data.eigenvalues.size
     pool, largest = max(N * K for N, K in layout.items()), int(P[-1])
     if isinstance(data, Dataset):
         kept_rows = int(P[np.less(P, max(layout))].max(initial=0))
-        draw = entry_bytes * ((pool + kept_rows) * data.X.shape[1] + pool * kept_rows)
+        draw = entry_bytes * ((pool + kept_rows) * row_size + pool * kept_rows)
         draw += 8.0 * max(layout) * kept_rows
         ridges *= data.y[0].size
     else:
-        dimension = 1 + (pool if draws.is_condensed(data, P, pool) else data.eigenvalues.size)
+        dimension = 1 + (pool if draws.is_condensed(data, P, pool) else row_size)
         rows = float(np.minimum(np.diff(P, prepend=0), dimension).sum())
         draw = 16.0 * dimension * (pool + rows) + 8.0 * rows * pool
     grams = 8.0 * sum(K * N**2 for N, K in layout.items() if largest >= N)
     factorisation = 32.0 * min(max(layout), largest) ** 2
     weights = 8.0 * P.size * (1 + shares) * ridges * sum(N * K for N, K in layout.items())
-    block_rows = shares * ensembles.fewest_rows(data.X.shape[1] if isinstance(data, Dataset) else 0)
+    block_rows = shares * ensembles.fewest_rows(row_size if isinstance(data, Dataset) else 0)
     blocks = (8.0 + entry_bytes) * max(ensembles.BLOCK_ENTRIES, block_rows * pool)
     scores = 40.0 * shares * 256 * P.size * ridges
-    return draw + (2 * shares - 1) * (grams + factorisation) + weights + blocks + scores
+    bags = 0 if bag is None else 16.0 * largest * (2 * pool + row_size)
+    return draw + (2 * shares - 1) * (grams + factorisation) + weights + blocks + scores + bags

@@ -7,10 +7,9 @@ A trial of many rows and narrow members is faster if each thread takes a share o
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_info, threadpool_limits
 
 _MOST_THREADS = 8  # with more, the shares would be short and the fits would leave most cores idle
 
@@ -30,21 +29,17 @@ def _at_once(function: Callable, *arguments: Any) -> Callable[[], Any]:
 ONE_THREAD = Threads(1, _at_once)
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
 @contextmanager
 def borrowed_threads(wanted: bool) -> Iterator[Threads]:
     """Hold BLAS to one thread, and give as many as it had. So a limit that the user has set on it holds."""
-    count = min((library["num_threads"] for library in _blas().info()), default=1) if wanted else 1
+    libraries = threadpool_info() if wanted else []
+    count = min((one["num_threads"] for one in libraries if one["user_api"] == "blas"), default=1)
     if not 1 < count <= _MOST_THREADS:
         yield ONE_THREAD
         return
     pool = ThreadPoolExecutor(count + 1)  # the spare one fits, while the rest compute the next features
     try:
-        with _blas().limit(limits=1):
+        with threadpool_limits(1, "blas"):
             yield Threads(count, lambda *call: pool.submit(*call).result)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C returns at once

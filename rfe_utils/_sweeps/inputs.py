@@ -3,7 +3,6 @@
 Each goes by a name that means the same in a copy of the project, on another path or another machine.
 """
 
-import hashlib
 import json
 import os
 import sys
@@ -14,6 +13,8 @@ from importlib.metadata import Distribution
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
+
+from pooch import file_hash
 
 from .._data.downloads import data_folder
 
@@ -48,7 +49,7 @@ def watch(folder: Path, checksums: dict[str, str]) -> None:
             seen.add(path)
             with suppress(OSError):  # the reader's own call is about to report it
                 name = f"{_IN_DATA_FOLDER}tables/{path.name}" if is_table else _name(path, folder)
-                checksums[name] = _sha256(path)
+                checksums[name] = file_hash(path)
 
     sys.addaudithook(on_event)
 
@@ -58,7 +59,7 @@ def changed(folder: Path, checksums: dict[str, str]) -> list[str]:
     return [
         name
         for name, checksum in checksums.items()
-        if (_sha256(path) != checksum if (path := _find(name, folder)) else _IN_DATA_FOLDER not in name)
+        if (file_hash(path) != checksum if (path := _find(name, folder)) else _IN_DATA_FOLDER not in name)
     ]
 
 
@@ -106,7 +107,3 @@ def _name(path: Path, folder: Path) -> str:
 def _find(name: str, folder: Path) -> Path | None:
     places = [data_folder()] if name.startswith(_IN_DATA_FOLDER) else [folder, *python_path()]
     return next(filter(Path.is_file, (place / name.removeprefix(_IN_DATA_FOLDER) for place in places)), None)
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,12 +1,12 @@
 """Run one notebook through papermill. A job and its outcome are plain values, so they can cross a network."""
 
-import hashlib
 import logging
 import os
 from typing import Any, NamedTuple
 
 import nbformat
 import papermill
+import pooch
 
 from .._checks import explained
 from .._execute import execute, scratch_folder
@@ -57,24 +57,20 @@ def _state_of_data(job: Job) -> tuple[str | None, tuple[int, ...]]:
     """The times tell of a file that was changed and changed back."""
     if job.data_sha256 is None:
         return None, ()
-    with open(job.parameters["data"], "rb") as file:
-        status = os.fstat(file.fileno())
-        return hashlib.file_digest(file, "sha256").hexdigest(), (status.st_mtime_ns, status.st_ctime_ns)
+    status = os.stat(job.parameters["data"])
+    return pooch.file_hash(job.parameters["data"]), (status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _step(call: str) -> nbformat.NotebookNode:
+    return nbformat.v4.new_code_cell(f"import rfe_utils._sweeps.in_kernel as _in_kernel\n\n_in_kernel.{call}")
 
 
 def _run_notebook(job: Job) -> Outcome:
     with scratch_folder() as folder:
         source, executed, result = (folder / name for name in ("in.ipynb", "out.ipynb", "result.nc"))
         notebook = nbformat.reads(job.notebook, as_version=4)
-        first_step, last_step = (
-            nbformat.v4.new_code_cell(
-                f"import rfe_utils._sweeps.in_kernel as _in_kernel\n\n_in_kernel.{call}"
-            )
-            for call in (
-                f"begin({job.folder!r}, {job.trials}, {str(result)!r})",
-                f"hand_back(globals().get('result'), {job.trials}, {str(result)!r})",
-            )
-        )
+        first_step = _step(f"begin({job.folder!r}, {job.trials}, {str(result)!r})")
+        last_step = _step(f"hand_back(globals().get('result'), {job.trials}, {str(result)!r})")
         notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # new cells carry ids
         notebook.cells = [first_step, *notebook.cells, last_step]
         nbformat.write(nbformat.validator.normalize(notebook)[1], source)

@@ -2,10 +2,7 @@
 
 import sys
 from collections.abc import Generator
-from contextlib import suppress
 from multiprocessing.pool import ThreadPool
-from queue import Empty, SimpleQueue
-from typing import Any
 
 from joblib import cpu_count
 from tqdm import tqdm
@@ -29,7 +26,7 @@ def run_here(jobs: list[Job], workers: int | None) -> Generator[Outcome, None, N
 
 
 def run_on_cluster(jobs: list[Job], scheduler: str) -> Generator[Outcome, None, None]:
-    from distributed import Client
+    from distributed import Client, as_completed
 
     try:
         client = Client(scheduler)
@@ -38,29 +35,17 @@ def run_on_cluster(jobs: list[Job], scheduler: str) -> Generator[Outcome, None, 
             f"No Dask scheduler answers at {scheduler}; start it, or check the address."
         ) from error
     with client:
+        if not client.nthreads():  # we wait, since a batch queue may yet start some
+            tqdm.write(
+                f"The scheduler at {scheduler} has no workers, so the sweep waits. "
+                f"Start one with `dask worker {scheduler}`, or stop with Ctrl-C.",
+                sys.stderr,
+            )
         futures = {client.submit(run_job, job, pure=False): job for job in jobs}
-        done: SimpleQueue[Any] = SimpleQueue()
-        for future in futures:
-            future.add_done_callback(done.put)
-        while futures:
-            job = futures.pop(future := _next_done(done, client, scheduler))
+        for future in as_completed(futures):
+            job = futures.pop(future)
             try:
                 outcome = future.result()
             except Exception as error:  # a lost worker, or one that lacks rfe-utils[book]
                 outcome = Outcome(job, error=f"The cluster could not run it: {error!r}. {_SAME}")
             yield outcome
-
-
-def _next_done(done: SimpleQueue[Any], client: Any, scheduler: str) -> Any:
-    """Without workers we wait, since a batch queue may yet start some, but say so."""
-    told = False
-    while True:
-        with suppress(Empty):
-            return done.get(timeout=1)
-        with suppress(OSError):  # a scheduler that is lost fails the jobs
-            if not told and client.status == "running" and not client.nthreads():
-                start = f"Start one with `dask worker {scheduler}`, or stop with Ctrl-C."
-                tqdm.write(
-                    f"The scheduler at {scheduler} has no workers, so the sweep waits. {start}", sys.stderr
-                )
-                told = True

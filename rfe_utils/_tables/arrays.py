@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .. import _checks
+from .formats import require_room_to_unzip
 from .reading import require_names
 from .wording import spelled
 
@@ -15,9 +15,7 @@ from .wording import spelled
 def read_arrays(path: Path, target: str | None, drop: list[str]) -> pd.DataFrame:
     """Each vector is a column, and a matrix X gives the columns X[0], X[1] and so on."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        _checks.require_memory(4 * size, f"Reading {path.name}", "Save fewer rows or columns.")
+        require_room_to_unzip(path)
         with np.load(path, allow_pickle=False) as stored:
             names = list(stored)
             arrays = {name: np.asarray(stored[name]) for name in names if name not in drop or name == target}

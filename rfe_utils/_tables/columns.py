@@ -34,8 +34,7 @@ def kind_of(column: pd.Series) -> Kind:
 def with_gaps(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Strip the text, and put NaN for each gap."""
     table = table.copy(deep=False)
-    marks = [cells.number(mark, reading.decimal or ".") for mark in reading.missing]
-    marks += [float(mark) for mark in reading.missing if mark in ("inf", "-inf")]
+    marks = reading.marked_numbers()
     for j, (name, column) in enumerate(table.items()):
         if column.dtype.kind == "O":
             table.isetitem(j, _stripped(column, reading))
@@ -68,15 +67,10 @@ def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
     declared = isinstance(column.dtype, pd.CategoricalDtype) or column.name in reading.categories
     gaps = {"", "?", *reading.missing} | (set() if declared else cells.gaps_among(texts))
     # A number that Python holds is not spelled again, or 1.234 might be taken for over a thousand.
+    stripped = [value if isinstance(value, Real | Decimal) else str(value).strip() for value in values]
     kept = [
-        None
-        if text in gaps
-        else text
-        if declared
-        else value
-        if isinstance(value, Real | Decimal)
-        else str(value).strip()
-        for value, text in zip(values, texts, strict=True)
+        None if text in gaps else cell
+        for text, cell in zip(texts, texts if declared else stripped, strict=True)
     ]
     return pd.Series(np.array([*kept, None], object)[codes], column.index, "category" if declared else object)
 

@@ -104,7 +104,7 @@ def read_table(
     reading.left_out += targets
 
     table = table.drop(columns=drop, errors="ignore")
-    table = with_gaps(table.astype(dict.fromkeys(categories, object)) if categories else table, reading)
+    table = with_gaps(table.astype(dict.fromkeys(categories, object)), reading)
     rows_read = len(table)
     table = _without_odd_rows(table, categories, reading)
     table = _without_rows(table, table[targets], "no target", reading)
@@ -115,8 +115,7 @@ def read_table(
     _finish(reading, target, {"missing": missing, "drop": drop, "skip_lines": skip})
     table = _without_rows(table, table[targets], "no target", reading).reset_index(drop=True)
 
-    whole = {name: float for name, dtype in table.dtypes.items() if dtype.kind in "iu"}
-    table = table.astype(whole) if whole else table
+    table = table.astype({name: float for name, dtype in table.dtypes.items() if dtype.kind in "iu"})
     notes = [f"Read {counted(rows_read, 'row')} and used {len(table):,}.", *reading.notes]
     return table.drop(columns=targets), None if target is None else table[target], notes
 
@@ -138,8 +137,7 @@ def _named(table: pd.DataFrame, target: str | None, reading: Reading) -> pd.Data
         raise ValueError(f"More than one column is called {target!r}; give each its own name.")
     if renamed := [name for j, name in names.items() if name != table.columns[j]]:
         reading.notes.append(f"Columns with no name of their own are called {listing(renamed)}.")
-    kept = table if len(names) == table.shape[1] else table.iloc[:, list(names)]
-    return kept.set_axis(list(names.values()), axis="columns")
+    return table.iloc[:, list(names)].set_axis(list(names.values()), axis="columns")
 
 
 def _spelled_as(table: pd.DataFrame, asked: list[str]) -> pd.DataFrame:
@@ -148,7 +146,7 @@ def _spelled_as(table: pd.DataFrame, asked: list[str]) -> pd.DataFrame:
     for wanted in set(asked) - set(table.columns):
         alike = [name for name in table if cells.name(name) == cells.name(wanted) and name not in asked]
         renamed |= {alike[0]: wanted} if len(alike) == 1 else {}
-    return table.rename(columns=renamed) if renamed else table
+    return table.rename(columns=renamed)
 
 
 def _require_columns(table: pd.DataFrame, asked: list[str], reading: Reading) -> None:
@@ -173,7 +171,7 @@ def _without_odd_rows(table: pd.DataFrame, categories: list[str], reading: Readi
             )
     for line, obstacle in odd.items():
         reading.refuse(obstacle, **{"skip_lines": [int(line)]} if reading.delimiter else {})
-    return table.drop(index=list(odd)) if odd else table
+    return table.drop(index=list(odd))
 
 
 def _refuse_sums(table: pd.DataFrame, reading: Reading) -> None:

@@ -29,6 +29,11 @@ def require_room(path: Path, *, size: int = 0, cells: int = 0) -> None:
     _checks.require_memory(needed, f"Reading {path.name}", "Save fewer rows or columns.")
 
 
+def require_room_to_unzip(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        require_room(path, size=sum(member.file_size for member in archive.infolist()))
+
+
 def read_text(path: Path, reading: Reading) -> str:
     """A workbook becomes text too, so that its title, header and totals are found as a CSV file's are."""
     if path.suffix.lower() in WORKBOOKS:
@@ -53,20 +58,15 @@ def read_text(path: Path, reading: Reading) -> str:
 def _first_sheet(path: Path, reading: Reading) -> str:
     require_extra("tables", "openpyxl")
     try:
-        with zipfile.ZipFile(path) as archive:
-            require_room(path, size=sum(member.file_size for member in archive.infolist()))
+        require_room_to_unzip(path)
         with pd.ExcelFile(path, engine="openpyxl") as book:
-            names, sheet = (
-                book.sheet_names,
-                pd.read_excel(book, header=None, dtype=object, keep_default_na=False),
-            )
+            names = book.sheet_names
+            sheet = pd.read_excel(book, header=None, dtype=object, keep_default_na=False)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, zlib.error) as error:
         raise ValueError(f"{path.name} is not an Excel workbook ({error}). Save it again as .xlsx.") from None
     if len(names) > 1:
         reading.notes.append(f"Read the first sheet, {listing(names[:1])}, and not {listing(names[1:])}.")
-    reading.decimal = mark = (
-        reading.decimal or "."
-    )  # for its text: Excel holds numbers, however it shows them
+    reading.decimal = mark = reading.decimal or "."  # for its text, since Excel holds numbers as such
     sheet = sheet.map(
         lambda cell: str(cell).replace(".", mark) if isinstance(cell, float) else str(cell),
         na_action="ignore",

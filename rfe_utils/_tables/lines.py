@@ -60,29 +60,22 @@ def read_lines(
         reading.finish()
         raise ValueError(f"{path.name} has a header but no rows of data.")
     sample = [cells for line, cells in head.items() if line in rows and len(cells) == len(names)]
-    plain = _plain_columns({j: cells for j, cells in enumerate(zip(*sample, strict=True))}, rows, reading)
-    plain = [j for j in plain if names[j] not in labels]
-    text = io.BytesIO("\n".join(rows.values()).encode())
-    table = _parse(text, len(names), plain, reading)
-    if len(table) != len(rows):
-        raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
-    return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
-
-
-def _parse(source: io.BytesIO, width: int, plain: list[int], reading: Reading) -> pd.DataFrame:
-    text, gaps = {j: object for j in range(width) if j not in plain}, list(spelling.NO_VALUE)
-    return pd.read_csv(
-        source,
-        sep=reading.delimiter,
-        names=range(width),
+    plain = [j for j in _plain_columns(sample, rows, reading) if names[j] not in labels]
+    table = pd.read_csv(
+        io.BytesIO("\n".join(rows.values()).encode()),
+        sep=delimiter,
+        names=range(len(names)),
         skipinitialspace=True,
         skip_blank_lines=False,
         decimal=reading.decimal or ".",
-        dtype=text or None,  # pandas is faster if the columns need no settings of their own
-        na_values=dict.fromkeys(plain, gaps) if text else gaps,
+        dtype={j: object for j in range(len(names)) if j not in plain},
+        na_values=dict.fromkeys(plain, list(spelling.NO_VALUE)),
         keep_default_na=False,
         low_memory=False,
     )
+    if len(table) != len(rows):
+        raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
+    return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
 
 
 def _lines(path: Path, skip: list[int], reading: Reading) -> list[str]:
@@ -225,9 +218,9 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
             reading.refuse(fault, skip_lines=[line])
 
 
-def _plain_columns(sample: dict[int, tuple[str, ...]], rows: dict[int, str], reading: Reading) -> list[int]:
+def _plain_columns(sample: list[list[str]], rows: dict[int, str], reading: Reading) -> list[int]:
     """The columns that pandas may convert, which is far faster. It can once the decimal mark is known."""
-    filled = {j: set(cells) - spelling.NO_VALUE for j, cells in sample.items()}
+    filled = {j: set(cells) - spelling.NO_VALUE for j, cells in enumerate(zip(*sample, strict=True))}
     numeric = [j for j in filled if filled[j] and all(map(spelling.looks_numeric, filled[j]))]
     if reading.decimal is None:
         shown = any("." in spelling.marks_shown(filled[j]) for j in numeric if _all_plain(filled[j], "."))

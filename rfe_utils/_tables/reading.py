@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
+from .cells import number
 from .dates import FIRST_YEAR
 from .wording import listing, spelled
 
@@ -57,13 +58,15 @@ class Reading:
     def spelling(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _PASSING}
 
+    def marked_numbers(self) -> list[float]:
+        """The marks for a gap, as a column of numbers would hold them."""
+        decimal = self.decimal or "."
+        return [float(mark) if mark in ("inf", "-inf") else number(mark, decimal) for mark in self.missing]
+
     def refuse(self, obstacle: str, **remedy: Any) -> None:
         """Record an obstacle and the options that get past it, and read on as if they had been given."""
         self.obstacles.append(obstacle)
-        if not remedy or self.remedy is None:
-            self.remedy = None
-        else:
-            self.remedy = merged(self.remedy, remedy)
+        self.remedy = merged(self.remedy, remedy) if remedy and self.remedy is not None else None
 
     def finish(self) -> None:
         if self.obstacles:
@@ -79,8 +82,6 @@ def merged(options: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
 def require_names(wanted: list[str], names: list[str]) -> None:
     for name in wanted:
         if name not in names:
-            close = difflib.get_close_matches(name, names, 1) or [
-                x for x in names if x.lower() == name.lower()
-            ]
+            close = [x for x in names if x.lower() == name.lower()] or difflib.get_close_matches(name, names)
             guess = f" Did you mean {close[0]!r}?" if close else ""
             raise ValueError(f"There is no column {name!r}.{guess} The columns are {listing(names, 20)}.")

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,10 +48,7 @@ def typed_table(X: Any, notes: list[str]) -> Table:
         )
     reading = Reading.of(frame.attrs.get(SPELLING, {}))
     # `read_table` took its marks out, so any that is there again is a value that was computed since.
-    marks, reading.missing = reading.missing, []
-    gapped = with_gaps(frame, reading)
-    reading.missing = marks
-    table = typed(gapped, reading)
+    table = typed(with_gaps(frame, replace(reading, missing=[])), reading)  # both share their obstacles
     reading.finish()
     notes += reading.notes
     return table
@@ -72,16 +69,16 @@ class Schema:
     def of(cls, table: Table, keep: Names = (), ignore: Names = ()) -> "Schema":
         """Identifiers and free text are left out, and so are numbers that count the rows, but for `keep`."""
         spelling = getattr(table, "attrs", {}).get(SPELLING, {})
-        schema = cls(dict.fromkeys(range(table.shape[1]), "numbers"), {}, [], [], [], spelling)
         kept, ignored = ([x] if isinstance(x, str) else list(map(str, x)) for x in (keep, ignore))
-        names = list(map(str, getattr(table, "columns", schema.kinds)))
-        schema.kinds = {j: "numbers" for j, name in enumerate(names) if name not in ignored}
+        names = list(map(str, getattr(table, "columns", range(table.shape[1]))))
+        inputs = [j for j, name in enumerate(names) if name not in ignored]
+        schema = cls(dict.fromkeys(inputs, "numbers"), {}, [], [], [], spelling)
         if issparse(table):
             return schema
         frame = pd.DataFrame(table, copy=False)
         require_names(kept, names)
-        marks = [cells.number(mark, spelling["decimal"] or ".") for mark in spelling.get("missing", [])]
-        for j in list(schema.kinds):
+        marks = Reading.of(spelling).marked_numbers()
+        for j in inputs:
             column = frame.iloc[:, j]
             schema.kinds[j] = kind_of(column)
             if schema.kinds[j] == "labels":
@@ -121,11 +118,8 @@ class Schema:
             if set(self.kinds.values()) <= {"numbers"} and not self.spelling.get("missing"):
                 return X
             X = pd.DataFrame(X.toarray() if isinstance(X, csr_array) else X)
-        X, reading, theirs = (
-            X.copy(deep=False),
-            Reading.of(self.spelling),
-            Reading.of(X.attrs.get(SPELLING, {})),
-        )
+        X = X.copy(deep=False)
+        reading, theirs = Reading.of(self.spelling), Reading.of(X.attrs.get(SPELLING, {}))
         reading.units = theirs.units
         read = [j for j, kind in self.kinds.items() if kind != "labels"]
         for j in read:
@@ -136,12 +130,8 @@ class Schema:
                 raise ValueError(_CHANGED.format(listing([column.name]), self.kinds[j]))
             if column.dtype.kind == "M" and column.name in theirs.short_years:
                 X.isetitem(j, dates.in_century(column, reading.first_year))
-            if (
-                column.name in reading.pointed
-                and not theirs.decimal
-                and column.dtype.kind == "f"
-                and (column % 1).any()
-            ):
+            may_be_misread = column.name in reading.pointed and not theirs.decimal
+            if may_be_misread and column.dtype.kind == "f" and (column % 1).any():
                 reading.refuse(
                     f"In training, points in {listing([column.name])} group thousands. Use read_table."
                 )
