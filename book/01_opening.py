@@ -163,6 +163,10 @@ draw_contest()
 # | [12b. At every size](12b_exact_filter.ipynb) | Can one model match any mixture, however small? |
 # | [13. Error rates](13_error_rates.ipynb) | What if we count wrong classes? |
 # | [14. A budget of compute](14_compute.ipynb) | What if the budget is time? |
+# | [15a. Experts](15_experts.ipynb) | Can members that specialise beat one model? |
+# | [15b. No free lunch from experts](15b_fair_dense.ipynb) | And if that model is told what their router knows? |
+# | [16. Frozen features](16_frozen_features.ipynb) | What if the features come from a pretrained network? |
+# | [17. Trained networks](17_trained_networks.ipynb) | What if the features learn? |
 #
 # For the main theorem, read chapters 2 to 6 in order. If you have a data set and want an answer, go straight
 # to chapter 10. The [notation](reference/notation.md) is on one page.
@@ -182,6 +186,26 @@ draw_contest()
 # To change something, [open the chapters in JupyterLab](reference/commands.md). Each has one cell of
 # parameters, like the one above. The text describes their default values. A chart's sliders work even in a
 # saved notebook; for ipywidgets sliders that compute live, run `explorer.widget()`.
+#
+# ## Who wins
+#
+# Here are the book's answers, with both sides tuned. "Proved" holds at every size. "Derived" holds for the
+# formula, which is exact in a limit of large sizes. "Measured" holds on the tasks that we tried.
+#
+# | budget | ensemble | who wins, and when | how we know |
+# |---|---|---|---|
+# | features | [equal members](06_no_free_lunch.ipynb) | One model, in squared error. | derived |
+# | features | [unequal members](11_limits.ipynb) | They can beat a plain ridge. | derived |
+# | features | [any mixture](12b_exact_filter.ipynb) | One model with the right filter, for Gaussian features. | proved |
+# | features | [bags](12_mixtures.ipynb#Bagging) | One model, or a near tie. Bags can win if rows differ widely in length. | derived; measured |
+# | features | [equal members, by error rate](13_error_rates.ipynb) | One model on images, but not on every task. | measured |
+# | features | [routed experts](15_experts.ipynb) | The experts, if regions differ enough and the model is not told them. | derived |
+# | features | [the same, against a model that is told](15b_fair_dense.ipynb) | One model, or a tie, if the experts are wide and the features Gaussian. | derived |
+# | features | [members on frozen embeddings](16_frozen_features.ipynb) | One model, or a tie. | derived; measured |
+# | compute | [members with their own examples](14_compute.ipynb) | The ensemble, but by much only if labels are noisy. | derived; measured |
+# | cost of a prediction | [routed experts](15b_fair_dense.ipynb) | The experts, on regions with no direction in common, if routing is free. With 2,000 examples, so too on MNIST, but not on CIFAR-10. | derived; measured |
+# | hidden units | [trained networks](17_trained_networks.ipynb) | The ensemble can, for a target of a few directions and enough examples to find them. Not with fewer examples, nor on MNIST. | measured |
+# | hidden units | [lazy networks](17_trained_networks.ipynb) | One network, or a tie to within 2%. | measured |
 
 # %% [markdown] tags=["remove-cell"]
 # Next: [2. The model](02_model.ipynb)

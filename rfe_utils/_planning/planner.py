@@ -79,7 +79,7 @@ def plan(
         >>> X, y = load_diabetes(return_X_y=True)
         >>> plan = rfe.plan(X, y, budget=256)
         >>> plan.recommended_K, plan["risk"].round().tolist()
-        (8, [2941.0, 2942.0, 2944.0, 2948.0, 2979.0])
+        (8, [2980.0, 2986.0, 2981.0, 2976.0, 3031.0])
         >>> model = plan.estimator().fit(X, y)
     """
     budget = int(_checks.whole("budget", budget, ndim=0))

@@ -129,5 +129,10 @@ ERRORS = [Error(*fields) for fields in [
     ("16", "a split whose layer sees both halves", CHAPTER, "train(rows[: P // 2], rows[P // 2 :], test)",
      "train(rows, rows[P // 2 :], test)"),
     ("16", "folds that retrain only the readout", CHAPTER, "train(rest, rest, fold)", "train(rows, rest, fold)"),
+    ("17", "a gradient that ignores the ReLU", CHAPTER, "((hidden > 0) * e @ X)", "(e @ X)"),
+    ("17", "merged units divided by K", CHAPTER, "/ np.sqrt(len(members))", "/ len(members)"),
+    ("17", "a lazy start's output left in", CHAPTER, "y + output(first, X), decay", "y, decay"),
+    ("17", "derivatives without their weights", CHAPTER, "(net[:, 0] * (hidden > 0))", "(1.0 * (hidden > 0))"),
+    ("17", "weights not evened", CHAPTER, "np.sign(net[:, 0]) / np.sqrt(len(net))", "net[:, 0]"),
 ]]
 # fmt: on

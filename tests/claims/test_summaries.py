@@ -8,6 +8,7 @@ from sklearn import datasets
 
 import rfe_utils as rfe
 
+from . import verdicts
 from .chapters.chapter_06 import one_model_wins
 from .chapters.chapter_14 import hold_headline
 from .page import Page
@@ -51,9 +52,19 @@ def opening(page):
     )
     hold_headline(page)
     page.concludes(
-        "This executable book derives those answers and checks them against simulation",
+        "not one that is told what their router knows",
+        verdicts.experts_need_an_uninformed_rival,
+        **verdicts.REGIONS,
+    )
+    page.concludes(
+        "Small trained networks can beat one wide one",
+        lambda case: verdicts.trained_members_win(*case),
+        case=verdicts.WINS,
+    )
+    page.concludes(
+        "This executable book derives the other answers and checks them against simulation",
         is_checked,
-        chapter=["06", "14"],
+        chapter=["06", "14", "15"],
     )
     page.concludes(
         "figures of the paper on two CPU cores",

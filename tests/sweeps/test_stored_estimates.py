@@ -148,6 +148,8 @@ def test_a_slice_of_a_result_beyond_the_paper(path, monkeypatch):
     assert stored.attrs["parameters"] == sweep.parameters
     if sweep.parameters.get("model"):  # tests download no model; test_frozen_sweep.py runs the rest
         return
+    if path.stem.startswith("networks"):  # training is chaotic; test_networks_sweep.py runs what repeats
+        return
     first = {name: sweep.parameters[name][:1] for name in ("N", "K") if name in sweep.parameters}
     fresh = last_trial(sweep, monkeypatch, **first, ridge=sweep.parameters["ridge"][-1:])
     fresh = fresh.drop_vars(["seconds", "stage"], errors="ignore")

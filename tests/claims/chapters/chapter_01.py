@@ -4,6 +4,7 @@ import xarray as xr
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from .. import verdicts
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import TASKS, sizes
@@ -13,6 +14,7 @@ from .chapter_14 import HEADLINE
 
 def hold(page, c):
     conclusions(page, c)
+    who_wins(page)
     page.cites(HEADLINE)  # chapter 14 holds these words
     charts = [drawn(c.explorer, **setting)[0] for setting in settings(c.explorer)]
     page.says("a budget of # features. Move", int(c.draw_choice(2, 64)[0].curves[1].label.split()[-1]) * 2)
@@ -60,3 +62,49 @@ def conclusions(page, c):
         surplus=[5, 50],
     )
     page.concludes("A formula predicts it", predicts, P=[50, 1000], M=[128, 256])
+
+
+def who_wins(page):
+    v, images = verdicts, ["mnist", "cifar10"]
+    shapes = dict(task=TASKS, P=sizes(), N=sizes(), K=sizes(2, 128))
+    page.concludes("One model, in squared error.", one_model_wins, examples=10, **shapes)
+    page.concludes("They can beat a plain ridge.", v.unequal_members_beat_a_ridge, noise_var=[1, 4], M=[400])
+    page.concludes(
+        "One model with the right filter",
+        v.a_filter_beats_the_mixture,
+        widths=[[3, 2], [2, 12]],
+        noise_var=[0.1],
+    )
+    page.concludes(
+        "Bags can win if rows differ widely in length", v.bags_win_only_on_unequal_rows, spread=[0, 2]
+    )
+    page.concludes(
+        "One model on images, but not on every task.",
+        lambda task: v.one_model_has_the_lowest_error_rate(task) == (task in images),
+        task=[*images, "misleading rows"],
+    )
+    tasks = [rfe.power_law(1.5, 0.5, 200, 0.01), rfe.power_law(2.5, 1.2, 200, 0.5)]
+    page.concludes(
+        "The experts, if regions differ enough", v.experts_win_if_regions_differ, task=tasks, K=[2, 8]
+    )
+    page.concludes(
+        "One model, or a tie, if the experts are wide", v.experts_need_an_uninformed_rival, **v.REGIONS
+    )
+    page.concludes(
+        "One model, or a tie.",
+        v.no_split_of_embeddings_wins,
+        data=["cifar10", "reviews"],
+        features=["linear", "relu"],
+    )
+    page.concludes("by much only if labels are noisy", v.bags_need_noise, r=[1.5], noise_var=[0, 3])
+    page.concludes(
+        "The experts, on regions with no direction in common", v.experts_win_at_equal_cost, **v.REGIONS
+    )
+    page.concludes("so too on MNIST, but not on CIFAR-10.", v.experts_win_on_images, data=images)
+    page.concludes("enough examples to find them", lambda case: v.trained_members_win(*case), case=v.WINS)
+    page.concludes(
+        "Not with fewer examples, nor on MNIST.", lambda case: ~v.trained_members_win(*case), case=v.NO_WINS
+    )
+    page.concludes("One network, or a tie", lambda K: v.lazy_ratio(K) > 0.98, K=[2, 4, 8, 16, 32])
+    page.says("a tie to within #%", Up(1 - min(map(v.lazy_ratio, [2, 4, 8, 16, 32]))))
+    page.says("With # examples, so too", v.stored("experts-mnist").attrs["parameters"]["P"])
