@@ -7,7 +7,7 @@ from .._checks import Array
 
 RARE = 5  # a category or a gap in fewer rows than this teaches too little
 _FAR = 5  # times the reach of the other values
-_LENIENCY = 3  # to new rows, on a side that had no stray
+_FEW_VALUES = 30  # they tell little of a column's range, so new rows get up to three times the room
 _PILE = 0.02  # the share of rows at one end that can show it to be a limit
 _MARGIN = 3  # spans
 
@@ -32,7 +32,7 @@ def fences(column: Array, target: Array | None = None) -> tuple[float, float]:
             is_gap = distances[last + 1] > reaches[last]
             if is_gap and (target is None or not _follows(target, sign * (column - centre) > reaches[last])):
                 return reaches[last]
-        return _LENIENCY * reaches[-1]
+        return reaches[-1] * (1 + 2 * min(_FEW_VALUES / len(values), 1))
 
     return centre - reach(-1), centre + reach(1)
 

@@ -58,7 +58,7 @@ def test_a_code_in_any_share_of_the_rows_is_a_gap(code, rows, values):
 def test_a_stray_in_a_new_row_is_a_gap_and_is_reported():
     model = rfe.RandomFeatureEnsemble(random_state=0).fit(*line(np.array))
     with pytest.warns(UserWarning, match="'0' lie far from all in training"):
-        np.testing.assert_allclose(model.predict([[-999, 1]]), model.predict([[np.nan, 1]]))
+        np.testing.assert_allclose(model.predict([[-999, 1], [30, 1]]), model.predict([[np.nan, 1]] * 2))
 
 
 def stores(count, size):
