@@ -15,12 +15,12 @@
 # You have a table and a budget of features. What error will you get, and at what ridge? How much do you lose
 # by splitting the budget between members that train in parallel? Would more features help, or more data?
 #
-# Cross-validation answers by training every candidate several times, and it cannot try data that you do not
-# have. The theory answers all of these from one eigendecomposition.
+# Ridge regression has a shortcut that measures the first two without refitting. But no measurement can try
+# data that you do not have. The theory can, from one eigendecomposition, so we use both.
 #
-# **You need** only a table with a column to predict; [chapter 9](09_real_spectra.ipynb) explains the method.
-# **You will learn** to ask these questions with `rfe.plan`, and how far to trust the answers on rows that it
-# never saw.
+# **You need** only a table with a column to predict; [chapter 9](09_real_spectra.ipynb) explains the theory's
+# part. **You will learn** to ask these questions with `rfe.plan`, to say which rows you will predict, and how
+# far to trust the answers.
 #
 # ## Point it at a file
 #
@@ -30,14 +30,15 @@
 # them.
 
 # %% tags=["parameters"]
-path = None  # a CSV, TSV or .npz file, such as "mine.csv"
+path = None  # a CSV, Excel, Parquet or .npz file, such as "mine.csv"
 target = "digit"  # the column to predict
 budget = 1024  # M, the features of all members together
 read_options = {}  # for rfe.read_table, such as {"header": False}
-plan_options = {}  # for rfe.plan, such as {"classes": True} or {"features": "best"}
+plan_options = {}  # for rfe.plan, such as {"classes": True} or {"groups": "patient"}
 seed = 0
 
 # %%
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -66,19 +67,18 @@ for note in notes:
 # %% [markdown]
 # ## The plan
 #
-# Each row below is one way to spend the budget: `K` members of `N` random features each.
+# Each row of the table below is one way to spend the budget: `K` members of `N` random features each.
 #
-# - `risk` is the forecast mean squared error on new rows at the best `ridge`, in the target's units squared.
-#   Its `std_error` says about how much it would change with another sample of rows. Two classes count as zero
-#   and one, so their risks are a quarter of those for labels $\pm 1$.
+# - `risk` is the mean squared error on rows held out, at the best `ridge`, in the target's units squared. Its
+#   `std_error` comes from the scatter between rows. On a small table the risk is less sure than that, and the
+#   band in the figure below allows for it. Two classes count as zero and one, so their risks are a quarter of
+#   those for labels $\pm 1$.
 # - For classes, `error_rate` is the share of new rows that will get the wrong one. It has a best ridge of its
 #   own, `class_ridge`, and the recommendation goes by it.
 # - `split_cost` is how far the risk lies above the lowest, and `member_mb` is what splitting buys: the
 #   megabytes that one member needs.
-# - The two `gain` columns say how much the risk would fall with twice the features or twice the rows. A dash
-#   means that this sample cannot tell.
-# - The `loo` columns are a check that uses no theory: the leave-one-out errors of ensembles that were really
-#   trained. The risk `agrees` if it is within two standard errors of its forecast.
+# - `theory_risk` is the theory's forecast. Its two `gain` columns say how much the risk would fall with twice
+#   the features or twice the rows. A dash means that it cannot tell, or that the measurement contradicts it.
 
 # %%
 plan = rfe.plan(X, y, budget=budget, seed=seed, **{"check": True} | plan_options)
@@ -88,10 +88,9 @@ plan
 figure = plan.chart()
 
 # %% [markdown]
-# **Figure 10.1.** The forecast error of each split, beside that of the trained ensembles and of their rivals
-# from scikit-learn. The band is two standard errors wide on either side. All splits share the same rows, so
-# neighbouring forecasts err together. The cost of the first split is known far better than the band suggests,
-# though that of splitting into very narrow members need not be.
+# **Figure 10.1.** The measured error of each split, beside that of its rivals from scikit-learn. The band is
+# the range in which the true error likely lies. One model wins on average over draws of the
+# features, but in this one draw a split may be ahead by luck.
 #
 # ## Train it
 #
@@ -104,7 +103,7 @@ print(model.fit(X, y))
 pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 
 # %% [markdown]
-# In a terminal, `rfe plan FILE --target COLUMN --budget M` prints the same plan, and `--report OUT.html`
+# In a terminal, `rfe plan FILE --target COLUMN` prints the same plan, and `--report OUT.html`
 # saves it as one page. The [manual](reference/plan.md) lists the options.
 #
 # ## What the plan does
@@ -114,15 +113,16 @@ pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 #
 # 1. Dates become numbers, and categories become indicators. Identifiers, row numbers and free text are left
 #    out.
-# 2. Every column is standardised, so that units do not matter. A gap takes its column's mean and, unless it
-#    is rare, sets an indicator of its own: that a value is missing often says something.
-# 3. Values beyond four standard deviations are clipped, and columns that are mostly one value are shrunk.
-#    Otherwise a few rows could be far longer than the rest, and [the theory would
-#    fail](11_limits.ipynb#When-the-data-is-not-Gaussian-enough).
-# 4. A constant input is added, and the target is centred.
+# 2. A stray value, far from all the others in its column, counts as a gap. A gap takes its column's mean and,
+#    unless it is rare, sets an indicator of its own: that a value is missing often says something.
+# 3. Every column is standardised, so that units do not matter. One that is mostly a single value is shrunk,
+#    or its rare rows would be far longer than the rest.
+# 4. A constant input is added, and the target is centred. Predictions are kept to what the target allows.
 #
-# Then it estimates the task as in [chapter 9](09_real_spectra.ipynb), and minimises the risk over the ridge
-# for each $K$. Here is all of it, on a table that needs no clipping.
+# ### The forecast
+#
+# The plan estimates the task as in [chapter 9](09_real_spectra.ipynb), and minimises the risk over the ridge
+# for each $K$. Here is all of that, on a plain table.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -135,11 +135,13 @@ task = rfe.estimate_task(inputs, centred)
 K = np.array([1, 2, 4, 8])
 by_hand = rfe.optimal_risk(task, P=300, N=128 // K, K=K)
 
-assert np.allclose(rfe.plan(table, price, budget=128)["risk"], by_hand.total, rtol=1e-3)
+assert np.allclose(rfe.plan(table, price, budget=128)["theory_risk"], by_hand.total, rtol=1e-3)
 assert np.all(np.diff(by_hand.total) >= 0)  # no free lunch
 
 # %% [markdown]
-# The check is cheap because ridge regression has a shortcut. Let
+# ### The measurement
+#
+# Measuring is cheap because ridge regression has a shortcut. Let
 # $L_k = \Phi_k(\Phi_k^\top\Phi_k + \lambda I)^{-1}\Phi_k^\top$ map the targets to member $k$'s fitted values.
 # Suppose that we replace $y_i$ by what the member predicts for it when trained without row $i$. That row then
 # has no residual, so training with it changes nothing. Hence the member's error $e$ on the left-out row obeys
@@ -147,8 +149,8 @@ assert np.all(np.diff(by_hand.total) >= 0)  # no free lunch
 #
 # $$ e_i = \frac1K \sum_{k=1}^K \frac{y_i - (L_k y)_i}{1 - (L_k)_{ii}}. \tag{10.1} $$
 #
-# This is exact whatever the data, as long as the preparation of the table is held fixed, and `loo_risk` is
-# the mean of $e_i^2$.
+# This is exact whatever the data, as long as the preparation of the table is held fixed. One
+# eigendecomposition a member gives it at every ridge, and `loo_risk` is the mean of $e_i^2$ at the best.
 
 # %%
 checked = rfe.plan(table, price, budget=128, K=2, check=True, seed=seed)
@@ -164,13 +166,19 @@ assert np.isclose(left_out[0], centred[0] - np.mean(without_first), atol=1e-5)
 assert np.isclose(np.mean(left_out**2), checked["loo_risk"][1], rtol=1e-3)
 
 # %% [markdown]
-# ## Does the forecast come true?
+# The lowest of many noisy errors is too low, since luck helped to choose it. So the plan repeats its search
+# over $K$ and ridges on rows drawn with replacement, and judges each winner on the rows that were not drawn.
+# It adds the mean shortfall to `loo_risk`, and that is `risk`.
+#
+# ## Does it come true?
 #
 # The real test is on rows that the plan never saw. We plan on 400 digits, train what it describes, and test
-# on others. We also test its boldest claim, the error at a size that it has no data for, by training on 800.
+# on others. We also test the theory's boldest claim, the error at a size that it has no data for, by training
+# on 800.
 
 # %%
 large = 1.0 * (digit >= 5)
+warnings.filterwarnings("ignore", "Values of .pixel")  # a corner pixel can be blank in all of a small sample
 planned = 400
 claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to train on
 
@@ -189,121 +197,203 @@ def held_out_over_forecast(trial: int) -> list[float]:
 
 
 # %%
-ratios = [held_out_over_forecast(trial) for trial in range(30)]
-assert verify.agrees(ratios, np.ones(3), label="held-out error against the forecast")
+ratios = pd.DataFrame(map(held_out_over_forecast, range(20))).dropna()  # if a gain was withheld
+assert len(ratios) >= 15
+assert verify.agrees(ratios, np.ones(3), label="held-out error against the plan")
 
 # %% [markdown]
-# ### Classes
-#
-# The squared error says little about mistakes. So for classes the plan also forecasts each row's scores, had
-# that row been left out, and adds up the chances that a wrong class wins. [Chapter
-# 13](13_error_rates.ipynb#Row-by-row) derives this. It needs no more than the same eigendecomposition.
-#
-# It does need the sample to be the whole table. From a larger table the plan takes a sample, and the risk
-# extends to all the rows, but the row-by-row form does not. There the plan gives up on theory: one pass over
-# the rows gives every member's Gram matrix, and eq. (10.1) counts the mistakes at a few ridges around the one
-# that is best for the risk. We test both ways on the ten digits, with 600 rows to train on.
-
-
-# %%
-def forecast_less_held_out(trial: int, sample_size: int) -> float:
-    train, test = np.split(np.random.default_rng([seed, trial]).permutation(len(digit)), [600])
-    rows = pixels.iloc[train], digit[train]
-    ten = rfe.plan(*rows, budget=256, K=1, classes=True, sample_size=sample_size, seed=30 * seed + trial)
-    accuracy = ten.classifier().fit(*rows).score(pixels.iloc[test], digit[test])
-    return 100 * (ten["error_rate"][0] - (1 - accuracy))
-
-
-ways = {"row by row": 600, "counted, from a sample of half": 300}
-points = pd.DataFrame(
-    {way: [forecast_less_held_out(t, size) for t in range(8)] for way, size in ways.items()}
-)
-assert np.all(abs(points.mean()) < 1 + verify.margin(points))
-points.agg(["mean", "sem"]).round(2)
-
-# %% [markdown]
-# The table is the forecast less the held-out error rate, in points. On average both ways come within a
-# point.
-#
 # ### Tables as people saved them
 #
 # A stored sweep gives `rfe.plan` 21 [public files](reference/data.md#Public-tables) as they are, with their
-# gaps, names and dates, and a budget of 1,024. Each is cut into five folds. The plan sees four, from which it
-# samples at most 2,000 rows, and what it recommends is tested on the fifth. That is done for every fold and
-# twelve shuffles. Every row is then tested equally often, so no outlier can decide the result by its luck.
+# gaps, names and dates, and a budget of 1,024. Each is cut into five folds. The plan sees four, of which the
+# theory samples at most 2,000 rows, and what it recommends is tested on the fifth. That is done for every
+# fold, so no outlier can decide the result by its luck. A table of up to 4,000 rows is shuffled eight times.
 
 # %%
 stored = rfe.load_result(verify.stored("plan-folds"))
-folds = stored.to_dataframe().astype(float).groupby("table")
-tested = folds.mean()
+tested = stored.to_dataframe().astype(float).groupby("table").mean()
 tested["gap (%)"] = 100 * (tested["forecast"] / tested["held_out"] - 1).fillna(0)
+tested["theory's gap (%)"] = 100 * (tested["theory"] / tested["held_out"] - 1)
 tested["gap (points)"] = 100 * (tested["forecast"] - tested["held_out"])
 quantities = tested[tested["classes"] == 0].sort_values("rows")
 labelled = tested[tested["classes"] > 0].sort_values("rows")
 
 assert quantities["gap (%)"].abs().median() <= 2.5
 assert labelled["gap (points)"].abs().median() <= 1
-assert np.all(tested["warned"][tested["gap (%)"].abs() > 10] == 1)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_tables() -> None:
     left, right = plotting.panels(2, figsize=(8.4, 4))
-    shuffles = stored.mean("fold")
+    shuffles = stored.mean("fold", skipna=False)
     relative = 100 * (shuffles["forecast"] / shuffles["held_out"] - 1)
     absolute = 100 * (shuffles["forecast"] - shuffles["held_out"])
     for ax, group, gaps, unit in [(left, quantities, relative, "%"), (right, labelled, absolute, "points")]:
         names = [f"{name[:12]} ({rows:,.0f})" for name, rows in group["rows"].items()]
-        ax.plot(group[f"gap ({unit})"], names, "o", markersize=5, zorder=3)
-        ax.plot(gaps.sel(table=group.index.to_numpy()).T, names, "|", color=plotting.GREY)
+        ax.plot(group[f"gap ({unit})"], names, "o", markersize=5, zorder=3, label="measured")
+        if ax is left:
+            ax.plot(group["theory's gap (%)"], names, "x", markersize=6, zorder=2, label="theory")
+        ax.plot(gaps.sel(table=group.index.to_numpy()).T, names, "|", color=plotting.GREY, zorder=1)
         ax.axvline(0, color=plotting.GREY, linewidth=1)
-        ax.set(xlabel=f"forecast less held out ({unit})")
+        ax.set(xlabel=f"plan less held out ({unit})")
     left.set_title("mean squared error")
+    left.legend()
     right.set_title("error rate")
 
 
 draw_tables()
 
 # %% [markdown]
-# **Figure 10.2.** How far the forecast lies from the held-out error, for each table with its number of rows.
-# Dots are means over all folds, and grey ticks are single shuffles. The median gap is 2.4% in squared error,
-# and 0.2 points in error rate.
+# **Figure 10.2.** How far the plan lies from the held-out error, for each table with its number of rows. Dots
+# and crosses are means over all folds, and grey ticks are single shuffles. The median gap is 1.3% in squared
+# error, and 0.1 points in error rate.
 #
-# The misses have a direction. For a quantity the forecast is too hopeful on 9 tables of 10, by up to 4.7%.
-# Expect some of that: the plan picks its ridge and its $K$ on the very rows that it forecasts from. The
-# exception is diamonds, the largest table, where the forecast reaches far beyond its sample and is 4.8% too
-# high. For classes the worst miss is 1.3 points, on the 214 rows of glass.
+# The worst misses are 6.7% and 0.5 points. The theory alone, with no model trained, has a median gap of 3.0%.
+# Its worst is 24% too high, on taxis: many rides have no tip, and it does not know that predictions stop at
+# zero.
 #
-# A small error rate is hard to know to a tenth of itself. The forecast is 18% too low for iris and 38% for
-# penguins, where it rests on a handful of mistakes. On titanic and mushrooms there are next to none, forecast
-# or made. (One of titanic's columns, `alive`, gives its target away.) The plan warns each time. But it warns
-# of something on 20 of the 21 tables, so having a warning is no sign of a miss: read what it says.
+# The plan warns on one table, titanic, whose column `alive` gives the target away. On 5 of the tables it
+# names a column by which rows depend on each other, such as the `year` of pollution. Our folds are random, so
+# they test only its first answer. The next section is about the second.
+#
+# ## Which rows will you predict?
+#
+# Leaving out one row tells you the error on more rows like it. That may not be your question. Below, 30 shops
+# have ten rows each, and each shop adds its own offset to the sales. A model can tell the shops apart by
+# their floor area and age, so it learns each offset from that shop's other rows. For a new shop it has none.
+
+
+# %%
+def shops(count: int, rows_each: int) -> tuple[pd.DataFrame, np.ndarray]:
+    shop = np.repeat(np.arange(count), rows_each)
+    area, age, offset = rng.standard_normal((count, 3))[shop].T
+    discount = rng.standard_normal(len(shop))
+    sales = discount + offset + 0.3 * rng.standard_normal(len(shop))
+    return pd.DataFrame({"shop": shop, "discount": discount, "area": area, "age": age}), sales
+
+
+known_shops, known_sales = shops(30, 10)
+same_shops = rfe.plan(known_shops, known_sales, budget=256, K=1, seed=seed)
+assert same_shops.held_out["shop"] > 2 * same_shops["risk"][0]
+same_shops
+
+# %% [markdown]
+# The plan cannot know which you mean, so it gives both answers. It tries each column that looks like groups
+# or like time, and names those that raise the error. Equal rows count as one more such grouping.
+#
+# With `groups="shop"` it holds out whole shops throughout, and the ridge and $K$ follow. With `time=`, it
+# predicts each of five blocks of the later rows from those before. Both prepare the table afresh for each
+# fold, because one unusual group can set a column's scale. We test both plans on 1,000 new shops.
+
+# %%
+new_shops = rfe.plan(known_shops, known_sales, budget=256, K=1, groups="shop", seed=seed)
+unseen, unseen_sales = shops(1000, 1)
+unseen["shop"] = rng.uniform(0, 29, 1000)  # the first model takes it for a quantity, so we keep it in range
+answers = pd.DataFrame({"planned for": ["more rows", "new shops"]})
+for i, each in enumerate([same_shops, new_shops]):
+    guess = each.estimator().fit(known_shops, known_sales).predict(unseen)
+    answers.loc[i, ["ridge", "risk"]] = each.loc[0, ["ridge", "risk"]]
+    answers.loc[i, "on new shops"] = np.mean((guess - unseen_sales) ** 2)
+
+assert answers["on new shops"][1] < answers["on new shops"][0]
+assert answers["on new shops"][0] > 2 * answers["risk"][0]
+answers
+
+# %% [markdown]
+# The first plan is wrong for new shops twice over. Its figure is far too low, and its small ridge, which
+# suits learning the offsets, makes a worse model.
+#
+# ### Public tables
+#
+# A second stored sweep takes seven public tables whose rows come in groups or in time, at a budget of 256.
+# Each of ten trials sets a fifth of the groups aside, or the last rows, and plans on the rest. The figure
+# will show each plan's figure over the error of its model on those rows, so 1 is right.
+
+# %%
+dependent = rfe.load_result(verify.stored("plan-rows"))
+means = dependent.mean("trial", skipna=False).to_dataframe()
+over_refit = dependent["error"] / dependent["refitted"]
+doubles = dependent["plain_refitted"] > 2 * dependent["plain_error"]
+
+assert abs(over_refit.median() - 1) < 0.2
+assert over_refit.min() > 0.5
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def draw_dependent() -> None:
+    ax = plotting.panels(
+        xscale="log", xlabel="the plan's figure over the error on new rows", figsize=(6.4, 3.8)
+    )
+    names = [f"{name}: {row['column']}" for name, row in means.iterrows()]
+    ax.plot(dependent["error"].T / dependent["aside"].T, names, "|", color=plotting.GREY)
+    ax.plot(means["error"] / means["aside"], names, "o", label="with the column named")
+    ax.plot(means["plain_error"] / means["plain_aside"], names, "x", label="for single rows")
+    ax.axvline(1, color=plotting.GREY, linewidth=1)
+    ax.invert_yaxis()
+    plotting.plain_ticks(ax.xaxis, [1])
+    ax.figure.legend(loc="outside lower center", ncols=2)
+
+
+draw_dependent()
+
+# %% [markdown]
+# **Figure 10.3.** Plans for new groups (the first four tables) and for later rows (the last three). Dots and
+# crosses are ratios of means over the trials. Grey ticks are single trials with the column named.
+#
+# A plan for single rows is too low by a factor of 70 on Guns, 200 on economics and 4 on bikes. In every
+# trial in which the column doubled the error, the plan named it without being asked.
+#
+# With the column named, the plan's figure is a median 1.07 times what refitting its model on other folds of
+# the same rows gives, and never under 0.76 times. Its model is better too, on Guns and economics by a factor
+# of four. On RiceFarms it is 30% worse.
+#
+# The misses are on later rows. **A plan for later rows assumes that the future changes as the past did.** On
+# economics the rows that were set aside have 3 times the error that it said, and on bikes 1.5 times. Single
+# trials scatter widely on every table, since each tests on a few groups or on one stretch of time.
+#
+# ### A few groups
+#
+# With few groups, the error on new ones cannot be known well: those in the table may all be mild by chance.
+# So the plan gives a range, meant to hold 19 times in 20. A third stored sweep tests it on made-up tables of
+# 300 rows, with group offsets from none to large.
+
+# %%
+ranges = rfe.load_result(verify.stored("plan-ranges")).to_dataframe()
+ranges["under half the truth"] = ranges["error"] < ranges["true"] / 2
+ranges["within two standard errors"] = abs(ranges["error"] - ranges["true"]) < 2 * ranges["std_error"]
+ranges["within the range"] = ranges["true"].between(ranges["low"], ranges["high"])
+coverage = ranges.iloc[:, -3:].groupby("groups").mean()
+coverage["top of the range, over the figure"] = (ranges["high"] / ranges["error"]).groupby("groups").median()
+
+cases = len(ranges) / len(coverage)
+assert np.all(coverage["within the range"] > 0.95 - 2 * np.sqrt(0.95 * 0.05 / cases))
+coverage.round(2)
+
+# %% [markdown]
+# The first three columns are shares of the trials. The range holds because it is wide. With a handful of
+# groups, read its top as "we cannot tell", and collect more groups.
 #
 # ## Where it stops holding
 #
 # The theory treats features as Gaussian. With a single input they are anything but: each is a ramp with one
-# kink, and a member can bend only where its kinks happen to fall. We fit a fast wave, and let the check
-# speak.
+# kink, and a member can bend only where its kinks happen to fall. We fit a fast wave.
 
 # %%
 x = rng.standard_normal((600, 1))
 wave = np.sin(6 * x[:, 0]) + 0.05 * rng.standard_normal(600)
-missed = rfe.plan(x, wave, budget=256, check=True, seed=seed)
+missed = rfe.plan(x, wave, budget=256, seed=seed)
 
-assert not missed["agrees"].all()
+assert missed["gain_2x_features"].isna().any()
 missed
 
 # %% [markdown]
-# When the two disagree, `loo_risk` is the better guide, since it comes from members that were really trained.
-# The check cannot catch what both get wrong, though. If a sample of this wave happens to have no far rows,
-# one wide model's error on new rows can be over twice what either says. Most of it then comes from the rare
-# rows beyond the ends of the sample.
+# Where the two disagree, `risk` is the better guide, since it comes from members that were really trained.
+# The plan then withholds the gains, which rest on the theory alone.
 #
-# Both also assume
-# that new rows are drawn independently and like the old ones. If your rows are a time series, or several come
-# from one patient, both can be far too hopeful. The plan warns of rows that repeat, and of an input that
-# gives the target away, but it cannot see how the rows were gathered. [Chapter 11](11_limits.ipynb) collects
-# the theory's other limits.
+# A measurement knows only the rows that it has, though. If a sample of this wave happens to have no far rows,
+# one wide model's error on new rows can be over twice what the plan says. Most of it then comes from the rare
+# rows beyond the ends of the sample. Nor can the plan find groups that no column names: if you know them,
+# pass a label for each row as `groups`. [Chapter 11](11_limits.ipynb) collects the theory's other limits.
 #
 # ## Exercises
 #
@@ -315,8 +405,8 @@ missed
 # <summary>Solution</summary>
 #
 # Make a plan for one model at each budget, and read its two `gain` columns. At a budget of 32 the features
-# are the bottleneck: doubling them gains 24%, and doubling the data 4%. So **double the features**. At 300
-# the data has caught up, at 14% for the features and 16% for the data.
+# are the bottleneck: doubling them gains 26%, and doubling the data 4%. So **double the features**. At 300
+# the data has caught up, at 11% for the features and 14% for the data.
 #
 # Other samples of 300 digits give the same advice, but other labels need not. Add noise of variance 4 to
 # these, and at a budget of 32 the data gains more, on average over samples.
@@ -338,30 +428,31 @@ assert gains["gain_2x_data"][300] > gains["gain_2x_data"][32]
 assert np.isnan(gains["gain_2x_data"][1000])
 
 # %% [markdown]
-# **2.** One cell of a test row was typed as 9999. What does that do to the prediction with the plan's
-# clipping, and what would it do without?
+# **2.** One cell of a new row was typed as 9999. What does the plan's model predict, and what would its
+# members predict if they were given that value?
 
 # %% [markdown]
 # <details>
 # <summary>Solution</summary>
 #
-# ReLU features grow linearly for ever, so without clipping one bad cell can outweigh every other error. In
-# the first row of our small table the target is 52.8. With the typo, the clipped model predicts **54.4**, and
-# the same model without clipping about **34,000**.
+# ReLU features grow linearly for ever, so one bad cell can outweigh every other error. In the first row of
+# our small table the target is 52.8. The model takes the typo for a gap, warns, and predicts **52.0**. Given
+# the value itself, its members predict about **34,000**.
 #
-# The price of clipping is that the model is flat along a column beyond four standard deviations, even where
-# the target is not.
+# Clipping each input at a few standard deviations would also stop the typo. But it would flatten a long tail
+# that the target really follows, so the model sets aside only values that are far from all the others.
 #
 # </details>
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 2, checked in code
 typo = np.array([[9999, *table[0, 1:]]])
-unclipped = np.append((typo - table.mean(axis=0)) / table.std(axis=0), 1)
+as_typed = np.append((typo - table.mean(axis=0)) / table.std(axis=0), 1)
 weights = [rfe.ridge_path(Phi, centred, ensemble.ridge) / np.sqrt(ensemble.N) for Phi in members]
 
-wild = price.mean() + np.sum(np.maximum(ensemble.directions_ @ unclipped, 0) * weights) / ensemble.K
-tame = ensemble.predict(typo)[0]
+wild = price.mean() + np.sum(np.maximum(ensemble.directions_ @ as_typed, 0) * weights) / ensemble.K
+with warnings.catch_warnings(action="ignore"):
+    tame = ensemble.predict(typo)[0]
 assert abs(wild - price[0]) > 100 * abs(tame - price[0])
 
 # %% [markdown] tags=["remove-cell"]

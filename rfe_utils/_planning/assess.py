@@ -57,7 +57,8 @@ def assess(
     # The theory knows nothing of bounds on a prediction, so it is held to the error without them.
     tested = int(losses.rows[0].sum())
     unbounded = losses.unbounded.sum(axis=2).min(axis=1) / tested
-    allowed = np.maximum(2 * forecast_at["std_error"], _TOLERATED * unbounded) + rounding
+    luck = 2 / np.sqrt(K[0] * N[0])  # of one draw of the features, over which the theory averages
+    allowed = np.maximum(2 * forecast_at["std_error"], max(_TOLERATED, luck) * unbounded) + rounding
     disagrees = (abs(forecast_at["risk"] - unbounded) > allowed).reindex(table.index, method="nearest")
     table[GAINS] = theory[GAINS].mask(disagrees)
 

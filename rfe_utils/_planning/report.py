@@ -47,7 +47,7 @@ _MEANINGS = {
     "error_rate": "the share of new rows that get the wrong class, at the penalty class_ridge",
     "loo_error_rate": "the same as it was counted, with no allowance for the search over K and ridges",
     "risk": "the mean squared error on rows held out, at the penalty ridge",
-    "std_error": "how much the risk would change with another sample of rows",
+    "std_error": "the standard error of the risk, from the scatter between rows, groups or blocks",
     "split_cost": "how far the risk lies above the lowest",
     "member_mb": "the megabytes that one member needs in training",
     "theory_risk": "the theory's forecast of the risk, from no trained model",

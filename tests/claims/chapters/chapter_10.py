@@ -1,6 +1,9 @@
+import warnings
+
 import numpy as np
 
 import rfe_utils as rfe
+from rfe_utils import verify
 
 from ..prose import about
 from ..tex import upto
@@ -14,17 +17,11 @@ def hold(page, c):
     samples(page, c)
     limits(page, c)
 
-    at = np.arange(2, 9)
-    rows = c.table.mean(axis=0) + np.outer(at, [c.table[:, 0].std(), 0, 0, 0])
-    is_flat = abs(np.diff(c.ensemble.predict(rows))) < 1e-9 * c.price.std()
-    flat_from = at[np.flatnonzero(~is_flat)[-1] + 1]
-    page.says("beyond # standard deviations", flat_from)
     page.says("We plan on # digits", c.planned)
     page.says("by training on #", 2 * c.planned)
 
-    page.says("on the # digits, with # rows to train on", c.digit.nunique(), c.ways["row by row"])
-    page.shows("both ways come within a point", c.points.mean().abs() < 1)
     hold_public_tables(page, c)
+    hold_dependent_rows(page, c)
 
     (small, middle, large), gains = c.gains.index, c.gains[["gain_2x_features", "gain_2x_data"]].to_numpy()
     page.says("You have only # digits", len(c.rows))
@@ -40,8 +37,10 @@ def hold(page, c):
     page.scope("A sample of $n$ rows reaches", P=2 * len(c.rows), N=small, n=len(c.rows), values=[small])
     page.scope("Twice the data with", P=2 * len(c.rows), N=large)
     page.says("typed as #", c.typo[0, 0])
-    page.says("the target is #. With", c.price[0])
-    page.says("predicts **#**, and the same model without clipping about **#**", c.tame, about(c.wild, 2))
+    page.says("the target is #. The model", c.price[0])
+    page.says(
+        "predicts **#**. Given the value itself, its members predict about **#**", c.tame, about(c.wild, 2)
+    )
 
 
 def hold_public_tables(page, c):
@@ -49,32 +48,23 @@ def hold_public_tables(page, c):
     percent, points = c.quantities["gap (%)"], c.labelled["gap (points)"]
     page.says("gives `rfe.plan` # [public files]", len(c.tested))
     page.says("and a budget of #. Each is cut into # folds", run["budget"], sizes["fold"])
-    page.says("The plan sees #, from which it samples at most # rows", sizes["fold"] - 1, run["sample_size"])
-    page.says("every fold and # shuffles", sizes["trial"])
+    page.says(
+        "The plan sees #, of which the theory samples at most # rows", sizes["fold"] - 1, run["sample_size"]
+    )
+    page.says("A table of up to # rows is shuffled # times", run["most_rows"], sizes["trial"])
     medians = percent.abs().median() / 100, points.abs().median()
     page.says("The median gap is #% in squared error, and # points in error rate", *medians)
     page.says("On # public tables as people saved them", len(c.tested))
     page.says("a median of #% from held-out squared error, and # points from", *medians)
 
-    hopeful = (percent < 0).sum(), len(percent), -percent.min() / 100
-    page.says("too hopeful on # tables of #, by up to #%", *hopeful)
-    page.shows("exception is diamonds, the largest table", percent.idxmax() == c.tested["rows"].idxmax())
-    page.says("its sample and is #% too high", percent["diamonds"] / 100)
-    page.says("worst miss is # points, on the # rows of glass", points.abs().max(), c.tested["rows"]["glass"])
     page.says("The worst misses are #% and # points", percent.abs().max() / 100, points.abs().max())
-    page.shows("rows of glass", points.abs().idxmax() == "glass")
-
-    far = c.tested[c.tested["gap (%)"].abs() > 10]
-    few, none = far.loc[["iris", "penguins"]], far.drop(["iris", "penguins"])
-    page.says("is #% too low for iris and #% for penguins", *-few["gap (%)"] / 100)
-    page.shows("a handful of mistakes", few["held_out"] * few["rows"] < 10)
-    never = (
-        set(none.index) == {"titanic", "mushrooms"},
-        none[["held_out", "forecast"]] * none[["rows"]].values < 1,
-    )
-    page.shows("On titanic and mushrooms there are next to none, forecast or made", *never)
-    page.shows("The plan warns each time", far["warned"] == 1)
-    page.says("warns of something on # of the # tables", (c.tested["warned"] > 0).sum(), len(c.tested))
+    theory = c.quantities["theory's gap (%)"] / 100
+    page.says("with no model trained, has a median gap of #%", theory.abs().median())
+    page.says("Its worst is #% too high, on taxis", theory.abs().max())
+    page.shows("too high, on taxis", theory["taxis"] == theory.abs().max())
+    page.shows("warns on one table, titanic", list(c.tested.index[c.tested["warned"] > 0]) == ["titanic"])
+    page.says("On # of the tables it names", (c.tested["named"] > 0).sum())
+    page.shows("the `year` of pollution", c.tested["named"]["pollution"] > 0)
 
 
 def columns(page, c):
@@ -93,14 +83,13 @@ def columns(page, c):
     as_numbers = rfe.plan(c.table[:120], signed[:120], budget=32, K=2, classes=False)["risk"]
     page.says("their risks are # of those for labels", np.mean(named / as_numbers))
 
-    def is_flat(column, side):
-        rows = np.tile(c.table[0], (3, 1))
-        rows[:, column] = c.table[:, column].mean() + side * c.table[:, column].std() * np.array(
-            [4.1, 9, 1e4]
-        )
+    def is_set_aside(column, value):
+        rows = np.tile(c.table[0], (2, 1))
+        rows[:, column] = value, np.nan
         return np.ptp(c.ensemble.predict(rows)) < 1e-9 * c.price.std()
 
-    page.concludes("the model is flat along a column", is_flat, column=range(4), side=[-1, 1])
+    with warnings.catch_warnings(action="ignore"):
+        page.shows("takes the typo for a gap", [is_set_aside(*each) for each in [(0, 9999), (3, -99_999)]])
 
 
 def samples(page, c):
@@ -108,16 +97,17 @@ def samples(page, c):
     pixels, large = c.pixels.to_numpy(), c.large.to_numpy()
 
     apart = np.split(rng.permutation(len(large))[:1680], 14)
-    plans = [rfe.plan(pixels[rows], large[rows], budget=128, K=[1, 2, 32]) for rows in apart]
+    plans = [rfe.plan(pixels[rows], large[rows], budget=128, K=2) for rows in apart]
     risk, std_error = (np.array([plan[name] for plan in plans]) for name in ("risk", "std_error"))
-    splits, scatter = range(risk.shape[1]), risk.std(axis=0, ddof=1) / std_error.mean(axis=0)
+    scatter = risk.std(axis=0, ddof=1)
+    band = np.mean([plan.errors()["high"] - plan.errors()["low"] for plan in plans], axis=0) / 4
+    page.shows("the risk is less sure than that", scatter > std_error.mean(axis=0))
     # The scatter of 14 samples is itself known to a fifth, and we allow three times that.
     page.concludes(
-        "about how much it would change with another sample", lambda at: abs(scatter[at] - 1) < 0.6, at=splits
+        "the band in the figure below allows for it", lambda at: abs(scatter / band - 1)[at] < 0.6, at=[0, 1]
     )
-    cost = (risk - risk[:, :1]).std(axis=0, ddof=1) / std_error.mean(axis=0)
-    page.shows("The cost of the first split is known far better than the band suggests", cost[1] < 1 / 3)
-    page.shows("very narrow members need not be", cost[-1] > 1)
+    page.shows("One model wins on average over draws", np.diff(risk).mean() > 0)
+    page.shows("a split may be ahead by luck", np.diff(risk).min() < 0)
 
     budget, middle, _ = c.gains.index
     drawn = [rng.choice(len(large), len(c.rows), replace=False) for _ in range(4)]
@@ -159,32 +149,113 @@ def limits(page, c):
         return np.sin(6 * x[:, 0]) + 0.05 * rng.standard_normal(len(x))
 
     def tested(x, K=(1, 16)):
-        """For each split: whether it agrees, both risks over the held-out one, and the new errors."""
+        """For each split: whether it disagrees, both risks over the held-out one, and the new errors."""
         y, y_new = wave(x), wave(x_new)
-        plan = rfe.plan(x, y, budget=256, K=K, check=True)
+        plan = rfe.plan(x, y, budget=256, K=K)
         errors = np.array([(plan.estimator(count).fit(x, y).predict(x_new) - y_new) ** 2 for count in K])
-        said = np.array([plan["risk"], plan["loo_risk"]]) / errors.mean(axis=1)
-        return np.asarray(plan["agrees"], dtype=bool), said, errors
+        said = np.array([plan["theory_risk"], plan["risk"]]) / errors.mean(axis=1)
+        return np.asarray(plan["gain_2x_features"].isna()), said, errors
 
-    def check_is_nearer(result):
-        agrees, said, _ = result
-        forecast, check = abs(np.log(said[:, ~agrees]))
-        return check < forecast
+    def is_nearer(result):
+        disagrees, said, _ = result
+        forecast, measured = abs(np.log(said[:, disagrees]))
+        return measured < forecast
 
     narrowest, widest = tested(inputs[0]), tested(inputs[-1])
-    page.concludes("`loo_risk` is the better guide", check_is_nearer, result=[narrowest, widest])
+    page.concludes("`risk` is the better guide", is_nearer, result=[narrowest, widest])
     _, said, (errors, _) = narrowest
-    page.shows("can be over twice what either says", said[:, 0] < 1 / 2)
+    page.shows("can be over twice what the plan says", said[:, 0] < 1 / 2)
     is_outside = (x_new[:, 0] < inputs[0].min()) | (x_new[:, 0] > inputs[0].max())
     page.shows("Most of it then comes from the rare rows", errors[is_outside].sum() > errors.sum() / 2)
 
-    def is_too_hopeful(visits):
+    def needs_the_labels(visits):
         """Each patient's rows share an offset that no input predicts."""
-        patients = rng.standard_normal((2, 180 // visits, 9)).repeat(visits, axis=1)
-        X, X_new = patients[..., 1:] + 0.1 * rng.standard_normal((2, 180, 8))
-        y, y_new = patients[..., 0] + patients[..., 1]
-        plan = rfe.plan(X, y, budget=256, K=1, check=True)
-        held_out = np.mean((plan.estimator().fit(X, y).predict(X_new) - y_new) ** 2)
-        return max(plan["risk"][0], plan["loo_risk"][0]) < held_out / 2
+        patients = (
+            rng.standard_normal((180 // visits, 9)).repeat(visits, axis=0),
+            rng.standard_normal((2000, 9)),
+        )
+        X, X_new = (each[:, 1:] + 0.1 * rng.standard_normal((len(each), 8)) for each in patients)
+        y, y_new = (each[:, 0] + each[:, 1] for each in patients)
+        plain, named = (rfe.plan(X, y, budget=256, K=1, groups=g) for g in (None, np.arange(180) // visits))
+        true = [np.mean((plan.estimator().fit(X, y).predict(X_new) - y_new) ** 2) for plan in (plain, named)]
+        _, _, low, high = named.errors().loc[1]
+        return not plain.held_out, plain["risk"][0] < true[0] / 2, low < true[1] < high
 
-    page.concludes("both can be far too hopeful", is_too_hopeful, visits=[3, 6])
+    page.concludes("Nor can the plan find groups that no column names", needs_the_labels, visits=[3, 6])
+
+
+def hold_dependent_rows(page, c):
+    page.says(
+        "Below, # shops have # rows each",
+        c.known_shops["shop"].nunique(),
+        c.known_shops["shop"].value_counts()[0],
+    )
+    page.says("both plans on # new shops", len(c.unseen))
+    page.says("each of # blocks", rfe.plan(c.table, c.price, budget=16, time=c.price).measurement["units"])
+    first, second = (row for _, row in c.answers.iterrows())
+    page.shows("Its figure is far too low", first["risk"] < first["on new shops"] / 2)
+    page.shows(
+        "makes a worse model",
+        first["ridge"] < second["ridge"],
+        second["on new shops"] < first["on new shops"],
+    )
+
+    run, means = c.dependent.attrs["parameters"], c.means
+    page.says(
+        "takes # public tables whose rows come in groups or in time, at a budget of #",
+        len(means),
+        run["budget"],
+    )
+    page.says("Each of # trials sets", c.dependent.sizes["trial"])
+    page.cites("so 1 is right")
+    page.shows(
+        "(the first four tables) and for later rows (the last three)",
+        means["kind"] == ["groups"] * 4 + ["time"] * 3,
+    )
+    too_low = (means["plain_aside"] / means["plain_error"])[["Guns", "economics", "bikes"]]
+    page.says(
+        "by a factor of # on Guns, # on economics and # on bikes", *(about(each, 1) for each in too_low)
+    )
+    named = c.dependent["plain_held_out"].notnull()
+    page.shows("the plan named it without being asked", c.doubles.any(), named | ~c.doubles)
+    page.says("a median # times what refitting", c.over_refit.median())
+    page.says("never under # times", c.over_refit.min())
+    gain = means["plain_aside"] / means["aside"]
+    page.shows("on Guns and economics by a factor of four", gain[["Guns", "economics"]].round() == 4)
+    page.says("On RiceFarms it is #% worse", about(1 / gain["RiceFarms"] - 1, 1))
+    missed = means["aside"] / means["error"]
+    page.says("have # times the error that it said, and on bikes # times", *missed[["economics", "bikes"]])
+    page.shows("The misses are on later rows", means["kind"][missed > 1.2] == "time")
+    page.shows(
+        "Single trials scatter widely",
+        (c.dependent["aside"] / c.dependent["error"]).std("trial").median() > 0.3,
+    )
+
+    def over_the_plan(slope_after, noise):
+        """A trend that goes on, or turns round, where the table ends."""
+        t = np.arange(220.0)
+        y = np.where(t < 200, t, 200 + slope_after * (t - 200)) / 10 + noise * np.random.default_rng(
+            0
+        ).standard_normal(220)
+        plan = rfe.plan(t[:200, None] / 7, y[:200], budget=32, K=1, time=t[:200], sample_size=20)
+        error = np.mean(
+            (plan.estimator().fit(t[:200, None] / 7, y[:200]).predict(t[200:, None] / 7) - y[200:]) ** 2
+        )
+        return (error > 3 * plan["risk"][0]) == (slope_after < 0)
+
+    page.concludes(
+        "A plan for later rows assumes that the future changes as the past did",
+        over_the_plan,
+        slope_after=[1, -1],
+        noise=[0.1, 0.5],
+    )
+
+    page.cites("meant to hold 19 times in 20")
+    page.says(
+        "made-up tables of # rows", rfe.load_result(verify.stored("plan-ranges")).attrs["parameters"]["P"]
+    )
+    page.shows(
+        "The range holds because it is wide",
+        c.coverage["within the range"] >= 0.95,
+        c.coverage.iloc[:, -1] > 1.5,
+    )
