@@ -17,7 +17,8 @@
 # better than the mean of $K$ narrow ones?
 #
 # **You need** Theorem 5.1, and the split into bias and variance of eq. (4.2). **You will learn** that the
-# narrow networks can win, even when the wide one is tuned with care, and why.
+# narrow networks can win, even when the wide one is tuned with care, and why. They need inputs that the
+# target ignores, enough examples to find the others, and an optimiser that trains narrow networks well.
 #
 # The paper leaves this question open. We have no formula for the risk here, so all that we say of it is
 # measured, on small networks.
@@ -61,7 +62,7 @@ K = M // N
 # $$ \mathrm{Loss} = \sum_i \big(f(x_i) - y_i\big)^2 + \lambda \sum_j \big(w_j^2 + |v_j|^2\big). \tag{17.2} $$
 #
 # Here the ridge $\lambda$ is called the **weight decay**. The code keeps a network as a matrix, whose row $j$
-# holds $w_j$ and then $v_j$.
+# holds $w_j$ and then $v_j$. Leave `anchor` at zero until we meet lazy networks.
 
 
 # %%
@@ -107,8 +108,9 @@ def train(net: np.ndarray, *problem: np.ndarray | float, steps: int) -> np.ndarr
 
 # %% [markdown]
 # The task has 16 Gaussian inputs, and a constant one that gives each unit a threshold. The target depends on
-# only three **directions**: it is the sine of one input, plus the tanh of the product of two others. A
-# network has to find them, from 400 examples with noise of variance 0.09.
+# only three inputs, which we call the **target's directions**: it is the sine of one input, plus the tanh
+# of the product of two others. A network has to find them, from 400 examples with noise of variance 0.09. The
+# risk is the mean squared error on fresh examples, so it includes that noise.
 
 
 # %%
@@ -135,7 +137,8 @@ assert np.isclose((ahead - behind) / 2, loss(here, *training, 1)[1] @ nudge.rave
 # ## What can be proved
 #
 # An ensemble of networks is itself a network. Lay the members' units side by side, and divide every $w_j$ and
-# $v_j$ by $\sqrt K$. Call the result the **merged** network, and mark it with a prime.
+# $v_j$ by $\sqrt K$. Call the result the **merged** network, and mark it with a prime, which is no derivative
+# here.
 #
 # > **Proposition 17 (an ensemble is one network).** Let $K$ networks $f_k$ have the same examples and the
 # > same decay $\lambda$. Then the merged network has
@@ -328,9 +331,9 @@ draw_splits()
 #
 # The decay is only one of the wide network's settings. Figure 17.1 suggests stopping early. We can also try
 # starts from 0.001 to 1 in scale, and narrower networks. Last, the ensemble had many starts, so let the
-# single network have them too: train every member, and keep the best one. Each row of the table adds one of
-# these rights. The ensemble chooses its width, decay and stopping time, and a negative percentage is its
-# lead.
+# single network have them too: train every member, and keep the best one. Each row of the table lets the
+# single network tune one more of these. The ensemble chooses its width, decay and stopping time, and a
+# negative percentage is its lead.
 
 # %%
 split = chosen(rich, "mean", "steps", among=rich.K > 1)
@@ -342,13 +345,14 @@ rivals = {
     "and the best of many starts": chosen(rich, "best", "both"),
 }
 rows = [[rival.mse.mean(), *percent(split.mse, rival.mse)] for rival in rivals.values()]
-columns = ["its risk", "the ensemble's, above it (%)", "standard error"]
+columns = ["its risk", "ensemble's risk above it (%)", "standard error"]
 table = pd.DataFrame(np.array(rows, float), pd.Index(rivals, name="one network tunes"), columns)
 table.round(dict(zip(columns, [3, 1, 1], strict=True)))
 
 # %% [markdown]
 # Fairness matters: the ensemble's lead shrinks from 28% to 7%, and half of it goes with the stopping time
-# alone. But **on this task the ensemble beats every one of these rivals**, by at least 7 standard errors.
+# alone. But **on this task, trained by L-BFGS, the ensemble beats every one of these rivals**, by at least 7
+# standard errors.
 #
 # The wide network did not lose at the edge of the grid: the decay that it chose was always between 0.6 and 2.
 # Nor was it short of steps. At those decays, the second half of its training lowered its loss by under 2%.
@@ -357,8 +361,8 @@ table.round(dict(zip(columns, [3, 1, 1], strict=True)))
 #
 # Eq. (4.2) splits the risk of $K$ members into a bias and a variance,
 # $E^K = \mathrm{Bias}^2 + \mathrm{Var}/K$. It holds here too, with the random start in place of the random
-# features. The bias is the risk of infinitely many members, and the variance says how much two starts
-# disagree.
+# features. The bias is the risk of infinitely many members, noise included, and the variance says how much
+# two starts disagree.
 #
 # The figure shows both for each width, at its ensemble's best decay. Then it shows where the features went. A
 # direction $v_j$ has a part in the three inputs that matter, and a **stray** part in the other 13. We measure
@@ -425,8 +429,9 @@ one_pruned, many_pruned = np.transpose([pruned(net, *rows) for net, rows in zip(
 report({"one network": one_pruned, "the ensemble": many_pruned, "their difference": one_pruned - many_pruned})
 
 # %% [markdown]
-# The lead is gone, and both sides are better than the ensemble was. So splitting is one way to keep a network
-# out of useless directions, and not the best one, if you know how many matter.
+# The lead is gone, and both sides are better than the ensemble was. So one network can win after all, if it
+# is told to keep three of the inputs. Splitting is one way to keep a network out of useless directions, and
+# it needs no such hint.
 #
 # ## Is it overfitting at an untuned penalty?
 #
@@ -456,7 +461,7 @@ assert np.all(of_loss < 0)
 # error, so it does not lose just by fitting more closely.
 #
 # Move $K$ to see the ensemble's best decay fall towards zero: narrowness does the decay's work, as it did for
-# random features. Then make the networks lazy, and the two curves bottom out together.
+# random features. Then make the networks lazy, and the two curves bottom out at about the same risk.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -533,9 +538,11 @@ draw_map()
 # - *MNIST.* **On MNIST the ensemble does not beat the tuned network.** Every cell is within 4% of a tie.
 #
 # The coarse grid flatters the ensemble. On our first task the map gives it a lead of 12%, where the finer
-# grid of the table left 7%.
+# grid of the table left 7%. So the map's smaller leads may not survive finer tuning.
 #
-# The members must also be trained well. A narrow network from a large start is often caught in a poor local
+# ### The members must be trained well
+#
+# A narrow network from a large start is often caught in a poor local
 # minimum, and averaging does not mend that. With starts 30 times larger than ours, the ensemble loses to the
 # wide network that it beat before.
 
@@ -545,7 +552,53 @@ stuck = np.array([risk_of(ensemble(K, N, *sample, decay=1, scale=large), *test) 
 report({"large starts": stuck, "one network": one[:5], "their difference": stuck - one[:5]})
 
 # %% [markdown]
-# And we tried only two layers, one optimiser, one budget, and one kind of penalty. Large, deep networks have
+# The optimiser matters as much. **Adam**, the usual choice for large networks, divides each weight's gradient
+# by its recent size, and so moves every weight by up to about a set **rate** in a step. We train both sides
+# with it, from our small starts and at the same decays, for 512 steps at each of two rates.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+def gradients(nets: np.ndarray, X: np.ndarray, y: np.ndarray, decay: float) -> np.ndarray:
+    """The gradient of `loss` for all members at once, which is faster than one by one."""
+    w, hidden = nets[..., :1], nets[..., 1:] @ X.T
+    active = (hidden > 0).astype(X.dtype)
+    hidden *= active
+    e = w.swapaxes(1, 2) @ hidden - y
+    active *= e
+    return 2 * (decay * nets + np.concatenate([hidden @ e.swapaxes(1, 2), w * (active @ X)], axis=2))
+
+
+def adam(K: int, N: int, X: np.ndarray, y: np.ndarray, decay: float, rate: float) -> np.ndarray:
+    nets, X, y = (np.asarray(each, np.float32) for each in ([start(N, X) for _ in range(K)], X, y))
+    mean = square = 0
+    for step in range(1, adam_steps + 1):
+        gradient = gradients(nets, X, y, decay)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        nets -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+        nets[abs(nets) < 1e-10] = 0  # dying units would underflow, which is slow
+    return nets
+
+
+adam_steps, rates = 512, [0.03, 0.3]
+contenders = {"one network": (1, M, 2), "the ensemble": (K, N, 0.3)}
+by_adam, adam_risks = {}, {}
+for rate, (side, (count, width, decay)) in product(rates, contenders.items()):
+    by_adam[rate, side] = [adam(count, width, *sample, decay, rate) for sample in samples[:5]]
+    adam_risks[rate, side] = np.array([risk_of(merge(nets), *test) for nets in by_adam[rate, side]])
+for rate in rates:
+    print(f"rate {rate}")
+    report({side: adam_risks[rate, side] for side in contenders})
+
+assert np.allclose(gradients(paths[:, 1], *training, 1)[-1].ravel(), loss(paths[-1, 1], *training, 1)[1])
+
+# %% [markdown]
+# **At the small rate the ensemble loses.** Its members stall at a higher loss than the large rate reaches,
+# with much of their weight stray. At the large rate its lead is back, over the wide network at either rate.
+# So the win belongs to narrow networks that are trained well, and one rate for both sides can hide it.
+#
+# ### What we did not try
+#
+# We tried only two layers, one budget, and one kind of penalty. Large, deep networks have
 # been measured by others, with results on both sides. Chirkova et al. (2020) and Kondratyuk et al. (2020)
 # found that several thin networks can beat one wide one. Abe et al. (2022) and Vyas et al. (2023) found that
 # one larger network does as well as an ensemble, or better. We claim no priority for what we saw.

@@ -17,6 +17,7 @@ def hold(page, c):
     reasons(page, c)
     overfitting(page, c)
     limits(page, c)
+    optimiser(page, c)
     solutions(page, c)
 
 
@@ -135,7 +136,7 @@ def contest(page, c):
     page.says("lead shrinks from #% to #%", leads[0], leads[-1])
     page.says("and # of it goes with the stopping time alone", 1 - leads[1] / leads[0])
     page.concludes(
-        "on this task the ensemble beats every one of these rivals",
+        "on this task, trained by L-BFGS, the ensemble beats every one of these rivals",
         lambda rival: clearly_positive(c.rivals[rival].mse - c.split.mse),
         rival=list(c.rivals),
     )
@@ -213,7 +214,7 @@ def overfitting(page, c):
     best = [curve.x[curve.y.argmin()] for K in (2, 4, 8, 16, 32) for curve in drawn(c.explorer, K=K)[0][1:]]
     page.shows("best decay fall towards zero", np.diff(best) <= 0, best[-1] < best[0] / 10)
     one, many = drawn(c.explorer, is_lazy=1)[0]
-    page.shows("the two curves bottom out together", abs(many.y.min() / one.y.min() - 1) < 0.02)
+    page.shows("the two curves bottom out at about the same risk", abs(many.y.min() / one.y.min() - 1) < 0.02)
 
 
 def limits(page, c):
@@ -275,6 +276,34 @@ def limits(page, c):
     usual = np.median([c.loss(net, X, y, 1)[0] for net in c.paths[:, -1]])
     page.shows("often caught in a poor local minimum", np.mean(caught > 1.15 * usual) >= 0.3)
     page.shows("the ensemble loses to the wide network", np.mean(c.stuck - c.one[: c.stuck.size]) > 0)
+
+
+def optimiser(page, c):
+    small, large = c.rates
+    page.says("for # steps at each of two rates", c.adam_steps)
+
+    def loses(decay):
+        nets = [c.merge(c.adam(c.K, c.N, *sample, decay, small)) for sample in c.samples[:5]]
+        return clearly_positive(
+            [c.risk_of(net, *c.test) for net in nets] - c.adam_risks[small, "one network"]
+        )
+
+    page.concludes("At the small rate the ensemble loses.", loses, decay=[0.1, 1])
+
+    def losses(rate):
+        trials = zip(c.by_adam[rate, "the ensemble"], c.samples, strict=False)
+        return np.array([np.mean([c.loss(net, *rows, 0.3)[0] for net in nets]) for nets, rows in trials])
+
+    page.shows("stall at a higher loss", clearly_positive(losses(small) - losses(large)))
+    stray = [np.dot(*c.strays(c.merge(nets) + 1e-12)) for nets in c.by_adam[small, "the ensemble"]]
+    page.shows("with much of their weight stray", np.mean(stray) > 0.4)
+    page.shows(
+        "its lead is back, over the wide network at either rate",
+        *[
+            clearly_positive(c.adam_risks[rate, "one network"] - c.adam_risks[large, "the ensemble"])
+            for rate in c.rates
+        ],
+    )
 
 
 def solutions(page, c):
