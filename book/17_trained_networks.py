@@ -593,8 +593,9 @@ assert np.allclose(gradients(paths[:, 1], *training, 1)[-1].ravel(), loss(paths[
 
 # %% [markdown]
 # **At the small rate the ensemble loses.** Its members stall at a higher loss than the large rate reaches,
-# with much of their weight stray. At the large rate its lead is back, over the wide network at either rate.
-# So the win belongs to narrow networks that are trained well, and one rate for both sides can hide it.
+# with much of their weight stray. At the large rate it is level with the wide network or ahead, whichever
+# rate that uses. So the win belongs to narrow networks that are trained well, and one rate for both sides can
+# hide it.
 #
 # ### What we did not try
 #

@@ -298,9 +298,9 @@ def optimiser(page, c):
     stray = [np.dot(*c.strays(c.merge(nets) + 1e-12)) for nets in c.by_adam[small, "the ensemble"]]
     page.shows("with much of their weight stray", np.mean(stray) > 0.4)
     page.shows(
-        "its lead is back, over the wide network at either rate",
+        "level with the wide network or ahead, whichever rate that uses",
         *[
-            clearly_positive(c.adam_risks[rate, "one network"] - c.adam_risks[large, "the ensemble"])
+            not clearly_positive(c.adam_risks[large, "the ensemble"] - c.adam_risks[rate, "one network"])
             for rate in c.rates
         ],
     )
