@@ -248,7 +248,7 @@ draw_tables()
 # and crosses are means over all folds, and grey ticks are single shuffles. The median gap is 1.3% in squared
 # error, and 0.1 points in error rate.
 #
-# The worst misses are 6.7% and 0.5 points. The theory alone, with no model trained, has a median gap of 3.0%.
+# The worst misses are 6.7% and 0.5 points. The theory alone, with no model trained, has a median gap of 2.7%.
 # Its worst is 24% too high, on taxis: many rides have no tip, and it does not know that predictions stop at
 # zero.
 #
