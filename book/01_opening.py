@@ -204,7 +204,7 @@ draw_contest()
 # | features | [members on frozen embeddings](16_frozen_features.ipynb) | One model, or a tie. | derived; measured |
 # | compute | [members with their own examples](14_compute.ipynb) | The ensemble, but by much only if labels are noisy. | derived; measured |
 # | cost of a prediction | [routed experts](15b_fair_dense.ipynb) | The experts, on regions with no direction in common, if routing is free. With 2,000 examples, so too on MNIST, but not on CIFAR-10. | derived; measured |
-# | hidden units | [trained networks](17_trained_networks.ipynb) | The ensemble can, for a target of a few directions and enough examples to find them. Not with fewer examples, nor on MNIST. | measured |
+# | hidden units | [trained networks](17_trained_networks.ipynb) | The ensemble can, if its members are trained well, for a target of a few directions and enough examples to find them. Not with fewer examples, nor on MNIST. | measured |
 # | hidden units | [lazy networks](17_trained_networks.ipynb) | One network, or a tie to within 2%. | measured |
 
 # %% [markdown] tags=["remove-cell"]
