@@ -15,8 +15,9 @@
 # You have a table and a budget of features. What error will you get, and at what ridge? How much do you lose
 # by splitting the budget between members that train in parallel? Would more features help, or more data?
 #
-# Ridge regression has a shortcut that measures the first two without refitting. But no measurement can try
-# data that you do not have. The theory can, from one eigendecomposition, so we use both.
+# Ridge regression has a shortcut that measures every split of the budget, at every ridge, without refitting.
+# But no measurement can try data that you do not have. The theory can, from one eigendecomposition, so we use
+# both.
 #
 # **You need** only a table with a column to predict; [chapter 9](09_real_spectra.ipynb) explains the theory's
 # part. **You will learn** to ask these questions with `rfe.plan`, to say which rows you will predict, and how
@@ -26,7 +27,7 @@
 #
 # The next cell is the only one to edit. As it stands, the table is scikit-learn's digits, and the task is to
 # tell 0 to 4 from 5 to 9. Put your file beside this notebook or in the folder above it, or give its full
-# path. If something in it is unclear, the error names every such thing, and the `read_options` that get past
+# path. If the file cannot be read, the message lists each obstacle, and the `read_options` that get past
 # them.
 
 # %% tags=["parameters"]
@@ -67,7 +68,7 @@ for note in notes:
 # %% [markdown]
 # ## The plan
 #
-# Each row of the table below is one way to spend the budget: `K` members of `N` random features each.
+# Each row of a plan is a *split*, one way to spend the budget: `K` members of `N` random features each.
 #
 # - `risk` is the mean squared error on rows held out, at the best `ridge`, in the target's units squared. Its
 #   `std_error` comes from the scatter between rows. On a small table the risk is less sure than that, and the
@@ -79,6 +80,11 @@ for note in notes:
 #   megabytes that one member needs.
 # - `theory_risk` is the theory's forecast. Its two `gain` columns say how much the risk would fall with twice
 #   the features or twice the rows. A dash means that it cannot tell, or that the measurement contradicts it.
+# - `check` adds three rivals from scikit-learn, the raw leave-one-out errors (`loo`), and whether the theory
+#   `agrees`.
+#
+# The plan may also quote an error "on a new" value of some column, in case your rows come in groups; a later
+# section explains this. Ignore it if that column names no groups, as with a pixel's brightness here.
 
 # %%
 plan = rfe.plan(X, y, budget=budget, seed=seed, **{"check": True} | plan_options)
@@ -89,8 +95,8 @@ figure = plan.chart()
 
 # %% [markdown]
 # **Figure 10.1.** The measured error of each split, beside that of its rivals from scikit-learn. The band is
-# the range in which the true error likely lies. One model wins on average over draws of the
-# features, but in this one draw a split may be ahead by luck.
+# the range in which the true error likely lies. One model wins on average over draws of the features, in
+# squared error. In this one draw a split may be ahead by luck.
 #
 # ## Train it
 #
@@ -103,26 +109,29 @@ print(model.fit(X, y))
 pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 
 # %% [markdown]
-# In a terminal, `rfe plan FILE --target COLUMN` prints the same plan, and `--report OUT.html`
-# saves it as one page. The [manual](reference/plan.md) lists the options.
+# In a terminal, `rfe plan FILE --target COLUMN` prints a plan, and `--report OUT.html` saves it as one page,
+# with the rivals. The [manual](reference/plan.md) lists the options.
 #
 # ## What the plan does
 #
-# Very little is new. The features have no constant offset, and they see only lengths and angles, so the plan
-# first puts the table in a form that suits them:
+# A random feature has no intercept, and it is dominated by whichever column has the largest numbers. So the
+# plan first puts the table in a form that suits them:
 #
-# 1. Dates become numbers, and categories become indicators. Identifiers, row numbers and free text are left
-#    out.
-# 2. A stray value, far from all the others in its column, counts as a gap. A gap takes its column's mean and,
-#    unless it is rare, sets an indicator of its own: that a value is missing often says something.
+# 1. Dates become numbers, and each category becomes an *indicator*, a column of zeros and ones. Identifiers,
+#    row numbers and free text are left out.
+# 2. A stray value, far from all the others in its column, counts as a *gap*: a missing value. A gap takes its
+#    column's mean and, unless it is rare, sets an indicator of its own: that a value is missing often says
+#    something.
 # 3. Every column is standardised, so that units do not matter. One that is mostly a single value is shrunk,
-#    or its rare rows would be far longer than the rest.
-# 4. A constant input is added, and the target is centred. Predictions are kept to what the target allows.
+#    or its few other values would swamp their rows.
+# 4. A constant input is added, and the target is centred. Predictions are kept to what the target allows: if
+#    it is never negative, nor are they.
 #
 # ### The forecast
 #
-# The plan estimates the task as in [chapter 9](09_real_spectra.ipynb), and minimises the risk over the ridge
-# for each $K$. Here is all of that, on a plain table.
+# The theory needs the *task*: the eigenvalues of the features' kernel, and how much of the target lies along
+# each eigenvector. The plan estimates it as in [chapter 9](09_real_spectra.ipynb), and minimises the risk
+# over the ridge for each $K$. We do the same by hand on a made-up table of $P$ rows, and get `theory_risk`.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -141,8 +150,11 @@ assert np.all(np.diff(by_hand.total) >= 0)  # no free lunch
 # %% [markdown]
 # ### The measurement
 #
-# Measuring is cheap because ridge regression has a shortcut. Let
-# $L_k = \Phi_k(\Phi_k^\top\Phi_k + \lambda I)^{-1}\Phi_k^\top$ map the targets to member $k$'s fitted values.
+# Measuring is cheap because ridge regression has a shortcut. Write $\Phi_k$ for member $k$'s features, with a
+# row for each example, and $\lambda$ for the ridge. Let
+# $L_k = \Phi_k(\Phi_k^\top\Phi_k + \lambda I)^{-1}\Phi_k^\top$ map the targets $y$ to that member's fitted
+# values.
+#
 # Suppose that we replace $y_i$ by what the member predicts for it when trained without row $i$. That row then
 # has no residual, so training with it changes nothing. Hence the member's error $e$ on the left-out row obeys
 # $y_i - e = (L_k y)_i - (L_k)_{ii}\, e$. The ensemble is an average, and so is its error:
@@ -150,7 +162,8 @@ assert np.all(np.diff(by_hand.total) >= 0)  # no free lunch
 # $$ e_i = \frac1K \sum_{k=1}^K \frac{y_i - (L_k y)_i}{1 - (L_k)_{ii}}. \tag{10.1} $$
 #
 # This is exact whatever the data, as long as the preparation of the table is held fixed. One
-# eigendecomposition a member gives it at every ridge, and `loo_risk` is the mean of $e_i^2$ at the best.
+# eigendecomposition for each member gives it at every ridge, and `loo_risk` is the mean of $e_i^2$ at the
+# best ridge. We check (10.1) against a real refit without the first row, and against the plan.
 
 # %%
 checked = rfe.plan(table, price, budget=128, K=2, check=True, seed=seed)
@@ -168,31 +181,31 @@ assert np.isclose(np.mean(left_out**2), checked["loo_risk"][1], rtol=1e-3)
 # %% [markdown]
 # The lowest of many noisy errors is too low, since luck helped to choose it. So the plan repeats its search
 # over $K$ and ridges on rows drawn with replacement, and judges each winner on the rows that were not drawn.
-# It adds the mean shortfall to `loo_risk`, and that is `risk`.
+# That shows how much a search flatters its winner, and `risk` is `loo_risk` plus that amount.
 #
 # ## Does it come true?
 #
 # The real test is on rows that the plan never saw. We plan on 400 digits, train what it describes, and test
 # on others. We also test the theory's boldest claim, the error at a size that it has no data for, by training
-# on 800.
+# on 800. Over many such samples, the held-out error should be on average what the plan said.
 
 # %%
 large = 1.0 * (digit >= 5)
-warnings.filterwarnings("ignore", "Values of .pixel")  # a corner pixel can be blank in all of a small sample
+shades = pixels / 16  # as fractions, they are not searched for groups
+warnings.filterwarnings("ignore", "Values of .pixel")  # a corner can be blank in a sample
 planned = 400
 claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to train on
 
 
 def held_out_over_forecast(trial: int) -> list[float]:
     test, train = np.split(rng.permutation(len(digit)), [-2 * planned])
-    small = rfe.plan(
-        pixels.iloc[train[:planned]], large[train[:planned]], budget=256, K=4, seed=30 * seed + trial
-    )
+    seen = train[:planned]
+    small = rfe.plan(shades.iloc[seen], large[seen], budget=256, K=4, seed=30 * seed + trial)
     forecasts = [*small["risk"], small["risk"][1] * (1 - small["gain_2x_data"][1])]
     ratios = []
     for (K, P), forecast in zip(claims, forecasts, strict=True):
-        fitted = small.estimator(K).fit(pixels.iloc[train[:P]], large[train[:P]])
-        ratios.append(np.mean((fitted.predict(pixels.iloc[test]) - large[test]) ** 2) / forecast)
+        fitted = small.estimator(K).fit(shades.iloc[train[:P]], large[train[:P]])
+        ratios.append(np.mean((fitted.predict(shades.iloc[test]) - large[test]) ** 2) / forecast)
     return ratios
 
 
@@ -202,14 +215,18 @@ assert len(ratios) >= 15
 assert verify.agrees(ratios, np.ones(3), label="held-out error against the plan")
 
 # %% [markdown]
+# It is, within chance, even at twice the data.
+#
 # ### Tables as people saved them
 #
-# A stored sweep gives `rfe.plan` 21 [public files](reference/data.md#Public-tables) as they are, with their
-# gaps, names and dates, and a budget of 1,024. Each is cut into five folds. The plan sees four, of which the
-# theory samples at most 2,000 rows, and what it recommends is tested on the fifth. That is done for every
-# fold, so no outlier can decide the result by its luck. A table of up to 4,000 rows is shuffled eight times.
+# A stored sweep, which is a longer run saved with the book, gives `rfe.plan` 21 [public
+# files](reference/data.md#Public-tables) as they are, with their gaps, names and dates, and a budget of
+# 1,024. Each is cut into five folds. The plan sees four, of which the theory samples at most 2,000 rows, and
+# what it recommends is tested on the fifth. That is done for every fold, so no outlier can decide the result
+# by its luck. A table of up to 4,000 rows is shuffled eight times. The figure will show the plan's figure
+# minus the held-out error, so zero is right.
 
-# %%
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 stored = rfe.load_result(verify.stored("plan-folds"))
 tested = stored.to_dataframe().astype(float).groupby("table").mean()
 tested["gap (%)"] = 100 * (tested["forecast"] / tested["held_out"] - 1).fillna(0)
@@ -222,7 +239,6 @@ assert quantities["gap (%)"].abs().median() <= 2.5
 assert labelled["gap (points)"].abs().median() <= 1
 
 
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_tables() -> None:
     left, right = plotting.panels(2, figsize=(8.4, 4))
     shuffles = stored.mean("fold", skipna=False)
@@ -235,7 +251,7 @@ def draw_tables() -> None:
             ax.plot(group["theory's gap (%)"], names, "x", markersize=6, zorder=2, label="theory")
         ax.plot(gaps.sel(table=group.index.to_numpy()).T, names, "|", color=plotting.GREY, zorder=1)
         ax.axvline(0, color=plotting.GREY, linewidth=1)
-        ax.set(xlabel=f"plan less held out ({unit})")
+        ax.set(xlabel=f"plan minus held out ({unit})")
     left.set_title("mean squared error")
     left.legend()
     right.set_title("error rate")
@@ -246,15 +262,15 @@ draw_tables()
 # %% [markdown]
 # **Figure 10.2.** How far the plan lies from the held-out error, for each table with its number of rows. Dots
 # and crosses are means over all folds, and grey ticks are single shuffles. The median gap is 1.3% in squared
-# error, and 0.1 points in error rate.
+# error, and 0.1 points in error rate. Points are percentage points.
 #
-# The worst misses are 6.7% and 0.5 points. The theory alone, with no model trained, has a median gap of 2.7%.
-# Its worst is 24% too high, on taxis: many rides have no tip, and it does not know that predictions stop at
-# zero.
+# The worst misses are 6.7% and 0.5 points in the mean, but 21% and 4 points in a single shuffle. The theory
+# alone, with no model trained, has a median gap of 2.7%. Its worst is 24% too high, on taxis: many rides have
+# no tip, and it does not know that predictions stop at zero.
 #
 # The plan warns on one table, titanic, whose column `alive` gives the target away. On 5 of the tables it
-# names a column by which rows depend on each other, such as the `year` of pollution. Our folds are random, so
-# they test only its first answer. The next section is about the second.
+# names a column that may group the rows or order them in time, such as the `year` of pollution. Our folds are
+# random, so they say nothing of a new year. The next section is about such rows.
 #
 # ## Which rows will you predict?
 #
@@ -278,17 +294,19 @@ assert same_shops.held_out["shop"] > 2 * same_shops["risk"][0]
 same_shops
 
 # %% [markdown]
-# The plan cannot know which you mean, so it gives both answers. It tries each column that looks like groups
-# or like time, and names those that raise the error. Equal rows count as one more such grouping.
+# The plan cannot know which you mean, so it gives both answers. It tries holding out by columns that look
+# like groups or like time, and names those that raise the error. Rows with equal inputs count as one more
+# such grouping.
 #
-# With `groups="shop"` it holds out whole shops throughout, and the ridge and $K$ follow. With `time=`, it
-# predicts each of five blocks of the later rows from those before. Both prepare the table afresh for each
-# fold, because one unusual group can set a column's scale. We test both plans on 1,000 new shops.
+# With `groups="shop"` it holds out whole shops, chooses the ridge and $K$ for new ones, and does not use that
+# column as an input. With `time=`, it predicts each of five blocks of the later rows from those before. Both
+# prepare the table afresh for each fold, because one unusual group can set a column's scale. We test the plan
+# above and the plan for new shops on 1,000 new shops.
 
 # %%
 new_shops = rfe.plan(known_shops, known_sales, budget=256, K=1, groups="shop", seed=seed)
 unseen, unseen_sales = shops(1000, 1)
-unseen["shop"] = rng.uniform(0, 29, 1000)  # the first model takes it for a quantity, so we keep it in range
+unseen["shop"] = rng.uniform(0, 29, 1000)  # in range, as the first model takes it as an input
 answers = pd.DataFrame({"planned for": ["more rows", "new shops"]})
 for i, each in enumerate([same_shops, new_shops]):
     guess = each.estimator().fit(known_shops, known_sales).predict(unseen)
@@ -297,7 +315,7 @@ for i, each in enumerate([same_shops, new_shops]):
 
 assert answers["on new shops"][1] < answers["on new shops"][0]
 assert answers["on new shops"][0] > 2 * answers["risk"][0]
-answers
+answers.set_index("planned for").round(4)
 
 # %% [markdown]
 # The first plan is wrong for new shops twice over. Its figure is far too low, and its small ridge, which
@@ -306,10 +324,11 @@ answers
 # ### Public tables
 #
 # A second stored sweep takes seven public tables whose rows come in groups or in time, at a budget of 256.
-# Each of ten trials sets a fifth of the groups aside, or the last rows, and plans on the rest. The figure
-# will show each plan's figure over the error of its model on those rows, so 1 is right.
+# Each of ten trials sets aside a fifth of the groups, or the rows just after some time. It plans on the other
+# groups or the earlier rows, once for single rows and once with the column named. We divide the error that
+# each plan expects by its model's error on the rows set aside, so 1 is right, and less is too hopeful.
 
-# %%
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 dependent = rfe.load_result(verify.stored("plan-rows"))
 means = dependent.mean("trial", skipna=False).to_dataframe()
 over_refit = dependent["error"] / dependent["refitted"]
@@ -319,15 +338,12 @@ assert abs(over_refit.median() - 1) < 0.2
 assert over_refit.min() > 0.5
 
 
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_dependent() -> None:
-    ax = plotting.panels(
-        xscale="log", xlabel="the plan's figure over the error on new rows", figsize=(6.4, 3.8)
-    )
+    ax = plotting.panels(xscale="log", xlabel="expected error / error on new rows", figsize=(5.6, 3.8))
     names = [f"{name}: {row['column']}" for name, row in means.iterrows()]
     ax.plot(dependent["error"].T / dependent["aside"].T, names, "|", color=plotting.GREY)
     ax.plot(means["error"] / means["aside"], names, "o", label="with the column named")
-    ax.plot(means["plain_error"] / means["plain_aside"], names, "x", label="for single rows")
+    ax.plot(means["plain_error"] / means["plain_aside"], names, "x", markersize=7, label="for single rows")
     ax.axvline(1, color=plotting.GREY, linewidth=1)
     ax.invert_yaxis()
     plotting.plain_ticks(ax.xaxis, [1])
@@ -339,23 +355,29 @@ draw_dependent()
 # %% [markdown]
 # **Figure 10.3.** Plans for new groups (the first four tables) and for later rows (the last three). Dots and
 # crosses are ratios of means over the trials. Grey ticks are single trials with the column named.
+# Contraception's errors are error rates.
 #
-# A plan for single rows is too low by a factor of 70 on Guns, 200 on economics and 4 on bikes. In every
-# trial in which the column doubled the error, the plan named it without being asked.
+# A plan for single rows is too low by a factor of 70 on Guns, 150 on economics and 4 on bikes. In every trial
+# on these three, and on no other table, holding out by the column within the plan's own rows doubled the
+# error. Each time, the plan named it without being asked.
 #
-# With the column named, the plan's figure is a median 1.07 times what refitting its model on other folds of
-# the same rows gives, and never under 0.76 times. Its model is better too, on Guns and economics by a factor
-# of four. On RiceFarms it is 30% worse.
+# With the column named, the plan agrees with cross-validating its model by that column, on the same rows: it
+# says a median 1.07 times as much, and from 0.76 to 2.0 times. On the rows set aside, its model beats the
+# first plan's on Guns and economics by a factor of four. But on RiceFarms it is 30% worse, and on bikes 9%.
 #
-# The misses are on later rows. **A plan for later rows assumes that the future changes as the past did.** On
-# economics the rows that were set aside have 3 times the error that it said, and on bikes 1.5 times. Single
-# trials scatter widely on every table, since each tests on a few groups or on one stretch of time.
+# The means that are far too hopeful are for later rows. **A plan for later rows assumes that the future
+# changes as the past did.** On economics the rows that were set aside have 3 times the error that it said,
+# and on bikes 1.5 times. Most of the first is due to one trial, with 20 times.
+#
+# Single trials can miss on groups too, since each tests on only a few. The error was over twice the plan's in
+# 5 of the 40 trials on groups, and in 8 of the 30 on later rows.
 #
 # ### A few groups
 #
 # With few groups, the error on new ones cannot be known well: those in the table may all be mild by chance.
 # So the plan gives a range, meant to hold 19 times in 20. A third stored sweep tests it on made-up tables of
-# 300 rows, with group offsets from none to large.
+# 300 rows, with group offsets from none to large. The truth there is the model's mean error over many new
+# groups.
 
 # %%
 ranges = rfe.load_result(verify.stored("plan-ranges")).to_dataframe()
@@ -363,20 +385,25 @@ ranges["under half the truth"] = ranges["error"] < ranges["true"] / 2
 ranges["within two standard errors"] = abs(ranges["error"] - ranges["true"]) < 2 * ranges["std_error"]
 ranges["within the range"] = ranges["true"].between(ranges["low"], ranges["high"])
 coverage = ranges.iloc[:, -3:].groupby("groups").mean()
-coverage["top of the range, over the figure"] = (ranges["high"] / ranges["error"]).groupby("groups").median()
+coverage["top of range / risk"] = (ranges["high"] / ranges["error"]).groupby("groups").median()
 
 cases = len(ranges) / len(coverage)
 assert np.all(coverage["within the range"] > 0.95 - 2 * np.sqrt(0.95 * 0.05 / cases))
 coverage.round(2)
 
 # %% [markdown]
-# The first three columns are shares of the trials. The range holds because it is wide. With a handful of
-# groups, read its top as "we cannot tell", and collect more groups.
+# The first three columns are the shares of trials in which `risk` was under half the truth, and in which the
+# truth lay within two standard errors of it, or within the range. The last is a median. The range holds
+# because it is wide. With a handful of groups, read its top as "we cannot tell", and collect more groups.
+#
+# The range is for that mean, so your next few may lie outside it. On the public tables, the groups set aside
+# fell below it in 14 trials of 40, and above it in 6. Later rows fell below it in 2 trials of 30, and never
+# above, but there its top is about 40 times the risk.
 #
 # ## Where it stops holding
 #
-# The theory treats features as Gaussian. With a single input they are anything but: each is a ramp with one
-# kink, and a member can bend only where its kinks happen to fall. We fit a fast wave.
+# The theory treats the features' values as Gaussian. With a single input they are anything but: each is a
+# ramp with one kink, and a member can bend only where its kinks happen to fall. We fit a fast wave.
 
 # %%
 x = rng.standard_normal((600, 1))
@@ -387,12 +414,14 @@ assert missed["gain_2x_features"].isna().any()
 missed
 
 # %% [markdown]
-# Where the two disagree, `risk` is the better guide, since it comes from members that were really trained.
-# The plan then withholds the gains, which rest on the theory alone.
+# Where `theory_risk` and `risk` disagree, `risk` is the better guide, since it comes from members that were
+# really trained. The plan then withholds the gains, which rest on the theory alone.
 #
-# A measurement knows only the rows that it has, though. If a sample of this wave happens to have no far rows,
-# one wide model's error on new rows can be over twice what the plan says. Most of it then comes from the rare
-# rows beyond the ends of the sample. Nor can the plan find groups that no column names: if you know them,
+# A measurement knows only the rows that it has, though. If a sample of this wave happens to have no input far
+# from zero, one wide model's error on new rows can be over twice what the plan says. Most of it then comes
+# from the rare rows beyond the ends of the sample.
+#
+# Nor can the plan find groups that no column names: if you know them,
 # pass a label for each row as `groups`. [Chapter 11](11_limits.ipynb) collects the theory's other limits.
 #
 # ## Exercises
@@ -419,9 +448,8 @@ missed
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
 rows = rng.choice(len(digit), 300, replace=False)
-gains = pd.concat(rfe.plan(pixels.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000)).set_index(
-    "N"
-)
+gains = pd.concat(rfe.plan(shades.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000))
+gains = gains.set_index("N")
 assert gains["gain_2x_features"][32] > gains["gain_2x_data"][32]
 assert gains["gain_2x_features"][300] < gains["gain_2x_features"][32]
 assert gains["gain_2x_data"][300] > gains["gain_2x_data"][32]

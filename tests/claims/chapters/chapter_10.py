@@ -58,6 +58,13 @@ def hold_public_tables(page, c):
     page.says("a median of #% from held-out squared error, and # points from", *medians)
 
     page.says("The worst misses are #% and # points", percent.abs().max() / 100, points.abs().max())
+    shuffles = c.stored.mean("fold", skipna=False)
+    gaps = abs(shuffles["forecast"] - shuffles["held_out"])
+    page.says(
+        "but #% and # points in a single shuffle",
+        (gaps / shuffles["held_out"]).sel(table=percent.index.to_numpy()).max(),
+        100 * gaps.sel(table=points.index.to_numpy()).max(),
+    )
     theory = c.quantities["theory's gap (%)"] / 100
     page.says("with no model trained, has a median gap of #%", theory.abs().median())
     page.says("Its worst is #% too high, on taxis", theory.abs().max())
@@ -94,7 +101,7 @@ def columns(page, c):
 
 def samples(page, c):
     rng = np.random.default_rng(0)
-    pixels, large = c.pixels.to_numpy(), c.large.to_numpy()
+    pixels, large = c.shades.to_numpy(), c.large.to_numpy()
 
     apart = np.split(rng.permutation(len(large))[:1680], 14)
     plans = [rfe.plan(pixels[rows], large[rows], budget=128, K=2) for rows in apart]
@@ -190,14 +197,17 @@ def hold_dependent_rows(page, c):
         c.known_shops["shop"].nunique(),
         c.known_shops["shop"].value_counts()[0],
     )
-    page.says("both plans on # new shops", len(c.unseen))
+    page.says("for new shops on # new shops", len(c.unseen))
     page.says("each of # blocks", rfe.plan(c.table, c.price, budget=16, time=c.price).measurement["units"])
     first, second = (row for _, row in c.answers.iterrows())
     page.shows("Its figure is far too low", first["risk"] < first["on new shops"] / 2)
+    # The second plan also drops a column, so we change its ridge alone.
+    eager = c.new_shops.estimator().set_params(ridge=first["ridge"]).fit(c.known_shops, c.known_sales)
     page.shows(
         "makes a worse model",
         first["ridge"] < second["ridge"],
         second["on new shops"] < first["on new shops"],
+        second["on new shops"] < np.mean((eager.predict(c.unseen) - c.unseen_sales) ** 2),
     )
 
     run, means = c.dependent.attrs["parameters"], c.means
@@ -213,23 +223,39 @@ def hold_dependent_rows(page, c):
         means["kind"] == ["groups"] * 4 + ["time"] * 3,
     )
     too_low = (means["plain_aside"] / means["plain_error"])[["Guns", "economics", "bikes"]]
-    page.says(
-        "by a factor of # on Guns, # on economics and # on bikes", *(about(each, 1) for each in too_low)
-    )
+    page.says("by a factor of # on Guns, # on economics and # on bikes", *map(about, too_low, [1, 2, 1]))
+    page.shows("on these three, and on no other table", c.doubles == c.doubles["table"].isin(too_low.index))
     named = c.dependent["plain_held_out"].notnull()
     page.shows("the plan named it without being asked", c.doubles.any(), named | ~c.doubles)
-    page.says("a median # times what refitting", c.over_refit.median())
-    page.says("never under # times", c.over_refit.min())
+    page.says("a median # times as much, and from # to # times", *c.over_refit.quantile([0.5, 0, 1]))
     gain = means["plain_aside"] / means["aside"]
     page.shows("on Guns and economics by a factor of four", gain[["Guns", "economics"]].round() == 4)
-    page.says("On RiceFarms it is #% worse", about(1 / gain["RiceFarms"] - 1, 1))
+    page.says(
+        "on RiceFarms it is #% worse, and on bikes #%",
+        about(1 / gain["RiceFarms"] - 1, 1),
+        1 / gain["bikes"] - 1,
+    )
     missed = means["aside"] / means["error"]
     page.says("have # times the error that it said, and on bikes # times", *missed[["economics", "bikes"]])
-    page.shows("The misses are on later rows", means["kind"][missed > 1.2] == "time")
-    page.shows(
-        "Single trials scatter widely",
-        (c.dependent["aside"] / c.dependent["error"]).std("trial").median() > 0.3,
+    page.shows("far too hopeful are for later rows", means["kind"][missed > 1.2] == "time")
+    trials = c.dependent.to_dataframe().eval("over = aside / error")
+    economics = trials.xs("economics", level="table")
+    excess = economics["aside"] - economics["error"]
+    page.says("due to one trial, with # times", economics["over"][excess.idxmax()])
+    page.shows("Most of the first is due to", excess.max() > excess.sum() / 2)
+    groups, later = (trials[trials["kind"] == kind] for kind in ("groups", "time"))
+    page.says(
+        "in # of the # trials on groups, and in # of the # on later rows",
+        *(count for each in (groups, later) for count in ((each["over"] > 2).sum(), len(each))),
     )
+    below, above = "aside < low", "aside > high"
+    page.says(
+        "fell below it in # trials of #, and above it in #",
+        *map(len, [groups.query(below), groups, groups.query(above)]),
+    )
+    page.says("Later rows fell below it in # trials of #", len(later.query(below)), len(later))
+    page.shows("and never above", later.query(above).empty)
+    page.says("its top is about # times the risk", about(later.eval("high / error").median(), 1))
 
     def over_the_plan(slope_after, noise):
         """A trend that goes on, or turns round, where the table ends."""
