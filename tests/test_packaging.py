@@ -18,6 +18,7 @@ MACHINES = [("linux", "x86_64"), ("darwin", "x86_64"), ("darwin", "arm64"), ("wi
 @pytest.mark.parametrize(("system", "processor"), MACHINES)
 def test_each_requirement_is_pinned_to_a_version_that_it_allows(system, processor, python):
     """`make` installs the pins without resolving them, so nothing else would notice a stale one."""
+    # The extra `frozen` is only for two sweeps, and `make` never installs it.
     machine = {"sys_platform": system, "platform_machine": processor, "python_full_version": f"{python}.0"}
 
     def in_force(lines):
@@ -25,7 +26,8 @@ def test_each_requirement_is_pinned_to_a_version_that_it_allows(system, processo
 
     lines = (ROOT / "requirements.txt").read_text().splitlines()
     pins = {pin.name: str(pin.specifier)[2:] for pin in in_force(x for x in lines if not x.startswith("#"))}
-    wanted = in_force(sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"]))
+    extras = [each for name, each in PROJECT["optional-dependencies"].items() if name != "frozen"]
+    wanted = in_force(sum(extras, PROJECT["dependencies"]))
     assert [str(each) for each in wanted if pins[each.name] not in each.specifier] == []
 
 

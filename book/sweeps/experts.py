@@ -133,3 +133,15 @@ def measure(trial: int) -> xr.Dataset:
 
 
 result = xr.concat([measure(trial) for trial in trials], "trial")
+
+# %% [markdown]
+# The test error of the experts over that of the plain model. `rfe sweep` skips this cell.
+
+# %% tags=["skip-in-sweep"]
+from rfe_utils import plotting
+
+mean = result.sel(risk="mse", centre="region").isel(M=-1).mean("trial")
+ax = plotting.panels(xscale="log", xlabel="regions K", ylabel="experts over the plain model")
+for equal in ("features", "cost"):
+    ax.plot(mean["K"], mean["experts"].sel(equal=equal) / mean["plain"], "o", label=f"equal {equal}")
+legend = ax.legend()

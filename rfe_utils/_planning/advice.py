@@ -58,8 +58,8 @@ def _expectation(plan: Splits) -> str:
         units = counted(how["units"], "block" if how["kind"] == "time" else "group")
         units += " or more" * (how["units"] == MOST_UNITS)
         text += (
-            f"{_written(plan, error)} {_new_rows(how['name'], how['kind'])}. Measured on {units}, it "
-            f"may lie anywhere from {_written(plan, low, 2)} to {_written(plan, high, 2)}"
+            f"{_written(plan, error)} {_new_rows(how['name'], how['kind'])}. Measured on {units}, that "
+            f"average may lie anywhere from {_written(plan, low, 2)} to {_written(plan, high, 2)}"
         )
     if others := list(plan.held_out.items())[:_MOST_NAMED]:
         kinds = how["kinds"]

@@ -105,13 +105,14 @@ def test_by_default_a_plan_names_the_column_that_doubles_the_error(file, target,
 def test_a_percentage_is_predicted_within_its_bounds_and_as_well_as_planned():
     require("dependent/k401k.csv")
     X, y, _ = rfe.read_table(FOLDER / "dependent/k401k.csv", "prate")
-    test = np.arange(len(y)) % 4 == 0
-    plan = rfe.plan(X[~test], y[~test])
-    predicted = plan.estimator().fit(X[~test], y[~test]).predict(X[test])
-    errors = (predicted - y[test]) ** 2
-    error, std_error, _, _ = plan.errors().loc[plan.recommended_K]
+    predicted, planned = np.zeros(len(y)), []
+    for test in np.arange(len(y)) % 3 == np.c_[range(3)]:
+        plan = rfe.plan(X[~test], y[~test], K=2, sample_size=100)
+        predicted[test] = plan.estimator().fit(X[~test], y[~test]).predict(X[test])
+        planned.append(plan.row(plan.recommended_K)["risk"])
+    errors = (predicted - y) ** 2
     assert predicted.min() >= 0 and predicted.max() == 100
-    assert abs(errors.mean() - error) < 2 * np.hypot(std_error, errors.sem())
+    assert abs(errors.mean() - np.mean(planned)) < 2 * errors.sem()
 
 
 def test_insurance_losses_are_never_negative_and_their_logarithm_is_suggested():

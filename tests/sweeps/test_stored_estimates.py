@@ -150,6 +150,12 @@ def test_a_slice_of_a_result_beyond_the_paper(path, monkeypatch):
         return
     if path.stem.startswith("networks"):  # training is chaotic; test_networks_sweep.py runs what repeats
         return
+    if path.stem.startswith("experts"):
+        fresh = last_trial(
+            sweep, monkeypatch, K=sweep.parameters["K"][:1], gamma=sweep.parameters["gamma"][:1]
+        )
+        xr.testing.assert_allclose(fresh, stored.sel(fresh.coords), rtol=1e-3, atol=0)
+        return
     first = {name: sweep.parameters[name][:1] for name in ("N", "K") if name in sweep.parameters}
     fresh = last_trial(sweep, monkeypatch, **first, ridge=sweep.parameters["ridge"][-1:])
     fresh = fresh.drop_vars(["seconds", "stage"], errors="ignore")
