@@ -84,7 +84,7 @@ for note in notes:
 #   `agrees`.
 #
 # The plan may also quote an error "on a new" value of some column, in case your rows come in groups; a later
-# section explains this. Ignore it if that column names no groups, as with a pixel's brightness here.
+# section explains this. Ignore it if that column names no groups.
 
 # %%
 plan = rfe.plan(X, y, budget=budget, seed=seed, **{"check": True} | plan_options)
@@ -191,7 +191,6 @@ assert np.isclose(np.mean(left_out**2), checked["loo_risk"][1], rtol=1e-3)
 
 # %%
 large = 1.0 * (digit >= 5)
-shades = pixels / 16  # as fractions, they are not searched for groups
 warnings.filterwarnings("ignore", "Values of .pixel")  # a corner can be blank in a sample
 planned = 400
 claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to train on
@@ -200,12 +199,12 @@ claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to 
 def held_out_over_forecast(trial: int) -> list[float]:
     test, train = np.split(rng.permutation(len(digit)), [-2 * planned])
     seen = train[:planned]
-    small = rfe.plan(shades.iloc[seen], large[seen], budget=256, K=4, seed=30 * seed + trial)
+    small = rfe.plan(pixels.iloc[seen], large[seen], budget=256, K=4, seed=30 * seed + trial)
     forecasts = [*small["risk"], small["risk"][1] * (1 - small["gain_2x_data"][1])]
     ratios = []
     for (K, P), forecast in zip(claims, forecasts, strict=True):
-        fitted = small.estimator(K).fit(shades.iloc[train[:P]], large[train[:P]])
-        ratios.append(np.mean((fitted.predict(shades.iloc[test]) - large[test]) ** 2) / forecast)
+        fitted = small.estimator(K).fit(pixels.iloc[train[:P]], large[train[:P]])
+        ratios.append(np.mean((fitted.predict(pixels.iloc[test]) - large[test]) ** 2) / forecast)
     return ratios
 
 
@@ -448,7 +447,7 @@ missed
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 1, checked in code
 rows = rng.choice(len(digit), 300, replace=False)
-gains = pd.concat(rfe.plan(shades.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000))
+gains = pd.concat(rfe.plan(pixels.iloc[rows], large[rows], budget=M, K=1) for M in (32, 300, 1000))
 gains = gains.set_index("N")
 assert gains["gain_2x_features"][32] > gains["gain_2x_data"][32]
 assert gains["gain_2x_features"][300] < gains["gain_2x_features"][32]

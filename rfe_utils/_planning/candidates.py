@@ -1,6 +1,7 @@
 """The columns that may name groups of rows, or put the rows in order of time."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ EQUAL_ROWS = "equal rows"  # stands for a column that would give equal rows one 
 _MANY, _SEVERAL = 10, 5  # groups; fewer are more likely kinds that new rows will have too
 _REPEATED, _COPIED = 0.3, 0.01  # shares of the rows
 _COMPARED = 300  # rows
+_ONE_SCALE = 20  # columns of whole numbers with one top, as pixels have, are measurements
 _POINTS = {"year", "yr", "date", "day", "week", "month", "quarter", "period", "timestamp", "trend", "wave"}
 _SPANS = {"time", "t", "step", "hour", "hours", "days", "weeks", "months", "years"}  # or points, if in order
 _LONGEST_CYCLE = 53
@@ -46,11 +48,16 @@ def candidates(problem: Problem) -> Iterator[Candidate]:
         (j, column) for j, (_, column) in enumerate(problem.table.frame.items()) if column.nunique() > 2
     ]
     has_calendar = any(_is_calendar(column) for _, column in columns)
+    tops = {j: column.max() for j, column in columns if _is_whole(column)}
+    scale = max(
+        (top for top, count in Counter(tops.values()).items() if count >= _ONE_SCALE), default=-np.inf
+    )
     for j, column in columns:
         name = problem.table.frame.columns[j : j + 1].tolist()[0]
         if is_time := _is_calendar(column) or _is_named_time(column, has_calendar):
             yield Candidate(name, Holdout.time(column), np.inf)
-        if (kind_of(column) == "labels" or _is_whole(column)) and (promise := _as_groups(problem, j)):
+        may_name = kind_of(column) == "labels" or j in tops and not scale / 2 < tops[j] <= scale
+        if may_name and (promise := _as_groups(problem, j)):
             yield Candidate(name, Holdout.groups(column, problem.seed), promise)
         is_input = j in problem.table.schema.kinds and kind_of(column) != "labels"
         is_sorted = is_input and column.dropna().is_monotonic_increasing and column.nunique() >= _MANY

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.model_selection import TimeSeriesSplit
 
 import rfe_utils as rfe
@@ -199,6 +200,11 @@ def test_independent_tables_seldom_name_a_column():
         y = X["x"] + X["age"] / 20 + 2 * (X["kind"] == "a") + X["visits"] / 3 + rng.standard_normal(300) / 2
         named += bool(rfe.plan(X, y, budget=64, seed=seed).held_out)
     assert named <= 1
+
+
+def test_a_pixel_names_no_groups():
+    pixels, digit = load_digits(return_X_y=True)
+    assert rfe.plan(pixels, digit < 5, K=1, sample_size=50).held_out == {}
 
 
 @pytest.mark.parametrize(

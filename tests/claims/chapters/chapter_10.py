@@ -101,7 +101,7 @@ def columns(page, c):
 
 def samples(page, c):
     rng = np.random.default_rng(0)
-    pixels, large = c.shades.to_numpy(), c.large.to_numpy()
+    pixels, large = c.pixels.to_numpy(), c.large.to_numpy()
 
     apart = np.split(rng.permutation(len(large))[:1680], 14)
     plans = [rfe.plan(pixels[rows], large[rows], budget=128, K=2) for rows in apart]
