@@ -1,5 +1,7 @@
 """What it does to the recommended model's error that rows depend on each other."""
 
+from collections.abc import Callable
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -36,7 +38,7 @@ def held_out(
         if holdout.kind == "time":
             refit(found, problem, [split], ridges, folds)
         else:
-            _subtract(found, problem, members, ridges, folds)
+            _subtract(found, problem, members, whole, ridges, folds)
         return (found.squared if problem.codes is None else found.mistakes)[0, 0] / found.rows.sum()
 
     affordable = MOST_OPERATIONS / operations(problem, [split], "groups", _FOLDS, ridges=1)
@@ -44,6 +46,7 @@ def held_out(
     if not ranked:
         return {}
     (members,), found = problem.members([split]), {}
+    whole = cache(lambda: members.moments(problem.centred_with_ones()))  # the same for every column
     for name, holdout, _ in islice(ranked, int(np.clip(affordable, _FEWEST_TRIED, _MOST_TRIED))):
         if name in found or (own := losses(holdout)).sum() < _RISE * error + _NEGLIGIBLE * baseline:
             continue
@@ -56,16 +59,16 @@ def held_out(
     return dict(sorted(found.items(), key=lambda item: (item[0] != EQUAL_ROWS, -item[1][1])))
 
 
-def _subtract(losses: Losses, problem: Problem, members: Members, ridges: Array, folds: Folds) -> None:
+def _subtract(
+    losses: Losses, problem: Problem, members: Members, whole: Callable[[], list], ridges: Array, folds: Folds
+) -> None:
     """To try many columns, hold the preparation fixed and take each fold from the Gram matrices."""
-    target, N = problem.target, members.parameters.shape[1]
-    Y = np.column_stack([target - target.mean(axis=0), np.ones(len(target))])  # the ones, to move the mean
-    whole = members.moments(Y) if len(Y) > N else []
+    target, Y, N = problem.target, problem.centred_with_ones(), members.parameters.shape[1]
     for train, test in folds:
         if len(train) < N:
             weights = members.on(train).train(Y[train], ridges)
         else:
-            parts = zip(whole, members.on(test).moments(Y[test]), strict=True)
+            parts = zip(whole(), members.on(test).moments(Y[test]), strict=True)
             weights = members.train(Y, ridges, [(all_[0] - own[0], all_[1] - own[1]) for all_, own in parts])
         scores = on_new_rows(members, problem.table, _as_new(problem.table, train, test)).totals(weights).T
         shift, mean = (each[train].mean(axis=0)[:, None, None] for each in (Y[:, :-1], target))

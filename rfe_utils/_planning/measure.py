@@ -60,7 +60,7 @@ def measure(
 
 
 def operations(
-    problem: Problem, splits: Sequence[Split], kind: str, folds: int = 1, ridges: int = 32
+    problem: Problem, splits: Sequence[Split], kind: str, folds: int = 1, ridges: int = len(RIDGES)
 ) -> float:
     """The arithmetic of :func:`measure`. Work that is no matrix product counts several times over."""
     (P, columns), (K, N) = problem.target.shape, np.transpose(splits).astype(float)
@@ -73,9 +73,7 @@ def operations(
 
 
 def _leave_one_out(losses: Losses, split: int, problem: Problem, members: Members, ridges: Array) -> None:
-    # The members are linear, so a column of ones shows how they answer to the other rows' mean.
-    limits, P = bounds(problem.target), members.P
-    Y = np.column_stack([problem.target - problem.target.mean(axis=0), np.ones(P)])
+    Y, limits, P = problem.centred_with_ones(), bounds(problem.target), members.P
     for rows, residuals in members.left_out(members.solved(Y, ridges), Y, len(ridges)):
         errors = residuals[:-1] + Y[rows, :-1].T[:, None] / (P - 1) * residuals[-1]
         losses.add(split, np.arange(*rows.indices(P)), problem.target[rows].T[:, None] - errors, limits)

@@ -56,6 +56,10 @@ class Problem(NamedTuple):
         codes = None if self.codes is None else self.codes[rows]
         return self._replace(table=table, target=self.target[rows], codes=codes)
 
+    def centred_with_ones(self) -> Array:
+        """The members are linear, so a column of ones shows how they answer to another mean."""
+        return np.column_stack([self.target - self.target.mean(axis=0), np.ones(len(self.target))])
+
     def members(self, splits: Sequence[Split]) -> Iterator[Members]:
         """Those that an estimator draws for each split. Splits that draw the same features share them."""
         P, pool, held = len(self.target), np.empty(0), None
