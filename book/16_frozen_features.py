@@ -91,7 +91,7 @@ assert verify.agrees(wide, np.mean((plain.predict(few.X_test) - few.y_test) ** 2
 #
 # A [stored sweep](reference/sweeps.md) embeds 4,000 rows of each of two data sets. Both have labels ±1 in
 # about equal numbers, so a risk of 1 means that nothing was learned: always predicting zero does as well. The
-# [data page](reference/data.md#frozen-features) credits the models and the data.
+# [data page](reference/data.md#Frozen-features) credits the models and the data.
 #
 # | data | label | frozen model | $D$ |
 # |---|---|---|---|
