@@ -20,29 +20,40 @@
 # Try to beat it. The chart shows the test error, or **risk**, for a budget of 1,024 features. Move $K$, and
 # look for a setting at which the ensemble gets below the dashed line.
 
+# %% [markdown] tags=["remove-cell"]
+# *To get the chart, run this notebook:* choose *Run → Run All Cells* from the menu. Then drag a slider, or
+# type any value beside it. The button *Train* fits the models at your setting, and adds what it measures.
+
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 import numpy as np
 
 import rfe_utils as rfe
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
-example = rfe.power_law(alpha=1.3, r=0.3, noise_var=0.05)
-ridge_axis = np.logspace(-4, 2, 70)
+example = rfe.power_law(alpha=1.3, r=0.3, modes=3000, noise_var=0.05)
+ridge_axis = np.logspace(-4, 2, 73)
+
+
+def names(K: int) -> list[str]:
+    return ["one model of 1,024", f"{K} member{'s' * (K > 1)} of {1024 // K}"]
 
 
 def draw_choice(K: int, P: int) -> list[Panel]:
-    one, many = (rfe.risk(example, P=P, N=1024 / k, K=k, ridge=ridge_axis).total for k in (1, K))
-    curves = [
-        Curve(ridge_axis, one, "one model of 1,024"),
-        Curve(ridge_axis, many, f"{K} members of {1024 // K}"),
-        Curve(ridge_axis[[0, -1]], one.min(), "best single model", "reference"),
-    ]
-    return [Panel("ridge λ", "risk", curves, log="x", ylim=(0.05, 0.45))]
+    one, many = (rfe.risk(example, P=P, N=1024 // k, K=k, ridge=ridge_axis).total for k in (1, K))
+    curves = [Curve(ridge_axis, risks, name) for risks, name in zip([one, many], names(K), strict=True)]
+    curves.append(Curve(ridge_axis[[0, -1]], one.min(), "best single model", "reference"))
+    return [Panel("ridge λ", "risk", curves, log="x", ylim=(0.05, max(0.45, 1.2 * many.min())))]
+
+
+def train_choice(trial: int, K: int, P: int) -> list[list[Curve]]:
+    run = rfe.simulate(example, P=P, N=[1024, 1024 // K], K=[1, K], ridge=ridge_axis[::6], trials=[trial])
+    return [[Curve(run.ridge, risks, name) for risks, name in zip(run.mse[0], names(K), strict=True)]]
 
 
 explorer = Explorer(
     draw_choice,
-    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=16),
+    train_choice,
+    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=16, most=1024),
     P=Slider("training samples P", [64, 128, 256, 512, 1024, 2048, 8192], start=512),
 )
 explorer
@@ -184,8 +195,8 @@ draw_contest()
 # Corollary 5.5 keep the paper's numbers, and are in chapters 5 and 6.
 #
 # To change something, [open the chapters in JupyterLab](reference/commands.md). Each has one cell of
-# parameters, like the one above. The text describes their default values. A chart's sliders work even in a
-# saved notebook; for ipywidgets sliders that compute live, run `explorer.widget()`.
+# parameters, like the one above. The text describes their default values. There a chart's sliders are live
+# ipywidgets: type any value beside one, or press *Train* to fit the models and add what they measure.
 #
 # ## Who wins
 #

@@ -1,12 +1,13 @@
-"""Sliders over a function. Every setting is computed at once, so a chart needs no kernel and no network."""
+"""Sliders over a function: stored ones, which need no kernel or network, and live ipywidgets."""
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
 
 import ipywidgets
+from IPython.display import display
 
-from ._explorer.markup import markup, readout, still
+from ._explorer.live import Draw, Live, Train
+from ._explorer.markup import markup
 from ._explorer.parts import Curve, Panel, Slider
 
 __all__ = ["Curve", "Explorer", "Panel", "Slider"]
@@ -17,15 +18,20 @@ MAX_FRAMES = 2000
 class Explorer:
     """Show the panels that `draw` returns, with one slider for each of its arguments.
 
-    `draw` must return the same panels and curves at every setting. It is called at once for all settings,
-    at most 2,000 of them: that fixes the axes, lets an error in it fail the cell, and keeps later cells from
-    changing the chart. The output is the same in JupyterLab, in a saved notebook and in the built book.
+    `draw` must return the same panels and curves at every setting. It is called at once for all the stops, at
+    most 2,000 settings, so an error in it fails the cell. Those charts are stored in the output, for the
+    built book and for a notebook whose kernel is gone.
+
+    In a running kernel, ipywidgets take their place and call `draw` at any value, dragged or typed. A
+    `ValueError` is shown beside the control. With `train` they have a button, which calls
+    `train(trial, **setting)` for five more trial numbers at each press. It returns a list of curves for each
+    panel. Their means are added as points, in the colour of the drawn curve that has the same label.
     """
 
-    def __init__(self, draw: Callable[..., Sequence[Panel]], /, **sliders: Slider) -> None:
+    def __init__(self, draw: Draw, train: Train | None = None, /, **sliders: Slider) -> None:
         if (settings := math.prod(len(slider.values) for slider in sliders.values())) > MAX_FRAMES:
             raise ValueError(f"The sliders have {settings:,} settings; give them at most {MAX_FRAMES:,}.")
-        self._draw, self._sliders = draw, sliders
+        self._draw, self._train, self._sliders = draw, train, sliders
         grid = itertools.product(*(slider.values for slider in sliders.values()))
         frames = [draw(**dict(zip(sliders, values, strict=True))) for values in grid]
         if len({tuple(len(panel.curves) for panel in frame) for frame in frames}) > 1:
@@ -34,27 +40,16 @@ class Explorer:
         self._html = markup(list(sliders.values()), frames)
 
     def widget(self) -> ipywidgets.VBox:
-        """Return the same chart as ipywidgets, whose sliders call `draw` live, in a running kernel."""
-        controls = {
-            name: ipywidgets.SelectionSlider(
-                options=[(readout(value), value) for value in slider.values],
-                value=slider.values[0] if slider.start is None else slider.start,
-                description=slider.label,
-                style={"description_width": "13em"},
-                layout={"width": "min(100%, 38em)"},
-            )
-            for name, slider in self._sliders.items()
-        }
-        picture = ipywidgets.HTML()  # its whole state is one text, so it cannot be drawn half made
+        """Return the live controls and chart alone, to lay out with other ipywidgets."""
+        return self._live().widget
 
-        def redraw(_change: object = None) -> None:
-            panels = self._draw(**{name: control.value for name, control in controls.items()})
-            picture.value = still(panels, self._frames)
+    def _live(self) -> Live:
+        return Live(self._draw, self._train, self._sliders, self._frames)
 
-        for control in controls.values():
-            control.observe(redraw, "value")
-        redraw()
-        return ipywidgets.VBox([*controls.values(), picture])
+    def _ipython_display_(self) -> None:
+        # A reader that cannot show a widget takes the empty HTML, and has the stored chart above it.
+        live = self.widget()._repr_mimebundle_() | {"text/html": "<span></span>", "text/plain": ""}
+        display({"text/html": self._html, "text/plain": repr(self)}, live, raw=True)
 
     def _repr_html_(self) -> str:
         return self._html

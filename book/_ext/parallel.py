@@ -18,6 +18,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
 MOST_KERNELS = 8  # each holds its own arrays
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
@@ -31,6 +32,7 @@ def execute(path: Path, settings: NbParserConfig) -> nbformat.NotebookNode:
         startup_timeout=600,
         iopub_timeout=600,  # on a busy machine, output can trail a cell by more than the usual 4 s
         record_timing=False,
+        store_widget_state=False,
         extra_arguments=["--log-level=ERROR"],  # or each kernel warns that its local port is not encrypted
         resources={"metadata": {"path": path.parent}},
     ).execute(env={**os.environ, **ONE_THREAD})
@@ -40,6 +42,9 @@ def execute(path: Path, settings: NbParserConfig) -> nbformat.NotebookNode:
 def with_outputs(path: Path, settings: NbParserConfig) -> str:
     folder = os.environ.get("RFE_EXECUTED")
     notebook = nbformat.read(Path(folder, path.name), as_version=4) if folder else execute(path, settings)
+    for cell in notebook.cells:
+        if "outputs" in cell:  # a page has no kernel, and shows an explorer's stored sliders
+            cell.outputs = [output for output in cell.outputs if WIDGET not in output.get("data", {})]
     notebook.metadata.setdefault(settings.metadata_key, {})["execution_mode"] = "off"
     return nbformat.writes(notebook)
 

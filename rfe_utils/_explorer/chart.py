@@ -44,9 +44,14 @@ class Chart:
 def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
     """Draw version `start` of a panel, on axes that hold all its `versions`."""
     panel, palette = versions[start], itertools.cycle(COLORS)
-    colors = [GREY if curve.kind == "reference" else next(palette) for curve in panel.curves]
-    curves = [curve for version in versions for curve in version.curves]
-    x, y = (np.concatenate([np.ravel(getattr(curve, name)) for curve in curves]) for name in "xy")
+    colors: list[str] = []
+    for curve in panel.curves:
+        if curve.color_of is not None:
+            colors.append(colors[curve.color_of])
+        else:
+            colors.append(GREY if curve.kind == "reference" else next(palette))
+    x = np.concatenate([np.ravel(curve.x) for version in versions for curve in version.curves])
+    y = np.concatenate([np.ravel(part) for one in versions for part in one.ylim or [c.y for c in one.curves]])
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(5.2, 2.75) if alone else (3.9, 3.0), layout="constrained")
         axes = figure.subplots()
@@ -54,7 +59,7 @@ def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
             xscale="log" if "x" in panel.log else "linear",
             yscale="log" if "y" in panel.log else "linear",
             xlim=_limits(x, "x" in panel.log, panel.xlabel),
-            ylim=_limits(np.array(panel.ylim) if panel.ylim else y, "y" in panel.log, panel.ylabel),
+            ylim=_limits(y, "y" in panel.log, panel.ylabel),
             xlabel=panel.xlabel,
             ylabel=panel.ylabel,
         )

@@ -1,4 +1,4 @@
-// Gives each still explorer its sliders. Every output carries this script, so it declares nothing global.
+// Brings each still explorer to life. Every output carries this script, so it declares no global variable.
 {
   const element = (tag, properties, parent) => parent.appendChild(Object.assign(document.createElement(tag), properties));
 
@@ -18,6 +18,30 @@
   // A point that starts a run is a stroke of no length, which a round cap shows as a dot.
   const outline = (points, joined) =>
     points.map(({ at, shown }, i) => (!shown ? "" : joined && points[i - 1]?.shown ? `L${at}` : `M${at}h0`)).join("");
+
+  const distanceToSegment = ([x, y], [ax, ay], [bx, by]) => {
+    const along = ((x - ax) * (bx - ax) + (y - ay) * (by - ay)) / ((bx - ax) ** 2 + (by - ay) ** 2) || 0;
+    const share = Math.max(0, Math.min(along, 1));
+    return Math.hypot(ax + share * (bx - ax) - x, ay + share * (by - ay) - y);
+  };
+
+  // Whether a fifth or more of the part of `lower` that is on the chart runs along `upper`.
+  const covers = (upper, lower, joined, box) => {
+    const segments = (points) =>
+      points.map((end, i) => [points[i - joined], end]).filter((ends) => ends.every((end) => end?.shown)).map((ends) => ends.map(({ at }) => at));
+    const above = segments(upper);
+    let [seen, hidden] = [0, 0];
+    for (const [[ax, ay], [bx, by]] of segments(lower)) {
+      const length = Math.hypot(bx - ax, by - ay) || 1, samples = Math.min(Math.ceil(length / 8), 200);
+      for (let i = 0.5; i < samples; i++) {
+        const at = [ax + ((bx - ax) * i) / samples, ay + ((by - ay) * i) / samples];
+        if (at[1] < box.y || at[1] > box.y + box.height) continue;
+        seen += length / samples;
+        if (above.some((ends) => distanceToSegment(at, ...ends) < 1.5)) hidden += length / samples;
+      }
+    }
+    return hidden > seen / 5;
+  };
 
   // Replaces the picture by its own axes, in the page's text colour and without their curves.
   const inlineAxes = (image) => {
@@ -60,27 +84,38 @@
 
     return (curves) => {
       mark();
-      drawn = curves.flatMap(([xs, ys, label], curve) => {
+      const placed = curves.map(([xs, ys, label], curve) => {
         const points = xs.map((_, i) => {
-          const at = [place(x, xs[i]).toFixed(3), place(y, ys[i]).toFixed(3)];
-          return { at, shown: !at.includes("NaN"), text: `${label}: (${xs[i]}, ${ys[i]})` };
+          const at = [place(x, xs[i]), place(y, ys[i])].map((value) => Number(value.toFixed(3)));
+          return { at, shown: !at.includes(NaN), text: `${label}: (${xs[i]}, ${ys[i]})` };
         });
         paths[curve].setAttribute("d", outline(points, kinds[curve] !== "points"));
         labels[curve].textContent = label;
         return points;
       });
+      const named = [...placed.keys()].filter((curve) => curves[curve][2]);
+      drawn = named.flatMap((curve) => placed[curve]);
+      // A curve that runs under a later one is widened, so that it shows on both sides of it.
+      const layers = [], joined = (curve) => kinds[curve] !== "points";
+      for (const curve of named.reverse()) {
+        const later = named.filter((other) => other > curve && joined(other) === joined(curve));
+        const above = later.filter((other) => covers(placed[other], placed[curve], joined(curve), box));
+        layers[curve] = Math.max(0, ...above.map((other) => layers[other] + 1));
+        paths[curve].style.setProperty("--layers", layers[curve]);
+      }
     };
   };
 
   const liveExplorer = (root, { sliders, charts, frames, parts }) => {
     const area = root.querySelector(".explorer-controls");
-    area.replaceChildren();
+    area?.replaceChildren();
     // Otherwise JupyterLab takes the arrow keys, to move between cells.
-    area.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+    area?.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
     const controls = sliders.map(({ label, values, start }) => {
       const row = element("label", {}, area);
       element("span", { textContent: label }, row);
-      const input = element("input", { type: "range", min: 0, max: values.length - 1, value: start }, row);
+      // With autocomplete, Back would restore the handle and send no event.
+      const input = element("input", { type: "range", min: 0, max: values.length - 1, value: start, autocomplete: "off" }, row);
       input.setAttribute("aria-label", label);
       return { input, values, readout: element("output", {}, row) };
     });
@@ -95,12 +130,16 @@
       }
       painters.forEach((paint, panel) => paint(frames[frame][panel].map((curve) => curve.map((part) => parts[part]))));
     };
-    area.addEventListener("input", redraw);
+    area?.addEventListener("input", redraw);
     redraw();
   };
 
-  for (const data of document.querySelectorAll(".explorer > script[type='application/json']")) {
-    const root = data.parentElement;
-    if (root.querySelector("img")) liveExplorer(root, JSON.parse(data.textContent));
+  // A widget's HTML runs no script, but an element of our own is told whenever it reaches the page.
+  class Start extends HTMLElement {
+    connectedCallback() {
+      const root = this.parentElement;
+      if (root.querySelector("img")) liveExplorer(root, JSON.parse(this.previousElementSibling.textContent));
+    }
   }
+  if (!customElements.get("explorer-start")) customElements.define("explorer-start", Start);
 }

@@ -17,17 +17,18 @@ from .chart import Chart, chart
 from .parts import Curve, Panel, Slider
 
 _KEYS = {"line": "━", "reference": "╍", "points": "●"}
+Frames = Sequence[Sequence[Panel]]
 
 
-def markup(sliders: Sequence[Slider], frames: Sequence[Sequence[Panel]]) -> str:
-    """`frames` holds the panels at every setting, with the last slider moving fastest."""
+def markup(sliders: Sequence[Slider], frames: Frames, others: Frames = ()) -> str:
+    """`frames` has each setting's panels, the last slider moving fastest. The axes hold `others` too."""
     start = 0
     controls: list[dict[str, Any]] = []
     for slider in sliders:
         index = 0 if slider.start is None else list(slider.values).index(slider.start)
         start = start * len(slider.values) + index
-        controls.append({"label": slider.label, "values": list(map(readout, slider.values)), "start": index})
-    charts = [chart(versions, start, alone=len(frames[0]) == 1) for versions in zip(*frames, strict=True)]
+        controls.append({"label": slider.label, "values": list(map(_readout, slider.values)), "start": index})
+    charts = [chart(one, start, alone=len(frames[0]) == 1) for one in zip(*frames, *others, strict=True)]
 
     distinct: dict[str, int] = {}  # most arrays do not depend on every slider, so each is stored once
 
@@ -49,23 +50,22 @@ def markup(sliders: Sequence[Slider], frames: Sequence[Sequence[Panel]]) -> str:
     style, script = (
         files(__package__).joinpath(f"explorer.{kind}").read_text("utf-8") for kind in ("css", "js")
     )
-    return (
-        f'<div class="explorer mathjax_ignore"><style>{style}</style>'
+    stored = (
         f'<div class="explorer-controls">At {escape(setting)}. Run this cell to get the sliders.</div>'
-        f'<div class="explorer-charts">{"".join(map(_still, charts, frames[start]))}</div>'
-        f'<script type="application/json">{data}</script><script>{script}</script></div>'
+        '<div class="explorer-hint" hidden>Run this cell to choose any other value.</div>'
     )
-
-
-def still(panels: Sequence[Panel], frames: Sequence[Sequence[Panel]]) -> str:
-    """Pictures of these panels alone, on axes that hold all the `frames`."""
-    charts = [chart(versions, 0, alone=len(panels) == 1) for versions in zip(panels, *frames, strict=True)]
-    return f'<div style="display: flex; flex-wrap: wrap">{"".join(map(_still, charts, panels))}</div>'
+    return (
+        f'<div class="explorer mathjax_ignore"><style>{style}</style>{stored if sliders else ""}'
+        f'<div class="explorer-charts">{"".join(map(_still, charts, frames[start]))}</div>'
+        f'<script type="application/json">{data}</script><explorer-start></explorer-start>'
+        f"<script>{script}</script></div>"
+    )
 
 
 def _still(picture: Chart, panel: Panel) -> str:
     legend = " ".join(
-        f'<span><b style="color: {color}">{_KEYS[curve.kind]}</b> <span>{escape(curve.label)}</span></span>'
+        f'<span{"" if curve.label else " hidden"}><b style="color: {color}">{_KEYS[curve.kind]}</b> '
+        f"<span>{escape(curve.label)}</span></span>"
         for curve, color in zip(panel.curves, picture.colors, strict=True)
     )
     source = base64.b64encode(picture.svg.encode()).decode()
@@ -76,7 +76,7 @@ def _still(picture: Chart, panel: Panel) -> str:
     )
 
 
-def readout(value: float) -> str:
+def _readout(value: float) -> str:
     return "∞" if math.isinf(value) else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 

@@ -1,7 +1,8 @@
 """What a chapter hands to an explorer."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -9,11 +10,19 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Slider:
-    """A slider with a `label`, over a list of `values`, first at `start` (by default the first value)."""
+    """A slider with a `label`, whose stops are `values`. It opens at `start`, by default the first.
+
+    In a running kernel it also takes any finite value from `least` to `most`, and infinity if that is `most`.
+    If every stop is an `int`, it takes whole numbers only. Training is refused above `train_up_to`.
+    """
 
     label: str
     values: Sequence[float]
     start: float | None = None
+    _: KW_ONLY
+    least: float = -math.inf
+    most: float | None = None
+    train_up_to: float = math.inf
 
     def __post_init__(self) -> None:
         if len(self.values) < 2 or (self.start is not None and self.start not in self.values):
@@ -22,17 +31,21 @@ class Slider:
 
 @dataclass(frozen=True)
 class Curve:
-    """Points `x`, `y` with a legend `label`, drawn as a "line", a grey dashed "reference" or "points"."""
+    """Points `x`, `y` with a legend `label`, drawn as a "line", a grey dashed "reference" or "points".
+
+    `color_of` is the number, from 0, of an earlier curve of the panel whose colour it takes.
+    """
 
     x: ArrayLike
     y: ArrayLike
     label: str
     kind: Literal["line", "reference", "points"] = "line"
+    color_of: int | None = None
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One chart. `log` names its logarithmic axes; without `ylim`, the y axis spans every slider setting."""
+    """One chart. `log` names its logarithmic axes. `ylim` crops the y axis, and may vary with the setting."""
 
     xlabel: str
     ylabel: str

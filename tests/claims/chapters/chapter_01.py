@@ -5,6 +5,7 @@ import rfe_utils as rfe
 from rfe_utils import verify
 
 from .. import verdicts
+from ..explorers import faults_off_the_stops, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import TASKS, sizes
@@ -23,6 +24,11 @@ def hold(page, c):
         "can win at a badly chosen ridge", any((many.y < 0.9 * one.y).any() for one, many, _ in charts)
     )
     page.shows("very close at a good one", any(many.y.min() < 1.01 * line.y for _, many, line in charts))
+    # The narrower members have the fewer features to spare, and so the theory's larger error.
+    kappa = rfe.risk(c.example, P=400, N=1024 // 5, ridge=0).kappa
+    allowance = verify.finite_size(c.example, P=400, N=1024 // 5, kappa=kappa)
+    page.shows("adds what it measures", trains_as_drawn(c.explorer, allowance, K=5, P=400))
+    assert not faults_off_the_stops(c.explorer)
 
     mean = c.tuned.mean(axis=0)
     page.says("each risk right to #%", c.bars["risk"])

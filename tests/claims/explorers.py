@@ -1,0 +1,63 @@
+"""Hold a chapter's live explorer: it draws values off its stops, and what it trains lies on its curves."""
+
+import math
+
+import numpy as np
+
+from rfe_utils import verify
+from rfe_utils._explorer.control import positions
+
+from .page import drawn
+
+
+def off_the_stops(slider):
+    """A value between two stops, if there is one, and the lowest and highest that a drag reaches."""
+    others = [value for value in positions(slider) if value not in slider.values and math.isfinite(value)]
+    between = [value for value in others if min(slider.values) < value < max(slider.values)]
+    return list(dict.fromkeys(between[len(between) // 2 :][:1] + others[:1] + others[-1:]))
+
+
+def opening(explorer):
+    return {name: s.values[0] if s.start is None else s.start for name, s in explorer._sliders.items()}
+
+
+def in_order(explorer):
+    """Like `drawn`, but each call keeps the sliders where the last left them, as a reader does."""
+    setting = {}
+
+    def move(**changes):
+        setting.update(changes)
+        return drawn(explorer, **setting)
+
+    return move
+
+
+def faults_off_the_stops(explorer):
+    start, faults = opening(explorer), []
+    for name, slider in explorer._sliders.items():
+        for value in off_the_stops(slider):
+            try:
+                explorer._draw(**start | {name: value})
+            except Exception as error:
+                faults.append(
+                    f"A slider can be dragged to {name} = {value}, where `draw` raises {error!r}. "
+                    "Let `draw` compute any value, or give the Slider `least=` or `most=`."
+                )
+    return faults
+
+
+def trains_as_drawn(explorer, allowance, trials=12, **setting):
+    """Whether each trained curve agrees with the drawn one of its label, which needs a point at each x."""
+    setting, verdicts = opening(explorer) | setting, []
+    runs = [explorer._train(trial, **setting) for trial in range(trials)]
+    for panel, *trained in zip(explorer._draw(**setting), *runs, strict=True):
+        theory = {
+            curve.label: np.broadcast_arrays(np.ravel(curve.x), np.ravel(curve.y)) for curve in panel.curves
+        }
+        for versions in zip(*trained, strict=True):
+            if (label := versions[0].label) in theory:
+                x, y = theory[label]
+                at = [np.flatnonzero(np.isclose(x, one, atol=0))[0] for one in np.ravel(versions[0].x)]
+                measured = np.array([np.ravel(curve.y) for curve in versions])
+                verdicts.append(verify.agrees(measured, y[at], allowance=allowance, label=label))
+    return bool(verdicts) and all(verdicts)
