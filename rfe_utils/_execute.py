@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -15,7 +16,8 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config
 
-_SOCKET_FOLDER = 70  # bytes; a socket's whole path may have 103 on macOS, and 107 on Linux
+# A socket's whole path may have 103 bytes on macOS. ZeroMQ and papermill also need it to be UTF-8.
+_PLAIN_FOLDER = re.compile(r"[ -~]{1,70}")
 _NEXT_TO_NOTHING = 2**20  # bytes of disk
 
 
@@ -52,19 +54,24 @@ def execute(notebook: Any, output: Path | None, parameters: dict[str, Any], **en
 
     # Socket files, where they can be had, since kernels that start together can pick the same TCP port.
     places = [] if sys.platform == "win32" else [tempfile.gettempdir(), "/tmp"]
-    short = [path for path in places if len(os.fsencode(path)) <= _SOCKET_FOLDER and os.access(path, os.W_OK)]
+    short = [path for path in places if _PLAIN_FOLDER.fullmatch(path) and os.access(path, os.W_OK)]
     with scratch_folder(*short[:1]) as folder:
         sockets = {"transport": "ipc", "ip": str(folder / "kernel")} if short else {}
-        return papermill.execute_notebook(
-            notebook,
-            output,
-            parameters,
-            kernel_name="python3",
-            language="python",
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            start_timeout=600,
-            iopub_timeout=600,  # on a busy machine, output can trail a cell by more than the usual 4 s
-            kernel_manager_class=ThisPython,
-            config=Config({"KernelManager": sockets}),
-        )
+        draft = folder / "out.ipynb"
+        try:
+            return papermill.execute_notebook(
+                notebook,
+                output and str(draft).replace("{", "{{").replace("}", "}}"),  # to papermill, a template
+                parameters,
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=600,
+                iopub_timeout=600,  # on a busy machine, output can trail a cell by more than the usual 4 s
+                kernel_manager_class=ThisPython,
+                config=Config({"KernelManager": sockets}),
+            )
+        finally:
+            if output and draft.exists():
+                shutil.move(draft, output)

@@ -25,7 +25,11 @@ def run_cells(notebook, parameters):
     names = {}
     for cell in nbformat.reads(notebook, as_version=4).cells:
         if cell.cell_type == "code":
-            exec(cell.source, names)
-            if "parameters" in cell.metadata.get("tags", []):
-                names.update(parameters)
+            run_cell(cell, names, parameters)
     return names.get("result")
+
+
+def run_cell(cell, names, parameters):
+    exec(cell.source, names)
+    if "parameters" in cell.metadata.get("tags", []):
+        names.update(parameters)

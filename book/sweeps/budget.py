@@ -30,6 +30,12 @@ classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+K, ridge, trials = as_lists(K=K, ridge=ridge, trials=trials)
+
 # %%
 if uneven := [members for members in K if members < 1 or M % members]:
     raise ValueError(f"Each K must divide M = {M}, so that all ensembles cost the same; remove {uneven}.")

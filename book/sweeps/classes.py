@@ -30,6 +30,12 @@ ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+K, ridge, trials = as_lists(K=K, ridge=ridge, trials=trials)
+
 # %%
 dataset = rfe.load_dataset(data, classes=10)
 N = M // np.array(K)

@@ -32,6 +32,14 @@ ridge: list[float] = [0.001, 0.1, 10.0]
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+N, K, ridge, trials = as_lists(N=N, K=K, ridge=ridge, trials=trials)
+N = N * len(K) if len(N) == 1 else N
+K = K * len(N) if len(K) == 1 else K
+
 # %% [markdown]
 # The smooth target is an easy task with cheap features: $x_1 + x_2 x_3$, without noise, for $x$ uniform on a sphere in
 # eight dimensions.

@@ -46,6 +46,14 @@ held_out: int = 250  # validation rows, and as many test rows
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+P, N, K, steps, ridge, trials = as_lists(P=P, N=N, K=K, steps=steps, ridge=ridge, trials=trials)
+if min(K) * min(N) > M or min(K) * min(N) * min(P) > entries:
+    raise ValueError("No ensemble is small enough. Lower P, N or K, or raise M and entries.")
+
 # %% [markdown]
 # Real data gets ReLU features. The power law is the Gaussian model: its inputs are the modes, and its features are
 # linear. Its held-out labels have no noise, so that its error is the risk above the floor.

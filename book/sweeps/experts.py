@@ -39,6 +39,12 @@ test_rows: int = 500
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+M, K, gamma, ridge, trials = as_lists(M=M, K=K, gamma=gamma, ridge=ridge, trials=trials)
+
 # %%
 if any(budget % 64 or not max(K) < budget for budget in M) or max(K) > 64:
     raise ValueError("Widths are dealt in 64 lots, so give M in multiples of 64 above K, and K up to 64.")

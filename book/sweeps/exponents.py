@@ -32,6 +32,12 @@ test_rows: int = 500  # drawn afresh in each trial
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+p, trials = as_lists(p=p, trials=trials)
+
 # %%
 dataset = rfe.load_dataset(data)
 if len(set(p)) < 2 or min(*p, n) < 2 or max(*p, n) > len(dataset.y):

@@ -34,6 +34,12 @@ classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+n, K, ridge, trials = as_lists(n=n, K=K, ridge=ridge, trials=trials)
+
 # %% [markdown]
 # A table gets indicators for its categories, standardised columns and target, and a constant input. Nothing is
 # clipped. All of its rows but the P of a trial are held out.

@@ -43,6 +43,12 @@ ridge: list[float] = [0.01, 0.1, 1.0, 10.0]
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+P, M, K, ridge, trials = as_lists(P=P, M=M, K=K, ridge=ridge, trials=trials)
+
 # %%
 if model and data not in ("cifar10", None):
     raise ValueError("A model embeds only cifar10, or the sentences if data is null. Set model to null.")

@@ -34,6 +34,12 @@ classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+N, K, ridge, trials = as_lists(N=N, K=K, ridge=ridge, trials=trials)
+
 # %%
 dataset = rfe.load_dataset(data, classes=classes)
 if test_rows is not None and not 1 <= test_rows <= len(dataset.y_test):

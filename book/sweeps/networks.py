@@ -42,6 +42,15 @@ held_out: int = 1000  # validation rows, and as many test rows
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+directions, P, N, pool, ridge, scale, steps, trials = as_lists(
+    directions=directions, P=P, N=N, pool=pool, ridge=ridge, scale=scale, steps=steps, trials=trials
+)
+pool = pool * 2 if len(pool) == 1 else pool
+
 # %% [markdown]
 # Real data is reduced to its first D principal components, with a mean variance of one. Every row gets a constant
 # input, which gives each unit a threshold.

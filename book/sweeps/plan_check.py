@@ -30,6 +30,12 @@ budget: int = 128
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+tables, trials = as_lists(tables=tables, trials=trials)
+
 
 # %%
 def load(name: str) -> tuple[pd.DataFrame, pd.Series]:

@@ -31,6 +31,12 @@ budget: int = 64
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+groups, offsets, trials = as_lists(groups=groups, offsets=offsets, trials=trials)
+
 
 # %%
 def table(rng: np.random.Generator, group: np.ndarray, offset: float) -> tuple[np.ndarray, np.ndarray]:

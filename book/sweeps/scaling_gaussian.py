@@ -34,6 +34,12 @@ ridge: list[float] = [0.0, 0.01, 0.1, 1.0]
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+M, ell, ridge, trials = as_lists(M=M, ell=ell, ridge=ridge, trials=trials)
+
 # %%
 task = rfe.power_law(alpha, r, modes, noise_var)
 

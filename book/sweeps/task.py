@@ -32,6 +32,12 @@ classes: int = 2  # or 10, for the one-hot labels of a built-in data set
 seed: int = 0
 trials: list[int] = [0, 1]
 
+# %% tags=["prepare-parameters"]
+from rfe_utils.sweeps import as_lists
+
+# One value may stand for a list, and `trials = 5` means five trials.
+(trials,) = as_lists(trials=trials)
+
 # %% [markdown]
 # The trials take successive blocks of one shuffle, so they share no row while the data lasts.
 

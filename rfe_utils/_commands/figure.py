@@ -8,20 +8,24 @@ from .._data.atomic import replacing
 from .._installation import SOURCE, require_extra
 
 # Ends the cell that draws, since a notebook closes its figures after each cell.
+# With no date and no random names in it, the same figure is the same file.
 SAVE = """
 import matplotlib.pyplot
-matplotlib.pyplot.gcf().savefig({path!r}, format={kind!r}, bbox_inches="tight")
+matplotlib.rcParams["svg.hashsalt"] = "figure"
+matplotlib.pyplot.gcf().savefig({path!r}, format={kind!r}, bbox_inches="tight", metadata={{{date!r}: None}})
 """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("number", metavar="NUMBER", help="as in its caption, such as 6.1")
     parser.add_argument("file", metavar="FILE", type=Path, help="ends in .pdf or .svg")
+    parser.add_argument("--force", action="store_true", help="keep no copy of a different FILE that is there")
 
 
 def run(arguments: argparse.Namespace) -> int:
     require_extra("book", "papermill", "ipywidgets", "matplotlib", "sympy")
     from .._execute import execute
+    from .._sweeps.replaced import keep_copy
 
     path = arguments.file.resolve()
     if path.suffix.lower() not in (".pdf", ".svg"):
@@ -30,11 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"Cannot write {path}. Name a file in a folder that exists.")
     notebook = chapter_up_to(arguments.number)
     with replacing(path) as draft:
-        notebook.cells[-1].source += SAVE.format(path=str(draft), kind=path.suffix[1:].lower())
+        kind, date = ("pdf", "CreationDate") if path.suffix.lower() == ".pdf" else ("svg", "Date")
+        notebook.cells[-1].source += SAVE.format(path=str(draft), kind=kind, date=date)
         try:
             execute(notebook, None, {})
         except Exception as error:
             raise ValueError(f"Figure {arguments.number} was not saved. {error}") from error
+        if path.exists() and not arguments.force and path.read_bytes() != draft.read_bytes():
+            print(f"The earlier {path.name} is kept as {keep_copy(path, path.parent, path.stem)}")
     print(f"Figure {arguments.number} is in {path}")
     return 0
 

@@ -21,7 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--workers", metavar="N", type=int, help="jobs at once (default: one a core, as memory allows)"
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
-    parser.add_argument("--force", action="store_true", help="run even if the result is up to date")
+    parser.add_argument(
+        "--force", action="store_true", help="run even if the result is up to date, and keep no copy of it"
+    )
+    parser.add_argument("--keep-going", action="store_true", help="try every job, even if the first all fail")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,5 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
         workers=arguments.workers,
         scheduler=arguments.scheduler,
         force=arguments.force,
+        keep_going=arguments.keep_going,
     )
     return 0

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from typing import Any, NamedTuple
 
 import nbformat
@@ -16,17 +17,22 @@ _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 
+# Unlike a lack of memory, of a file or of a library, these owe nothing to the worker or the moment.
+_MISTAKES = re.compile("(Assertion|Attribute|Index|Key|Name|Syntax|Type|Value|ZeroDivision)Error")
+
 # papermill cannot parse an annotation such as `int | None`, and would warn of names that we have checked.
 logging.getLogger("papermill").setLevel(logging.ERROR)
 
 
 class Job(NamedTuple):
     sweep: str
+    label: str  # of the sweep, or of this point of its axes
+    axes: tuple[str, ...]
     notebook: str  # the text of the .ipynb file
     parameters: dict[str, Any]
-    trials: list[int]
     folder: str  # the notebook's own
     data_sha256: str | None  # if the parameter `data` is a file
+    trials: list[int]
 
 
 class Outcome(NamedTuple):
@@ -34,6 +40,7 @@ class Outcome(NamedTuple):
     result: bytes = b""  # a result file's content
     error: str = ""
     notebook: bytes = b""  # a failed job's notebook as it ran, with the traceback
+    shared_by: str = ""  # "point" or "sweep", if all of its jobs would fail so
 
 
 def run_job(job: Job) -> Outcome:
@@ -67,19 +74,37 @@ def _step(call: str) -> nbformat.NotebookNode:
 
 def _run_notebook(job: Job) -> Outcome:
     with scratch_folder() as folder:
-        source, executed, result = (folder / name for name in ("in.ipynb", "out.ipynb", "result.nc"))
+        executed, result = folder / "out.ipynb", folder / "result.nc"
         notebook = nbformat.reads(job.notebook, as_version=4)
         first_step = _step(f"begin({job.folder!r}, {job.trials}, {str(result)!r})")
         last_step = _step(f"hand_back(globals().get('result'), {job.trials}, {str(result)!r})")
         notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # new cells carry ids
         notebook.cells = [first_step, *notebook.cells, last_step]
-        nbformat.write(nbformat.validator.normalize(notebook)[1], source)
+        source = nbformat.validator.normalize(notebook)[1]
         try:
             execute(source, executed, {**job.parameters, "trials": job.trials}, **_ONE_THREAD)
         except papermill.PapermillExecutionError as error:
-            return Outcome(job, error=f"{error.ename}: {error.evalue}", notebook=executed.read_bytes())
+            ran = executed.read_bytes()
+            return Outcome(job, b"", f"{error.ename}: {error.evalue}", ran, _shared_by(job, error, ran))
         if not result.exists():  # papermill takes sys.exit(0) for success, and skips the last step
             cause = note.read_text("utf-8") if (note := result.with_suffix(".txt")).exists() else ""
             stopped = f"The notebook called sys.exit before its result was ready. {cause}"
             return Outcome(job, error=stopped, notebook=executed.read_bytes())
         return Outcome(job, result.read_bytes())
+
+
+def _shared_by(job: Job, error: papermill.PapermillExecutionError, executed: bytes) -> str:
+    """An error is shared if it came before any code named what varies, or if it refuses a parameter."""
+    if not _MISTAKES.fullmatch(error.ename):
+        return ""
+    _, *cells = (cell for cell in nbformat.reads(executed.decode(), 4).cells if cell.get("execution_count"))
+    setting = {"parameters", "injected-parameters"}
+    code = "\n".join(cell.source for cell in cells if not setting & {*cell.metadata.get("tags", [])})
+    if "trials" not in (words := set(re.findall(r"\w+", code))):
+        return "point" if words & {*job.axes} else "sweep"
+    if refusal := re.match(r"(\w+) must .*\bgot '?(\S+?)'?[.,;]?(\s|$)", error.evalue):
+        given = job.parameters.get(refusal[1], [])
+        for value in given if isinstance(given, list) else [given]:
+            if refusal[2] in (str(value), f"{value:g}" if isinstance(value, float) else None):
+                return "point"
+    return ""

@@ -3,30 +3,45 @@
 import ast
 import hashlib
 import json
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
 
+from .values import as_declared
+
 SKIPPED = "skip-in-sweep"  # tags a cell for people, such as a picture, on which no result may depend
+# Tags a cell that tidies the parameters. Jobs get the values that it leaves, and the result records those.
+PREPARING = "prepare-parameters"
 
 
 class Notebook(NamedTuple):
-    text: str  # the .ipynb file, less its skipped cells
+    text: str  # the .ipynb file, less the cells of those two tags
     sha256: str  # of the code alone, so that editing the prose invalidates no result
     types: dict[str, str]  # each parameter's annotation
     defaults: dict[str, Any]
+    preparation: str
+
+    def prepared(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        names = deepcopy(parameters) | {"trials": [0]}
+        try:
+            exec(self.preparation, names)
+            return json.loads(json.dumps({name: names[name] for name in parameters}))
+        except Exception as error:
+            raise ValueError(f"The cell tagged {PREPARING} gave {type(error).__name__}: {error}") from None
 
 
 def read_notebook(path: Path) -> Notebook:
     content = path.read_bytes()
     try:
         notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-        notebook.cells = [cell for cell in notebook.cells if SKIPPED not in cell.metadata.get("tags", [])]
+        preparation = "\n".join(cell.source for cell in notebook.cells if _tagged(cell, PREPARING))
+        notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, SKIPPED, PREPARING)]
         text, cells = nbformat.writes(notebook), [cell for cell in notebook.cells if cell.cell_type == "code"]
     except Exception:  # nbformat can raise nearly anything on a damaged file
         raise ValueError(f"{path} is not a Jupyter notebook.") from None
-    declaration = next((cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])), "")
+    declaration = next((cell.source for cell in cells if _tagged(cell, "parameters")), "")
     try:
         declared = dict(_declared(statement) for statement in ast.parse(declaration).body)
         defaults = json.loads(
@@ -43,8 +58,13 @@ def read_notebook(path: Path) -> Notebook:
         text,
         hashlib.sha256(json.dumps([cell.source for cell in cells]).encode()).hexdigest(),
         types={name: annotation for name, (annotation, _) in declared.items()},
-        defaults=defaults,
+        defaults={name: as_declared(value, declared[name][0]) for name, value in defaults.items()},
+        preparation=preparation,
     )
+
+
+def _tagged(cell: nbformat.NotebookNode, *tags: str) -> bool:
+    return any(tag in cell.metadata.get("tags", []) for tag in tags)
 
 
 def _declared(statement: ast.stmt) -> tuple[str, tuple[str, Any]]:

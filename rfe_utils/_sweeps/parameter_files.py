@@ -1,5 +1,7 @@
 """Find parameter files by name, and check one completely before anything runs."""
 
+import itertools
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,12 +9,13 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from .._checks.arrays import at_least
 from .._data import sources
 from .._data.dataset import require_classes
 from .._installation import SOURCE
 from .._models.features import named
 from .notebooks import Notebook, read_notebook
-from .values import convert, refuse_unknown
+from .values import convert, is_axis, refuse_unknown
 
 FOLDER = SOURCE / "book" / "sweeps"
 FORMAT_VERSION = 1
@@ -28,6 +31,13 @@ class Sweep(NamedTuple):
     data: str | None  # the `data` parameter, with a file's path made absolute
     jobs: list[list[int]]  # the trial numbers of each
     folder: Path  # the notebook's own
+    axes: tuple[str, ...] = ()  # the parameters that take one value, and were given a list
+    points: tuple["Sweep", ...] = ()  # a sweep for each combination of their values
+
+    @property
+    def label(self) -> str:
+        point = ", ".join(f"{name} = {self.parameters[name]!r}" for name in self.axes if not self.points)
+        return f"{self.name} ({point})" if point else self.name
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -104,17 +114,39 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
     if not isinstance(given, dict):
         raise ValueError("parameters must be followed by indented lines of the form `name: value`.")
     refuse_unknown(given, notebook.types, f"a parameter of the notebook {notebook_name}")
-    parameters = notebook.defaults | {key: convert(key, given[key], notebook.types[key]) for key in given}
-    if not notebook_name.endswith(".ipynb"):  # a reader's notebook may mean something else by these names
+    parameters = dict(notebook.defaults)
+    for name, value in given.items():
+        declared = notebook.types[name]
+        parameters[name] = convert(name, value, f"list[{declared}]" if is_axis(value, declared) else declared)
+    axes = {name: value for name, value in parameters.items() if is_axis(value, notebook.types[name])}
+    for name, values in axes.items():
+        if not values or len({*map(repr, values)}) < len(values):
+            raise ValueError(f"A list makes {name} an axis, which needs different values, but got {values}.")
+    if trials * math.prod(map(len, axes.values())) > MAX_TRIALS:
+        raise ValueError(f"The axes {', '.join(axes)} come to more than {MAX_TRIALS:,} trials; shorten them.")
+
+    jobs = [list(range(first, min(first + per_job, trials))) for first in range(0, trials, per_job)]
+    whole = Sweep(
+        path.stem, notebook_name, notebook, {}, None, jobs, notebook_path.parent.resolve(), (*axes,)
+    )
+    points = tuple(
+        _point(whole, parameters | dict(zip(axes, values, strict=True)), path.parent)
+        for values in itertools.product(*axes.values())
+    )
+    return whole._replace(parameters=points[0].parameters | axes, points=points) if axes else points[0]
+
+
+def _point(sweep: Sweep, parameters: dict[str, Any], folder: Path) -> Sweep:
+    parameters = sweep.notebook.prepared(parameters)
+    if not sweep.notebook_name.endswith(".ipynb"):  # a reader's notebook may mean something else by these
         named(parameters.get("features", "relu"), dimension=1)
         require_classes(parameters.get("classes", 2))
-
+        at_least("ridge", parameters.get("ridge", 0), 0, infinite=True)
     source = parameters["data"] if isinstance(parameters.get("data"), str) else None
     if source is not None and source not in sources.BUILT_IN:
-        source = str((path.parent / Path(source).expanduser()).resolve())
+        source = str((folder / Path(source).expanduser()).resolve())
         sources.require_file(Path(source))
-    jobs = [list(range(first, min(first + per_job, trials))) for first in range(0, trials, per_job)]
-    return Sweep(path.stem, notebook_name, notebook, parameters, source, jobs, notebook_path.parent.resolve())
+    return sweep._replace(parameters=parameters, data=source)
 
 
 def _notebook_path(name: str, folder: Path) -> Path:

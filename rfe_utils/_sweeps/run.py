@@ -3,28 +3,46 @@
 import sys
 import tempfile
 from contextlib import closing
+from functools import cache
+from glob import escape
 from pathlib import Path
 
 from tqdm import tqdm
 
+from .._data import sources
 from .._version import __version__
+from .axes import Grid
+from .backlog import Backlog
+from .jobs import Outcome
 from .parameter_files import Sweep
 from .store import Store
 from .workers import run_here, run_on_cluster
 
 
 def run_sweeps(
-    sweeps: list[Sweep], output: Path, *, workers: int | None, scheduler: str | None, force: bool
+    sweeps: list[Sweep],
+    output: Path,
+    *,
+    workers: int | None,
+    scheduler: str | None,
+    force: bool,
+    keep_going: bool,
 ) -> None:
     """Write a result for each sweep in `output`. Raises ValueError at the end if any is missing."""
     names = [sweep.name for sweep in sweeps]
     if len(set(names)) < len(names):
         raise ValueError(f"Two sweeps would both write {max(names, key=names.count)}.nc; rename one file.")
-    stores = {sweep.name: Store(sweep, output, force=force) for sweep in sweeps}
-    for name in names:
-        if stores[name].is_up_to_date:
-            print(f"{stores.pop(name).result} is up to date; --force runs it again.")
-    if not stores:
+    checksum = cache(sources.checksum)
+    targets = [(Grid if sweep.axes else Store)(sweep, output, checksum, force=force) for sweep in sweeps]
+    for target in targets:
+        if target.is_up_to_date and len(target.held) > len(target.trials):
+            print(
+                f"{target.result} is up to date, and keeps its {len(target.held):,} trials, though you ask "
+                f"for {len(target.trials):,}; --force replaces them."
+            )
+        elif target.is_up_to_date:
+            print(f"{target.result} is up to date; --force runs it again.")
+    if not (targets := [target for target in targets if not target.is_up_to_date]):
         return
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -32,49 +50,82 @@ def run_sweeps(
     except OSError as error:
         raise ValueError(f"Cannot write in {output} ({error.strerror}); choose another --output.") from None
 
-    for store in stores.values():
-        _begin(store)
-    jobs = [job for store in stores.values() for job in store.jobs_left()]
-    finished = {name: _finish(store) for name, store in stores.items() if not store.missing}
+    for target in targets:
+        _begin(target)
+    stores = {store.sweep.label: store for target in targets for store in target.stores}
+    grids = {target.sweep.name: target for target in targets if isinstance(target, Grid)}
+    finished = {label for label, store in stores.items() if store.is_up_to_date}
+    left = {label: store for label, store in stores.items() if label not in finished}
+    finished |= {label for label, store in left.items() if not store.missing and _finish(store)}
+    jobs = [job for store in left.values() for job in store.jobs_left()]
+    backlog = Backlog(jobs, [label for label in left if left[label].parts], keep_going=keep_going)
+    failures: dict[tuple[str, str], list[str]] = {}
     total = max(len(jobs), sum(len(store.sweep.jobs) for store in stores.values()))
-    outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_here(jobs, workers)
+    outcomes = run_on_cluster(backlog, scheduler) if scheduler else run_here(backlog, workers)
     with closing(outcomes), tqdm(total=total, initial=total - len(jobs), unit="job") as progress:
         for outcome in outcomes:
-            name, trials = outcome.job.sweep, outcome.job.trials
+            backlog.record(outcome)
+            store = stores[outcome.job.label]
             if outcome.error:
-                where = f"\n  See {stores[name].keep_failure(outcome)}" if outcome.notebook else ""
-                tqdm.write(f"{name}, trials {trials[0]}-{trials[-1]}: {outcome.error}{where}", sys.stderr)
+                _report(outcome, store, failures.setdefault((outcome.job.sweep, outcome.error), []))
             else:
-                stores[name].keep(outcome)
-                if not stores[name].missing:
-                    finished[name] = _finish(stores[name])
+                store.keep(outcome)
+                if not store.missing and _finish(store):
+                    finished.add(outcome.job.label)
             progress.update()
-    if unfinished := [name for name in stores if not finished.get(name)]:
+    for name, grid in grids.items():
+        if all(store.sweep.label in finished for store in grid.stores) and _finish(grid):
+            finished.add(name)
+
+    for first, *others in failures.values():
+        if others:
+            shown = "; ".join(others[:10]) + f"; and {len(others) - 10:,} more" * (len(others) > 10)
+            print(f"The same error as {first}: {shown}.", file=sys.stderr)
+    if unfinished := [target.sweep.name for target in targets if target.sweep.name not in finished]:
+        held = sum(map(len, backlog.waiting.values()))
         raise ValueError(
-            f"Not finished: {', '.join(unfinished)}; the causes are above. The jobs that succeeded are kept, "
-            "and the same command runs only the rest."
+            f"Not finished: {', '.join(unfinished)}; the causes are above. "
+            + f"{held:,} of the jobs would fail alike, and did not start; --keep-going tries them. "
+            * bool(held)
+            + "Any that succeeded are kept, and the same command runs only the rest."
         )
 
 
-def _begin(store: Store) -> None:
-    """Say which earlier work is used, and keep what this version might not be able to compute again."""
-    if done := len(store.trials) - len(store.missing):
-        print(f"{store.sweep.name}: {done:,} of {len(store.trials):,} trials are done already.")
-    if store.other_version:
-        print(
-            f"{store.result} is from rfe-utils {store.other_version}, so {__version__} runs it again. "
-            f"A copy is kept in {store.copy_result()}."
-        )
-    for folder in store.other_pieces():
+def _begin(target: Store | Grid) -> None:
+    """Say which earlier work is used, and which is not."""
+    if target.changes:
+        print(f"{target.result} differs in {', '.join(target.changes)}, so it is made again. A copy is kept.")
+    for store in target.stores:
+        if done := len(store.trials) - len(store.missing):
+            print(f"{store.sweep.label}: {done:,} of {len(store.trials):,} trials are done already.")
+        if copies := store.move_stale_pieces():
+            print(
+                f"{store.sweep.label}: the jobs that ran with other modules are kept in {copies[0].parent}."
+            )
+    pattern = f".unfinished/{escape(target.sweep.name)}-{'[0-9a-f]' * 16}/trials-*.nc"
+    folders = {path.parent for path in target.output.glob(pattern)}
+    for folder in sorted(folders - {store.pieces for store in target.stores}):
         print(f"{folder} has jobs of other settings or another version. They are kept, but not used.")
 
 
-def _finish(store: Store) -> bool:
+def _report(outcome: Outcome, store: Store, alike: list[str]) -> None:
+    """Each error is spelled out once, and `alike` gathers the jobs that gave it."""
+    where = f"\n  See {store.keep_failure(outcome)}" if outcome.notebook else ""
+    alike.append(f"{outcome.job.label}, trials {outcome.job.trials[0]}-{outcome.job.trials[-1]}")
+    if len(alike) == 1:
+        tqdm.write(f"{alike[0]}: {outcome.error}{where}", sys.stderr)
+
+
+def _finish(store: Store | Grid) -> bool:
     try:
         result = store.finish()
     except ValueError as error:
-        tqdm.write(f"{store.sweep.name}: {error}", sys.stderr)
+        tqdm.write(f"{store.sweep.label}: {error}", sys.stderr)
         return False
+    if store.copy:
+        tqdm.write(f"The earlier {store.result} is kept as {store.copy}.")
+    if store.sweep.axes and not store.sweep.points:  # a point, which its grid speaks for
+        return True
     jobs, version = result.attrs["jobs"], result.attrs["package_version"]
     seconds, peak = sum(job["cpu_seconds"] for job in jobs), max(job["peak_bytes"] for job in jobs)
     tqdm.write(f"Wrote {store.result} ({seconds:,.0f} CPU-seconds; at most {peak / 1e9:.1f} GB a job).")

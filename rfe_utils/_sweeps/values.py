@@ -25,6 +25,17 @@ def convert(name: str, value: Any, annotation: str) -> Any:
         raise ValueError(f"{name} must be {_describe(declared)}, but {error}.") from None
 
 
+def is_axis(value: Any, annotation: str) -> bool:
+    """Whether several values, or a range, are given for a parameter that takes one."""
+    return isinstance(value, list | dict) and {*annotation.split(" | ")} <= {*_WORDS, "None"}
+
+
+def as_declared(default: Any, annotation: str) -> Any:
+    """A single value stands for a list of one, in a notebook as in a parameter file."""
+    only_lists = re.fullmatch(r"list\[[^\]]*\]( \| None)?", annotation)
+    return [default] if only_lists and not isinstance(default, list | None) else default
+
+
 def refuse_unknown(names: Collection[str], known: Collection[str], what: str) -> None:
     for name in names:
         if name not in known:
@@ -88,7 +99,7 @@ def _expand(entry: Any, item: ast.expr) -> list[Any]:
         raise ValueError("the range overflows; logspace takes powers of ten, so [1, 3, n] is 10 to 1000")
     if spacing == "logspace":
         points = [10**point for point in points]
-    if ast.unparse(item) == "int":
+    if ast.unparse(item) in ("int", "int | None"):
         return list(dict.fromkeys(str(round(point)) for point in points))
     return [f"{point:.12g}" for point in points]  # so that every machine gets the same numbers
 

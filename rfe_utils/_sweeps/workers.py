@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Generator
 from multiprocessing.pool import ThreadPool
+from queue import Empty, SimpleQueue
+from typing import Any
 
 from joblib import cpu_count
 from tqdm import tqdm
 
 from .._checks.machine import shared_memory
+from .backlog import Backlog
 from .jobs import Job, Outcome, run_job
 
 _JOB_BYTES = 4e9  # allowed for each job when choosing the number of workers
@@ -19,14 +22,26 @@ def default_workers() -> int:
     return max(1, min(cpu_count(), int(shared_memory() / _JOB_BYTES)))
 
 
-def run_here(jobs: list[Job], workers: int | None) -> Generator[Outcome, None, None]:
+def run_here(backlog: Backlog, workers: int | None) -> Generator[Outcome, None, None]:
     """The threads only wait for kernels. Unlike those of concurrent.futures, they let Ctrl-C end the run."""
-    with ThreadPool(max(1, min(workers or default_workers(), len(jobs)))) as pool:
-        yield from pool.imap_unordered(run_job, jobs)
+    count = max(1, min(workers or default_workers(), sum(map(len, backlog.waiting.values()))))
+    done: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+    running = 0
+    with ThreadPool(count) as pool:
+        while True:
+            while running < count and (job := backlog.take()):
+                pool.apply_async(run_job, [job], callback=done.put, error_callback=done.put)
+                running += 1
+            if not running:
+                return
+            if isinstance(outcome := done.get(), BaseException):
+                raise outcome
+            running -= 1
+            yield outcome
 
 
-def run_on_cluster(jobs: list[Job], scheduler: str) -> Generator[Outcome, None, None]:
-    from distributed import Client, as_completed
+def run_on_cluster(backlog: Backlog, scheduler: str) -> Generator[Outcome, None, None]:
+    from distributed import Client
 
     try:
         client = Client(scheduler)
@@ -41,9 +56,20 @@ def run_on_cluster(jobs: list[Job], scheduler: str) -> Generator[Outcome, None, 
                 f"Start one with `dask worker {scheduler}`, or stop with Ctrl-C.",
                 sys.stderr,
             )
-        futures = {client.submit(run_job, job, pure=False): job for job in jobs}
-        for future in as_completed(futures):
-            job = futures.pop(future)
+        futures: dict[Any, Job] = {}
+        done: SimpleQueue[Any] = SimpleQueue()
+        while True:
+            # A job cannot be taken back, so until one of its kind succeeds we give out only what can start.
+            threads = max(1, sum(client.nthreads().values()))
+            while job := backlog.take(only_proven=len(futures) >= threads):
+                futures[future := client.submit(run_job, job, pure=False)] = job
+                future.add_done_callback(done.put)
+            if not futures:
+                return
+            try:
+                job = futures.pop(future := done.get(timeout=1))
+            except Empty:  # more workers may have come
+                continue
             try:
                 outcome = future.result()
             except Exception as error:  # a lost worker, or one that lacks rfe-utils[book]

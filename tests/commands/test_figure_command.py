@@ -1,6 +1,9 @@
 import re
+import tempfile
 
+import matplotlib.pyplot as plt
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 from rfe_utils._commands import main
 from rfe_utils._commands.figure import chapter_up_to
@@ -8,11 +11,36 @@ from rfe_utils._installation import SOURCE
 
 
 def test_a_figure_is_saved_with_truetype_fonts_and_nothing_else_is_written(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert main(["figure", "1.1", "it's.pdf"]) == 0
-    (saved,) = tmp_path.iterdir()
-    assert saved.name == "it's.pdf"
+    (folder := tmp_path / "{a} {").mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    assert main(["figure", "1.1", "it's {b}.pdf"]) == 0
+    (saved,) = folder.iterdir()
+    assert saved.name == "it's {b}.pdf"
     assert b"/FontFile2" in saved.read_bytes() and b"/Type3" not in saved.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.svg"])
+def test_a_different_file_is_kept_unless_forced(name, tmp_path, monkeypatch, capsys):
+    def draw(notebook, *_):
+        plt.switch_backend("agg")
+        with plt.rc_context():
+            plt.plot([0, 1])
+            exec(notebook.cells[-1].source, {})
+        plt.close("all")
+
+    monkeypatch.setattr("rfe_utils._execute.execute", draw)
+    monkeypatch.setattr(
+        "rfe_utils._commands.figure.chapter_up_to", lambda _: new_notebook(cells=[new_code_cell()])
+    )
+    for earlier, options in [("forced", ["--force"]), ("precious", []), (None, [])]:
+        if earlier:
+            (tmp_path / name).write_text(earlier)
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(len(earlier or "")))  # matplotlib's clock
+        assert main(["figure", "1.1", str(tmp_path / name), *options]) == 0
+    (copy,) = tmp_path.glob(".replaced/*")
+    assert copy.read_text() == "precious" and str(copy) in capsys.readouterr().out
 
 
 def test_the_last_figure_of_each_chapter_is_found_after_a_cell_that_draws():

@@ -1,29 +1,42 @@
+import tempfile
+
 import nbformat
 import papermill
 import pytest
 from readers_project import Project
-from sweep_tools import run_cells
+from sweep_tools import run_cell
 
 from rfe_utils._sweeps import jobs
 
 
 @pytest.fixture
 def project(tmp_path):
-    (folder := tmp_path / "my {grid}").mkdir()
+    (folder := tmp_path / "my {grid} [1] $HOME 100% it's λ").mkdir()
     return Project(folder)
+
+
+@pytest.fixture
+def braces_in_tmpdir(monkeypatch):
+    with tempfile.TemporaryDirectory(prefix="{seed} {0} {{ $a %s ?* '") as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+        monkeypatch.setattr(tempfile, "tempdir", None)
+        yield
 
 
 @pytest.fixture
 def no_kernel(monkeypatch):
     """Runs a job's cells in this process, all but the first step, which would change the process for good."""
 
-    def execute(source, executed, parameters, **_):
-        notebook = nbformat.read(source, 4)
-        notebook.cells = [cell for cell in notebook.cells if "in_kernel.begin(" not in cell.source]
-        try:
-            run_cells(nbformat.writes(notebook), parameters)
-        except (AssertionError, ValueError) as error:
-            nbformat.write(notebook, executed)
-            raise papermill.PapermillExecutionError(0, 0, "", type(error).__name__, str(error), []) from None
+    def execute(notebook, executed, parameters, **_):
+        names = {}
+        for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
+            cell.execution_count = count
+            try:
+                if count > 1:
+                    run_cell(cell, names, parameters)
+            except Exception as error:
+                nbformat.write(notebook, executed)
+                name = type(error).__name__
+                raise papermill.PapermillExecutionError(0, 0, "", name, str(error), []) from None
 
     monkeypatch.setattr(jobs, "execute", execute)

@@ -3,10 +3,10 @@
 import errno
 import os
 import shutil
+import sys
 import tempfile
 import threading
 
-import nbformat
 import papermill
 import pytest
 from readers_project import CODE, DECLARATION
@@ -21,7 +21,8 @@ def no_space(*_, **__):
 
 
 def test_a_long_tmpdir_works_and_sys_exit_0_hands_back_what_is_there(project, tmp_path, monkeypatch, capsys):
-    (long := tmp_path / ("λ" * 60)).mkdir()
+    not_utf8 = "\udcff" * (sys.platform == "linux")
+    (long := tmp_path / ("λ" * 60 + "{a}" + not_utf8)).mkdir()
     monkeypatch.setenv("TMPDIR", str(long))
     monkeypatch.setattr(tempfile, "tempdir", None)
     project.write(trials=2, code=CODE + "import sys\nif trials == [1]:\n    del result\nsys.exit(0)")
@@ -68,7 +69,7 @@ def test_a_full_temporary_disk_is_not_taken_for_lack_of_memory(project, monkeypa
         usage = shutil.disk_usage(".")._replace(free=0)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     else:
-        monkeypatch.setattr(nbformat, "write", no_space)
+        monkeypatch.setattr(papermill, "execute_notebook", no_space)
     assert project.run() == (1, [])
     error = capsys.readouterr().err
     assert f"No space left on device: {tempfile.gettempdir()}" in error

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from rfe_utils._commands import main
 from rfe_utils._sweeps import parameter_files
 from rfe_utils._sweeps.values import convert
+from rfe_utils.sweeps import as_lists
 
 HEAD = "notebook: grid\ntrials: 5\n"
 FIGURES = [f"figure{number}" for number in [1, 2, 3, 4, *(f"S{n}" for n in range(1, 8))]]
@@ -29,6 +30,29 @@ def test_values_take_the_notebooks_types(tmp_path):
         | {"test_rows": None, "features": "relu", "classes": 2, "seed": 0}
     )
     assert sweep.jobs == [[0, 1], [2, 3], [4]]
+
+
+@pytest.mark.parametrize(
+    ("notebook", "given", "meant"),
+    [
+        ("compute", "N: [8, 16], K: 4", {"N": [8, 16], "K": [4, 4]}),
+        ("compute", "N: 8, K: [1, 4]", {"N": [8, 8], "K": [1, 4]}),
+        ("networks", "pool: 4", {"pool": [4, 4]}),
+        ("grid", "test_rows: {linspace: [1, 2, 3]}", {"test_rows": [1, 2]}),
+    ],
+)
+def test_one_value_serves_a_pair_and_a_range_makes_an_axis(tmp_path, notebook, given, meant):
+    sweep = read(tmp_path, f"notebook: {notebook}\ntrials: 1\nparameters: {{{given}}}")
+    assert {name: sweep.parameters[name] for name in meant} == meant
+
+
+def test_a_notebook_may_be_given_one_value_a_count_of_trials_or_any_sequence():
+    lists = as_lists(K=4, tables="iris", N=np.array([1, 2]), P=range(2), M=(3,), trials=3)
+    assert repr(lists) == repr([[4], ["iris"], [1, 2], [0, 1], [3], [0, 1, 2]])
+    assert as_lists(trials=[3]) == [[3]]
+    for trials, message in [(0, "at least 1"), (2.5, "whole number"), ("[1, 2]", "-y 'trials: ")]:
+        with pytest.raises(ValueError, match=message):
+            as_lists(trials=trials)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -78,6 +102,13 @@ def test_any_value_is_converted_or_refused(value, annotation):
         (HEAD + "parameters: {K: [[1, 2]]}", "K must be"),
         (HEAD + "parameters: {seed: true}", "seed must be a whole number"),
         (HEAD + "parameters: {ridge: nan}", "ridge must be"),
+        (HEAD + "parameters: {ridge: -1}", "ridge must be at least 0, but got -1"),
+        (HEAD + "parameters: {seed: [1, 1]}", "seed an axis, which needs different values"),
+        (HEAD + "parameters: {seed: []}", "the list is empty"),
+        (HEAD + "parameters: {seed: [[1]]}", "seed must be"),
+        (HEAD + "parameters: {seed: {linspace: [1, 1e5, 1e5]}}", "more than 100,000 trials"),
+        (HEAD + "parameters: {features: [relu, furier]}", "names are"),
+        (HEAD + "parameters: {data: [digits, fashion]}", "there is no file"),
         (HEAD + "parameters: {P: [1,000]}", "without a comma"),
         (HEAD + "parameters: {P: {logspace: [10, 1000, 5]}}", "powers of ten"),
         (HEAD + "parameters: {P: {logspace: [1, 2, 1e9]}}", "100,000 points"),
@@ -89,6 +120,7 @@ def test_any_value_is_converted_or_refused(value, annotation):
         (HEAD + "format_version: 2\nnew_key: 1", "format version 2"),
         (HEAD + "trials_per_job: 0", "trials_per_job"),
         (HEAD + "parameters:\n\tP: 1", "not valid YAML"),
+        ("notebook: compute_race\ntrials: 1\nparameters: {N: 256, K: 16}", "No ensemble is small enough"),
         ("notebook: grid", "`trials:`"),
         ("notebook: grid\ntrials: 1e12", "from 1 to 100,000"),
         ("notebook: grids\ntrials: 1", "Did you mean grid?"),

@@ -14,17 +14,21 @@ import rfe_utils as rfe
 from rfe_utils import verify
 from rfe_utils._commands import main
 from rfe_utils._sweeps import in_kernel, jobs
+from rfe_utils._sweeps.workers import run_here
 
 RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.mark.parametrize("finished", [False, True])
 @pytest.mark.parametrize("change", ["parameter", "default", "code", "data", "version"])
-def test_a_change_never_reuses_old_work(project, no_kernel, monkeypatch, change, finished):
+def test_a_change_neither_reuses_nor_drops_old_work(
+    project, no_kernel, monkeypatch, capsys, change, finished
+):
     if not finished:
         (project.folder / "raise2").touch()
     assert project.run() == (0 if finished else 1, [0, 1, 2])
     (project.folder / "raise2").unlink(missing_ok=True)
+    old = {path.read_bytes() for path in project.folder.rglob("*.nc")}
     {
         "parameter": lambda: project.write(seed=1),
         "default": lambda: project.write(declaration=DECLARATION.replace("int = 0", "int = 1")),
@@ -34,6 +38,11 @@ def test_a_change_never_reuses_old_work(project, no_kernel, monkeypatch, change,
     }[change]()
     assert project.run() == (0, [0, 1, 2])
     project.assert_complete(seed=int(change in ("parameter", "default")))
+    kept = [path for path in project.folder.rglob("*.nc") if path.read_bytes() in old]
+    said = capsys.readouterr().out
+    assert len(kept) == len(old) > 0 and str(kept[0].parent) in said
+    named = {"parameter": "seed", "default": "code, seed"}.get(change, change)
+    assert not finished or f"differs in {named}" in said
 
 
 def test_a_finished_sweep_is_run_again_only_when_forced_or_asked_for_other_trials(project, no_kernel):
@@ -82,15 +91,48 @@ def test_more_trials_run_only_the_new_ones_in_any_batches(project, no_kernel, be
     assert list(project.result.parent.iterdir()) == [project.result]
 
 
-def test_fewer_trials_run_nothing_and_force_runs_all(project, no_kernel):
+def test_fewer_trials_run_nothing_and_drop_nothing_unless_forced(project, no_kernel, capsys):
     project.write(trials=5, per_job=2)
     project.run()
+    content = project.result.read_bytes()
     project.write(trials=3)
-    assert project.run() == (0, [])
-    project.assert_complete(trials=3)
-    assert [job["trials"] for job in rfe.load_result(project.result).attrs["jobs"]] == [[0, 1], [2]]
+    assert project.run() == (0, []) and project.result.read_bytes() == content
+    assert "keeps its 5 trials, though you ask for 3; --force" in capsys.readouterr().out
     project.write(trials=4)
     assert project.run("--force") == (0, [0, 1, 2, 3])
+    project.assert_complete(trials=4)
+    assert list(project.result.parent.iterdir()) == [project.result]
+
+
+def test_fewer_trials_drop_no_job_of_a_half_finished_sweep(project, no_kernel):
+    project.write(trials=8, per_job=2)
+    (project.folder / "raise6").touch()
+    assert project.run()[0] == 1
+    (project.folder / "raise6").unlink()
+    project.write(trials=3)
+    assert project.run() == (0, [])
+    assert [job["trials"] for job in rfe.load_result(project.result).attrs["jobs"]] == [[0, 1], [2]]
+    project.write(trials=8)
+    assert project.run() == (0, [6, 7])
+    project.assert_complete(trials=8)
+
+
+def test_two_parameter_files_of_one_name_lose_nothing_even_when_they_run_at_once(
+    project, tmp_path, no_kernel, monkeypatch
+):
+    other = Project(tmp_path)
+    other.write(seed=1)
+
+    def overtaken(left, workers):
+        monkeypatch.setattr("rfe_utils._sweeps.run.run_here", run_here)
+        assert main([*other.arguments[:2], *project.arguments[2:]]) == 0
+        yield from run_here(left, workers)
+
+    monkeypatch.setattr("rfe_utils._sweeps.run.run_here", overtaken)
+    assert project.run()[0] == 0
+    project.assert_complete(seed=0)
+    (project.result,) = project.result.parent.glob(".replaced/*")
+    project.assert_complete(seed=1)
 
 
 def test_a_piece_with_a_flipped_bit_is_redone(project, no_kernel):
@@ -226,14 +268,16 @@ if trials == [1]:
     assert project.run("--workers", "1") == (1, [0, 1, 2])
     assert "helper.py" in capsys.readouterr().err and not project.result.exists()
     assert project.run("--workers", "1") == (0, [0, 1]) and helper.read_text() == "1"
+    kept = sorted(project.result.parent.glob(".replaced/*"))
+    assert [rfe.load_result(path)["read"].item() for path in kept] == [0, 0]
     assert_array_equal(rfe.load_result(project.result)["read"], [1, 1, 1])
 
 
 @pytest.mark.parametrize("at", [0, 1, 2])
 def test_the_same_sweep_finishing_elsewhere_meanwhile_fails_neither(project, no_kernel, monkeypatch, at):
     def overtaken(left, _):
-        monkeypatch.setattr("rfe_utils._sweeps.run.run_here", lambda left, _: (jobs.run_job(j) for j in left))
-        for job in left:
+        monkeypatch.setattr("rfe_utils._sweeps.run.run_here", run_here)
+        for job in iter(left.take, None):
             if job.trials == [at]:
                 assert main(project.arguments) == 0
             yield jobs.run_job(job)

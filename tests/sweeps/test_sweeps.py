@@ -57,7 +57,7 @@ def test_a_killed_sweep_leaves_no_kernel_and_resumes(project, no_kernel, signal_
     project.assert_complete()
 
 
-def test_a_job_that_raises_or_dies_loses_no_other(project, capsys, request):
+def test_a_job_that_raises_or_dies_loses_no_other(project, braces_in_tmpdir, capsys, request):
     note = '"; raise SystemExit # \\ {braces}\nλ'  # text stays text on its way into the notebook
     project.write(note=note)
     flags = [project.folder / "raise1", project.folder / "die2"]
@@ -92,7 +92,7 @@ def test_a_dask_cluster_gives_the_same_numbers(project):
 
 def test_order_and_batching_change_nothing(project, no_kernel, monkeypatch):
     def backwards(left, _):
-        yield from map(jobs.run_job, reversed(left))
+        yield from map(jobs.run_job, reversed(list(iter(left.take, None))))
 
     monkeypatch.setattr("rfe_utils._sweeps.run.run_here", backwards)
     project.write(trials=12, per_job=5)
@@ -151,7 +151,7 @@ def test_the_books_notebooks_run_as_they_stand_and_their_batching_changes_nothin
 
 
 @pytest.mark.parametrize("path", sorted(parameter_files.FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_ends_with_a_picture_that_jobs_skip_and_uses_only_public_names(path):
+def test_a_notebook_takes_single_values_uses_public_names_and_ends_with_a_picture_that_jobs_skip(path):
     text = path.read_text(encoding="utf-8")
     assert not re.search(r"\b(rfe|rfe_utils)\._|from rfe_utils import .*\b_", text)
     plt.switch_backend("agg")
@@ -159,7 +159,11 @@ def test_a_notebook_ends_with_a_picture_that_jobs_skip_and_uses_only_public_name
     assert (
         "plotting" in nbformat.reads(text, 4).cells[-1].source and "plotting" not in read_notebook(path).text
     )
-    run_cells(text, {})
+    # One value for each list, as papermill or an edit of the cell gives it. A slope needs two sizes p.
+    notebook = read_notebook(path)
+    lists = {name for name, value in notebook.defaults.items() if isinstance(value, list)} - {"p"}
+    single = {name: notebook.defaults[name][0] for name in lists}
+    assert run_cells(text, single | {"trials": 1})["trial"].values.tolist() == [0]
     (figure,) = map(plt.figure, plt.get_fignums())
     plt.close(figure)
     assert all(np.isfinite(ax.lines[0].get_xydata()).all() and ax.get_ylabel() for ax in figure.axes)
@@ -171,6 +175,21 @@ def test_a_skipped_cell_is_not_run_and_makes_nothing_stale(project, no_kernel):
     notebook.cells.append(nbformat.v4.new_code_cell("assert False", metadata={"tags": ["skip-in-sweep"]}))
     nbformat.write(notebook, project.folder / "mine.ipynb")
     assert project.run() == (0, []) and project.run("--force") == (0, [0, 1, 2])
+
+
+def test_jobs_get_prepared_values_and_only_those_can_make_a_result_stale(project, no_kernel, capsys):
+    def run(preparation):
+        project.write(declaration=DECLARATION + "\nK: list[int] = 4", code=CODE + "assert K == [4]")
+        notebook = nbformat.read(project.folder / "mine.ipynb", 4)
+        cell = nbformat.v4.new_code_cell(preparation, metadata={"tags": ["prepare-parameters"]})
+        notebook.cells.insert(1, cell)
+        nbformat.write(notebook, project.folder / "mine.ipynb")
+        return project.run()
+
+    assert run("seed += 1") == (0, [0, 1, 2])
+    project.assert_complete(seed=1)
+    assert run("seed = 1") == (0, []) and run("seed = 2") == (0, [0, 1, 2])
+    assert run("seed = 1 / 0") == (1, []) and "prepare-parameters gave Zero" in capsys.readouterr().err
 
 
 def test_a_sweep_takes_features_by_name_and_ten_classes(tmp_path, no_kernel):
