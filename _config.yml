@@ -26,7 +26,8 @@ sphinx:
     offline: book/_ext
     solutions: book/_ext
     section_links: book/_ext
-    search_terms: book/_ext
+    search_index: book/_ext
+    api_list: book/_ext
     downloads: book/_ext
   recursive_update: true
   config:
@@ -45,11 +46,15 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files:
+      - [back.js, { defer: defer }]
       - [download.js, { defer: defer }]
       - [figures.js, { defer: defer }]
       - [formulas.js, { defer: defer }]
       - [tables.js, { defer: defer }]
       - [theme.js, { defer: defer }]
-    html_show_search_summary: false # summaries are fetched, which a browser forbids over file://
+    # Only code gets a Copy button, which leaves out prompts and what was printed.
+    copybutton_selector: "div:not(.output, .highlight-text) > div.highlight > pre"
+    copybutton_prompt_text: '>>> |\.\.\.(?: |$)|\$ '
+    copybutton_prompt_is_regexp: true
     html_theme_options:
       navbar_persistent: [] # otherwise the menu button is dead on phones

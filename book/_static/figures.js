@@ -7,7 +7,10 @@ for (const image of document.querySelectorAll(".cell_output img")) {
   button.append(image);
   button.addEventListener("click", () => {
     const dialog = Object.assign(document.createElement("dialog"), { className: "enlarged", ariaLabel: image.alt });
-    dialog.append(Object.assign(document.createElement("button"), { textContent: "Close" }), image.cloneNode());
+    // The figure scrolls in a frame of its own, so that it and the button never cover each other.
+    const frame = Object.assign(document.createElement("div"), { tabIndex: 0 });
+    frame.append(Object.assign(image.cloneNode(), { className: "dark-light" })); // which the dark theme does not dim
+    dialog.append(Object.assign(document.createElement("button"), { textContent: "Close" }), frame);
     dialog.addEventListener("click", () => dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
     document.body.appendChild(dialog).showModal();

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build" / "html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
 CHAPTERS = [Path(page).name for page in PAGES if re.match(r"book/\d", page)]
-PHONE, LAPTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
+PHONE, LAPTOP = {"width": 320, "height": 600}, {"width": 1280, "height": 800}
 PROGRAMS = {
     # The headless shell draws no windows of its own, which are most of the cost of opening a page.
     "chromium": ["chromium-headless-shell", "google-chrome", "chromium", "chromium-browser"],

@@ -3,21 +3,34 @@ import re
 import jupytext
 from browsing import ROOT
 
+PATTERNS = ["*.md", "book/*.ipynb", "book/sweeps/*.ipynb", "book/reference/*.md"]
+
 
 def prose(path):
-    cells = jupytext.read(path).cells if path.suffix == ".ipynb" else []
-    return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown") or path.read_text()
+    if path.suffix == ".ipynb":
+        text = "\n".join(cell.source for cell in jupytext.read(path).cells if cell.cell_type == "markdown")
+    else:
+        text = path.read_text(encoding="utf-8")
+    return re.sub(r"^ *```.*?^ *```", "", text, flags=re.S | re.M)
 
 
-def test_every_link_to_a_chapters_section_is_spelt_as_jupyterlab_names_the_heading():
+def anchors(path):
+    """JupyterLab takes a heading's text as it is shown, with a hyphen for each space."""
+    return [title.replace("`", "").replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose(path), re.M)]
+
+
+def test_every_link_to_a_section_is_spelt_as_jupyterlab_names_the_heading():
     links = [
-        (page.parent / (chapter or page.name), section)
-        for page in [*ROOT.glob("book/*.ipynb"), *ROOT.glob("book/reference/*.md")]
-        for chapter, section in re.findall(r"\]\(([\w./]+\.ipynb)?#([^)]+)\)", prose(page))
-        if chapter or page.suffix == ".ipynb"
+        (page, (page.parent / (other or page.name)).resolve(), section)
+        for pattern in PATTERNS
+        for page in ROOT.glob(pattern)
+        for other, section in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", prose(page))
     ]
-    headings = {chapter: re.findall(r"^#+ (.*)", prose(chapter), re.M) for chapter, _ in links}
+    headings = {target: anchors(target) for target in {target for _, target, _ in links}}
     wrong = [
-        link for link in links if link[1] not in [title.replace(" ", "-") for title in headings[link[0]]]
+        f"{page.name} links to {target.name}#{section}, which is none of {headings[target]}"
+        for page, target, section in links
+        if section not in headings[target]
     ]
-    assert links and wrong == []
+    assert {target.suffix for target in headings} == {".md", ".ipynb"}
+    assert not wrong, "\n".join(wrong)

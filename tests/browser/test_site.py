@@ -1,4 +1,4 @@
-"""Every page of the built book, over file:// and on a phone."""
+"""Every page of the built book, over file:// and on the narrowest phone."""
 
 import re
 from functools import cache
@@ -34,6 +34,35 @@ SILENTLY_WIDE_TABLES = """() => [...document.querySelectorAll('article table')]
     .map(table => table.rows[0].textContent)"""
 OUTSIDE = """() => [...document.querySelectorAll('[src], link[rel=stylesheet]')]
     .map(node => node.src || node.href).filter(address => !/^(file|data):/.test(address))"""
+# Enlarges each figure in each theme. Close must be on top and clear of it, and its far corner within reach.
+BAD_ENLARGEMENTS = """async () => {
+    const faults = [], buttons = document.querySelectorAll('button.enlarge');
+    const shows = (node, x, y) => document.elementFromPoint(x, y) === node;
+    document.querySelector('.bd-container').hidden = true; // or each dialog restyles the whole page
+    for (const theme of buttons.length ? ['light', 'dark'] : []) {
+        document.documentElement.dataset.theme = theme;
+        for (const button of buttons) {
+            button.click();
+            const dialog = document.querySelector('dialog[open]');
+            const [close, image] = ['button', 'img'].map(tag => dialog.querySelector(tag));
+            await image.decode();
+            const start = image.getBoundingClientRect();
+            const whole = shows(image, start.left + 2, start.top + 2);
+            image.parentElement.scrollTo(1e5, 1e5);
+            const [box, end] = [close, image].map(node => node.getBoundingClientRect());
+            const checks = {
+                'Close is covered': shows(close, box.left + box.width / 2, box.top + box.height / 2),
+                'Close covers it': box.bottom <= start.top,
+                'a corner is out of reach': whole && shows(image, end.right - 2, end.bottom - 2),
+                'it is dimmed': getComputedStyle(image).filter === 'none',
+            };
+            for (const what in checks) if (!checks[what]) faults.push(`${what}, ${theme}: ${image.alt}`);
+            close.click();
+            if (dialog.open) return [...faults, `Close does nothing: ${image.alt}`];
+        }
+    }
+    return faults;
+}"""
 
 
 @cache
@@ -72,32 +101,36 @@ def faults_of(browser, address):
         faults += [*dead_links(page), *dead_sliders(page)]
         if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
             faults.append("layout: wider than a phone")
-        return faults
+        return faults + [f"figure: {fault}" for fault in page.evaluate(BAD_ENLARGEMENTS)]
 
 
 @pytest.mark.parametrize("name", [*PAGES, "genindex", "search"])
 def test_page_is_sound(browser, name):
-    if browser.browser_type.name == "firefox" and Path(name).name not in [*chosen("01 03 10 12"), "notation"]:
+    if browser.browser_type.name == "firefox" and Path(name).name not in [*chosen("01 06 10 12"), "notation"]:
         pytest.skip("Firefox opens a few pages, to keep CI short; RFE_CHAPTERS=all opens every chapter")
     assert faults_of(browser, name) == []
 
 
-@pytest.mark.parametrize(
-    ("kind", "damage"),
-    [
-        ("formula", r'<span class="math">\(\bm{x}\)</span>'),
-        ("formula", r'<span class="math">\(\frac{x\)</span>'),
-        ("width", rf'<div class="math">\[{"x" * 200}\]</div>'),
-        ("table", f"<table><tr>{'<td>column</td>' * 20}</tr></table>"),
-        ("link", '<a href="#nowhere">x</a>'),
-        ("script", "<script>missing()</script>"),
-        ("request", '<img src="missing.png">'),
-        ("slider", "<script>addEventListener('input', event => event.stopPropagation(), true)</script>"),
-    ],
-)
+# How the fault's message starts, and what causes it.
+DAMAGE = {
+    "formula: unknown": r'<span class="math">unknown \(\bm{x}\)</span>',
+    r"formula: \(\frac": r'<span class="math">\(\frac{x\)</span>',
+    "width": rf'<div class="math">\[{"x" * 200}\]</div>',
+    "table": f"<table><tr>{'<td>column</td>' * 20}</tr></table>",
+    "layout": '<p style="width: 330px">x</p>',
+    "link": '<a href="#nowhere">x</a>',
+    "script": "<script>missing()</script>",
+    "request": '<img src="missing.png">',
+    "slider": "<script>addEventListener('input', event => event.stopPropagation(), true)</script>",
+    "figure: Close is covered, dark": "<style>[data-theme=dark] dialog div {translate: 0 -4rem}</style>",
+}
+
+
 @in_chromium
-def test_each_kind_of_fault_is_noticed(browser, tmp_path, kind, damage):
+def test_each_kind_of_fault_is_noticed(browser, tmp_path):
     opening = SITE / "book" / "01_opening.html"
     html = opening.read_text(encoding="utf-8").replace("<head>", f'<head><base href="{opening.as_uri()}">')
-    (tmp_path / "page.html").write_text(html.replace("</article>", f"{damage}</article>"), encoding="utf-8")
-    assert any(fault.startswith(kind) for fault in faults_of(browser, (tmp_path / "page.html").as_uri()))
+    damaged = html.replace("</article>", f"{''.join(DAMAGE.values())}</article>")
+    (tmp_path / "page.html").write_text(damaged, encoding="utf-8")
+    faults = faults_of(browser, (tmp_path / "page.html").as_uri())
+    assert [kind for kind in DAMAGE if not any(fault.startswith(kind) for fault in faults)] == [], faults
