@@ -28,6 +28,7 @@ def save_task(task: Task, path: str | os.PathLike[str]) -> None:
     An estimated task takes 11 kB whatever its sample, or 38 kB with labels ±1. It keeps no row.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> rfe.save_task(rfe.power_law(1.5, 0.5), "task.nc")
         >>> rfe.load_task("task.nc")
         <task: infinite power law, alpha=1.5, r=0.5, noise_var=0>

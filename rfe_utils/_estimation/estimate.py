@@ -142,6 +142,7 @@ def estimate_task(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu
         are ±1, it also sums up the rows' margins, for :func:`error_rate`.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> data = rfe.digits(classes=10)
         >>> task = rfe.estimate_task(data.X[:300], data.y[:300], features=rfe.Fourier(0.01))
         >>> rfe.optimal_risk(task, P=[300, 3000], N=256).total.round(3)

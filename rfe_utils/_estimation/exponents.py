@@ -46,6 +46,7 @@ def exponents(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu", *
         The two :class:`Exponents`, each with its standard error.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> data = rfe.digits()
         >>> found = rfe.exponents(data.X, data.y)
         >>> print(f"{found.alpha:.2f} ± {found.alpha_error:.2f}, {found.r:.2f} ± {found.r_error:.2f}")

@@ -43,6 +43,7 @@ def row_error_rate(
         seeded draws, whose standard error is at most 0.002.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> data = rfe.digits(classes=10)
         >>> rfe.row_error_rate(data.X[:400], data.y[:400], N=[256, 64], K=[1, 4], ridge=0.1).round(2)
         array([0.03, 0.05])

@@ -31,6 +31,7 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
         weights_: Each member's weights, of shape (K, N, classes).
 
     Example:
+        >>> import rfe_utils as rfe
         >>> from sklearn.datasets import load_iris
         >>> X, y = load_iris(return_X_y=True)
         >>> model = rfe.RandomFeatureClassifier(K=2, N=64, random_state=0).fit(X, y)

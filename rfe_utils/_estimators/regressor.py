@@ -40,6 +40,7 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
         labels_: For a target of two text labels, those that 0 and 1 stand for. Otherwise `None`.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> data = rfe.digits(classes=10)
         >>> model = rfe.RandomFeatureEnsemble(K=2, N=128, features=rfe.Fourier(0.01), random_state=0)
         >>> model.fit(data.X, data.y).predict(data.X_test).shape

@@ -75,6 +75,7 @@ def plan(
         A :class:`Plan`: a DataFrame with a row for each K, which also recommends one.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> from sklearn.datasets import load_diabetes
         >>> X, y = load_diabetes(return_X_y=True)
         >>> plan = rfe.plan(X, y, budget=256)

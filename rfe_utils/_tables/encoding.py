@@ -159,6 +159,8 @@ def encode_table(
         constant 1.
 
     Example:
+        >>> import pandas as pd
+        >>> import rfe_utils as rfe
         >>> rfe.encode_table(pd.DataFrame({"kind": ["a", "b"], "mass": [70, 50]}))
         array([[ 1., -1.,  1.],
                [-1.,  1.,  1.]])

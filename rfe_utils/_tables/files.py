@@ -63,6 +63,8 @@ def read_table(
             arguments that get past them all. For a missing file the error is also a `FileNotFoundError`.
 
     Example:
+        >>> import pandas as pd
+        >>> import rfe_utils as rfe
         >>> pd.DataFrame({"rooms": [2, 3, 4], "price": [1.5, None, 2.25]}).to_csv("flats.csv", index=False)
         >>> X, y, notes = rfe.read_table("flats.csv", "price")
         >>> notes

@@ -29,6 +29,7 @@ def optimal_risk(
         The :class:`Risk` there. Its `ridge` can be 0 or `inf`.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
         >>> best = rfe.optimal_risk(task, P=200, N=[256, 64, 16], K=[1, 4, 16])  # one budget, split K ways
         >>> best.total.round(3), best.ridge.round(2)

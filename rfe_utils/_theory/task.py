@@ -36,10 +36,13 @@ class Task(ABC):
     defines :meth:`sums`. Its eigenvalues must add up to between 1e-30 and 1e30.
 
     Example:
+        >>> import numpy as np
+        >>> import rfe_utils as rfe
         >>> class Isotropic(rfe.Task):  # 100 modes of eigenvalue 1 share a target of power 1
         ...     def sums(self, kappa):
         ...         q, rest = 1 / (1 + kappa), kappa / (1 + kappa)
         ...         return rfe.Sums(b=100 * q**2, d=100 * q * rest, U=rest**2, V=q * rest)
+        ...
         >>> print(rfe.risk(Isotropic(), P=25, N=np.inf, ridge=0).total.round(6))
         0.75
     """
