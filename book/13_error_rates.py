@@ -494,12 +494,17 @@ def compare(problem: str, trial: int) -> xr.Dataset:
 growing = np.array([P // 4, P // 2, P, 2 * P, 4 * P])
 compared = {name: xr.concat([compare(name, trial) for trial in range(trials)], "trial") for name in problems}
 
+
 # %%
+def rounded_up(points: np.ndarray) -> np.ndarray:
+    return np.ceil(10 * points) / 10
+
+
 allowed = np.c_[np.where(growing == P, 1, 2)]
 for problem, result in compared.items():
     miss = result.own - result.held_out
     first_guess = (result.gaussian - result.held_out.isel(ensemble=0)).sel(P=4 * P)
-    print(f"{problem}: within {abs(miss.mean('trial')).max():.1f} points")
+    print(f"{problem}: within {rounded_up(abs(miss.mean('trial')).max()):.1f} points")
     assert np.all(abs(miss.mean("trial")) < allowed + verify.margin(miss))
     assert abs(first_guess.mean()) > verify.margin(first_guess)
 
@@ -559,10 +564,11 @@ rates = {
 points = pd.Series(
     {key: 100 * abs(r.trials.mean("trial") - r.predicted).max().item() for key, r in rates.items()}
 ).unstack()
+largest_misses = rounded_up(points).rename_axis("largest miss in points, rounded up")
 bar = 2
 
 assert (points.filter(like="S6", axis=0) < bar).all(axis=None)
-(np.ceil(10 * points) / 10).rename_axis("largest miss in points, rounded up")
+largest_misses
 
 # %% [markdown]
 # Figure S3 goes down to ten examples, far too few for a theory of large sizes, and its largest miss, 1.6
@@ -593,7 +599,7 @@ row_bar = 1.5
 misses = {name: 100 * (run.forecast - run.zero_one_average) for name, run in classes.items()}
 for source, each in misses.items():
     wide = each.sel(ensemble=each.N >= 64)
-    print(f"{source}: within {abs(wide.mean('trial')).max():.1f} points for N ≥ 64")
+    print(f"{source}: within {rounded_up(abs(wide.mean('trial')).max()):.1f} points for N ≥ 64")
     assert np.all(abs(wide.mean("trial")) < row_bar + (verify.margin(wide) if source == "digits" else 0))
 
 
@@ -620,29 +626,45 @@ draw_classes()
 #
 # ## Does one model still win?
 #
-# On the images it does, up to chance. In the explorer, neither rule's curve gets below the single model's
-# best. With two members the vote is plainly worse, since two voters are one voter of half the width. With
-# three, at its best ridge, it is much closer, and better than with two.
+# On the images it does, up to chance. The explorer splits 256 features on the digits, with forecasts from
+# 1,200 of their rows. Neither rule's curve gets below the single model's best.
+#
+# With two members the vote is plainly worse, since two voters are one voter of half the width. Go to three,
+# and the vote comes much closer to the average. In a running notebook, *Train* counts the errors of real
+# ensembles on held-out digits. They can stray from the lines for the [reasons
+# below](#Where-it-stops-holding), most of all if members are narrow.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ridge_axis = np.logspace(-4, 1.5, 45)
+of_digits = rfe.estimate_task(digits.X, digits.y)
+
+
+def rules(K: int) -> dict[str, str]:
+    return {rule: f"{rule} of {K} × {M // K}" for rule in ("average", "vote")}
 
 
 def draw_rules(K: int, P: int) -> list[Panel]:
     sizes = {"P": P, "ridge": ridge_axis}
     curves = [
-        Curve(ridge_axis, rfe.error_rate(tasks["mnist"], **sizes, N=1024 / K, K=K, rule=rule), rule)
-        for rule in ("average", "vote")
+        Curve(ridge_axis, 100 * rfe.error_rate(of_digits, **sizes, N=M // K, K=K, rule=rule), label)
+        for rule, label in rules(K).items()
     ]
-    best = rfe.error_rate(tasks["mnist"], **sizes, N=1024).min()
-    curves.append(Curve(ridge_axis[[0, -1]], best, "best single model", "reference"))
-    return [Panel("ridge λ", "error rate on MNIST", curves, log="x", ylim=(0, 0.45))]
+    best = 100 * rfe.error_rate(of_digits, **sizes, N=M).min()
+    curves.append(Curve(ridge_axis[[0, -1]], best, f"best single model of {M}", "reference"))
+    return [Panel("ridge λ", "error rate on the digits (%)", curves, log="xy")]
+
+
+def train_rules(trial: int, K: int, P: int) -> list[list[Curve]]:
+    data = rfe.digits(seed * trials + trial)  # so that no one test set's luck is in every trial
+    run = rfe.simulate(data, P=P, N=M // K, K=K, ridge=ridge_axis[::4], trials=[trial], seed=seed)
+    return [[Curve(run.ridge, 100 * run[f"zero_one_{rule}"], label) for rule, label in rules(K).items()]]
 
 
 explorer = Explorer(
     draw_rules,
-    K=Slider("members K, sharing 1,024 features", [2, 3, 5, 9, 17, 33], start=2),
-    P=Slider("samples P", [128, 512, 2048, 8192], start=2048),
+    train_rules,
+    K=Slider("members K", [2, 3, 5, 9, 16], most=M),
+    P=Slider("examples P", [300, 600, 1200, 4800], start=600, train_up_to=len(digits.y)),
 )
 explorer
 

@@ -40,6 +40,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.colors import LogNorm
+from scipy.special import zeta
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -309,34 +310,6 @@ draw_map()
 # Look at the last two rows. Without bags, one model wins every cell. With bags and no noise, no ensemble
 # gains more than 3%, and one model wins clearly only at the largest $\alpha$. With bags and noise, the
 # ensemble wins every cell: by little at the small $r$ of images, and by a factor of up to 8 on easy tasks.
-#
-# The explorer adds the last two dimensions, the budget and $D$, under fair rules. It opens at our easy, noisy
-# task, and its second points are those of Figure 14.1. The bagged ensemble's lead grows with the budget.
-# Raise $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then
-# put $r$ back and remove the noise: most of it goes again.
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-budgets = budget * 100.0 ** np.arange(-1, 3)
-
-
-def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel]:
-    rules = fair._replace(D=D)
-    curves = [
-        Curve(budgets, [ratio(side, alpha, r, noise_var, W, rules) for W in budgets], f"{side} ensemble")
-        for side in ("bagged", "shared")
-    ]
-    curves.append(Curve(budgets[[0, -1]], 1, "one model", "reference"))
-    return [Panel("work W", "relative excess risk", curves, log="xy")]
-
-
-explorer = Explorer(
-    draw_budgets,
-    alpha=Slider("capacity α", alphas, start=1.5),
-    r=Slider("source r", [0.15, 0.5, 1.2], start=1.2),
-    noise_var=Slider("noise σ²", noises, start=0.05),
-    D=Slider("inputs D", [10, 100, 784], start=100),
-)
-explorer
 
 # %% [markdown]
 # ## The result
@@ -468,19 +441,27 @@ def solved(Phi: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
     return np.linalg.solve(Phi @ Phi.T + ridge * np.eye(len(y)), y) @ Phi
 
 
-def train(task: rfe.Task, side: str, entry: Entry, rng: np.random.Generator) -> np.ndarray:
-    """One draw's exact excess risk on the Gaussian model, solved directly and by CG."""
+def train(
+    task: rfe.Task, side: str, entry: Entry, rng: np.random.Generator, trace: float = 0, power: float = 0
+) -> np.ndarray:
+    """One draw's exact excess risk on the Gaussian model, solved directly and by CG.
+
+    Further modes, too weak to learn, act as noise: their `trace` on the features, their `power` on the labels.
+    """
     roots = np.sqrt(task.eigenvalues)
-    target, fitted = roots * task.weights, 0
+    target, fitted, missed = roots * task.weights, 0, power
     for member in range(entry.K):
         if member == 0 or side == "bagged":
             inputs = rng.standard_normal((entry.P, roots.size), np.float32)
-            y = inputs @ target + np.sqrt(task.noise_var) * rng.standard_normal(entry.P)
+            y = inputs @ target + np.sqrt(task.noise_var + power) * rng.standard_normal(entry.P)
         A = rng.standard_normal((entry.N, roots.size), np.float32) * np.float32(roots / np.sqrt(entry.N))
         Phi = (inputs @ A.T).astype(float)
+        if trace:
+            Phi += np.sqrt(trace / entry.N) * rng.standard_normal(Phi.shape)
         both = [solved(Phi, y, entry.ridge), conjugate_gradients(Phi, y, entry.ridge, entry.J)]
         fitted = fitted + np.array(both) @ A / entry.K
-    return ((fitted - target) ** 2).sum(axis=1)
+        missed = missed + trace * np.mean(np.square(both), axis=1) / entry.K**2
+    return ((fitted - target) ** 2).sum(axis=1) + missed
 
 
 # %%
@@ -530,6 +511,58 @@ pd.DataFrame(
 # contestants, and 8 steps of CG come within 1% of the direct solver. Across the corners of our map, with and
 # without noise, the steps of eq. (14.2) bring it within 5%.
 #
+# ## Other budgets
+#
+# The explorer adds two dimensions to the map, the budget and $D$, under fair rules. It opens at our easy,
+# noisy task. At our budget, which is dashed, its curves have the values of the last two rows of Figure
+# 14.1. The bagged ensemble's lead grows with the budget.
+#
+# Raise $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then
+# put $r$ back and remove the noise: most of it goes again.
+#
+# In a running notebook, *Train* fits all three contestants by CG, at the smallest budget, and at ours if that
+# is quick. It divides each excess risk by the formula's for one model. It must round the sizes, and it draws
+# the weakest modes as noise, since there are infinitely many.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+budgets = budget * 100.0 ** np.arange(-1, 3)
+NAMES = {"one": "one model", "shared": "shared ensemble", "bagged": "bagged ensemble"}
+
+
+def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel]:
+    rules = fair._replace(D=D)
+    ratios = np.array([[ratio(side, alpha, r, noise_var, W, rules) for W in budgets] for side in NAMES])
+    curves = [Curve(budgets, each, name) for each, name in zip(ratios, NAMES.values(), strict=True)]
+    curves.append(Curve(budget, [0, 1.2 * ratios.max()], "our budget", "reference"))
+    return [Panel("work W", "excess risk, over one model's", curves, log="x")]
+
+
+def train_budgets(trial: int, alpha: float, r: float, noise_var: float, D: int) -> list[list[Curve]]:
+    at = budgets[: 2 if budget / (D + 20) < 4e6 else 1]  # cheap features make large tables, which are slow
+    rng, decay = np.random.default_rng([seed, trial]), 1 + 2 * alpha * r
+
+    def measured(side: str, W: float) -> float:
+        entry, one = (best(each, alpha, r, noise_var, W, fair._replace(D=D)) for each in (side, "one"))
+        t = np.arange(1.0, 4 * min(entry.P, entry.N) + 20)  # far more modes than a member can learn
+        eigenvalues, power = t**-alpha / zeta(alpha), t**-decay / zeta(decay)
+        head = rfe.spectrum(eigenvalues, np.sqrt(power / eigenvalues), noise_var)
+        rest = [zeta(each, t[-1] + 1) / zeta(each) for each in (alpha, decay)]
+        return train(head, side, whole(entry), rng, *rest)[1] / one.excess
+
+    return [[Curve(at, [measured(side, W) for W in at], name) for side, name in NAMES.items()]]
+
+
+explorer = Explorer(
+    draw_budgets,
+    train_budgets,
+    alpha=Slider("capacity α", alphas, start=1.5, least=1.01, most=5),
+    r=Slider("source r", [0.15, 0.5, 1.2], start=1.2),
+    noise_var=Slider("noise σ²", noises, start=0.05, least=0, most=3),
+    D=Slider("inputs D", [10, 100, 784], start=100, most=5000),
+)
+explorer
+
+# %% [markdown]
 # ## On a real clock
 #
 # A count of operations leaves much out. Drawing the features' directions takes time, small matrices run

@@ -36,9 +36,11 @@ M = 160
 trials = 40
 
 # %%
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.stats import zscore
 
 import rfe_utils as rfe
@@ -73,7 +75,12 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 
 # %%
 def train(
-    task: rfe.Task, targets: np.ndarray, examples: np.ndarray, Z: np.ndarray, ridges: np.ndarray
+    task: rfe.Task,
+    targets: np.ndarray,
+    examples: np.ndarray,
+    Z: np.ndarray,
+    ridges: np.ndarray,
+    rng: Generator = rng,
 ) -> float:
     """The risk after training on fresh examples. Z has the axes region, feature and mode."""
     gram = np.diag(np.broadcast_to(ridges, Z.shape[1]))
@@ -88,14 +95,14 @@ def train(
 
 
 # %%
-def dense_features(K: int, N: int, modes: int, shared: int = 0) -> np.ndarray:
+def dense_features(K: int, N: int, modes: int, shared: int = 0, rng: Generator = rng) -> np.ndarray:
     """Coefficients over √N. The first `shared` modes are the same directions in every region."""
     Z = rng.standard_normal((K, N, modes)) / np.sqrt(N)
     Z[:, :, :shared] = Z[0, :, :shared]
     return Z
 
 
-def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
+def routed_features(widths: np.ndarray, modes: int, rng: Generator = rng) -> np.ndarray:
     owner = np.repeat(np.arange(len(widths)), widths)
     Z = np.zeros((len(widths), owner.size, modes))
     Z[owner, np.arange(owner.size)] = rng.standard_normal(Z.shape[1:]) / np.sqrt(np.c_[widths][owner])
@@ -472,19 +479,21 @@ def tune_all(task: rfe.Task, P: int, M: int, K: int, shared: int, deltas: np.nda
     return found
 
 
-def trial_of(task: rfe.Task, P: int, K: int, shared: int, delta: float, setting: Setting) -> float:
+def trial_of(
+    task: rfe.Task, P: int, K: int, shared: int, delta: float, setting: Setting, rng: Generator = rng
+) -> float:
     _, gamma, widths, ridges, _ = setting
     modes = task.eigenvalues.size
     departures = np.sqrt(delta) * zscore(rng.standard_normal((K, modes)))
     targets = task.weights * (np.sqrt(1 - delta) + departures)
-    common = np.sqrt(1 - gamma) * dense_features(K, widths[0], modes, shared)
+    common = np.sqrt(1 - gamma) * dense_features(K, widths[0], modes, shared, rng)
     if len(widths) == 2:
-        Z = np.hstack([common, np.sqrt(gamma) * routed_features([widths[1] // K] * K, modes)])
+        Z = np.hstack([common, np.sqrt(gamma) * routed_features([widths[1] // K] * K, modes, rng)])
     elif gamma == 1:
-        Z = routed_features([widths[0] // K] * K, modes)
+        Z = routed_features([widths[0] // K] * K, modes, rng)
     else:
-        Z = common + np.sqrt(gamma) * dense_features(K, widths[0], modes)
-    return train(task, targets, np.full(K, P // K), Z, np.repeat(ridges, widths))
+        Z = common + np.sqrt(gamma) * dense_features(K, widths[0], modes, 0, rng)
+    return train(task, targets, np.full(K, P // K), Z, np.repeat(ridges, widths), rng)
 
 
 def allowance_of(task: rfe.Task, P: int, K: int, shared: int, setting: Setting) -> float:
@@ -544,30 +553,42 @@ draw_shared()
 # both, most of all near the threshold: it learns the common target from all the examples, and leaves only the
 # departures to the routed experts.
 #
-# The dotted line is the surprise. The fair model, which has no experts at all, does about as well. In the
-# explorer, the shared expert's line hides it.
+# The dotted line is the surprise. The fair model, which has no experts at all, does about as well.
 #
-# Take the shared modes down to zero: the regions are then separate and alike, and all four
-# models tie. Then share every mode and add regions, which starves the routed experts and raises the
-# threshold.
+# The explorer opens at the right panel. Take the shared modes down to zero: the regions are then separate and
+# alike, and all four models tie. Then share every mode and add regions, which starves the routed experts and
+# raises the threshold.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+@cache
+def tuned(shared: int, K: int) -> dict:
+    return tune_all(task, P - P % K, M - M % K, K, shared, deltas)  # so that the regions get equal shares
+
+
 def draw_overlap(shared: int, K: int) -> list[Panel]:
-    risks = {
-        name: [each.risk for each in best]
-        for name, best in tune_all(task, P, M, K, shared, deltas, grid=10).items()
-    }
-    curves = [
-        Curve(deltas, each, name, "reference" if name == "fair" else "line") for name, each in risks.items()
+    risks = {name: [each.risk for each in best] for name, best in tuned(shared, K).items()}
+    curves = [Curve(deltas, each, name) for name, each in risks.items()]
+    ylim = (np.min(list(risks.values())), 2 * max(risks["experts"]))
+    return [
+        Panel(f"disagreement δ, at P = {P - P % K} and M = {M - M % K}", "risk", curves, log="xy", ylim=ylim)
     ]
-    return [Panel("disagreement δ", "risk", curves, log="xy", ylim=(lowest, 4 * of_experts))]
+
+
+def train_overlap(trial: int, shared: int, K: int) -> list[list[Curve]]:
+    rng = np.random.default_rng([seed, trial])
+    risks = {
+        name: [trial_of(task, P, K, shared, deltas[at], best[at], rng) for at in marked]
+        for name, best in tuned(shared, K).items()
+    }
+    return [[Curve(deltas[marked], each, name) for name, each in risks.items()]]
 
 
 explorer = Explorer(
     draw_overlap,
-    shared=Slider("shared modes", sorted({0, 3, 10, 30, modes}), start=10),
-    K=Slider("regions K", [2, 4, 8], start=4),
+    train_overlap,
+    shared=Slider("shared modes", sorted({0, 3, 10, modes}), start=10, most=modes),
+    K=Slider("regions K", [2, 4, 8], start=4, least=2, most=min(P, M) // 4),
 )
 explorer
 

@@ -37,6 +37,7 @@ trials = 30
 # %%
 import numpy as np
 import xarray as xr
+from numpy.random import Generator
 from scipy.cluster.vq import kmeans, vq
 from scipy.optimize import linear_sum_assignment
 from scipy.special import zeta
@@ -68,7 +69,12 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 
 # %%
 def train(
-    task: rfe.Task, targets: np.ndarray, route: np.ndarray, Z: np.ndarray, ridges: np.ndarray
+    task: rfe.Task,
+    targets: np.ndarray,
+    route: np.ndarray,
+    Z: np.ndarray,
+    ridges: np.ndarray,
+    rng: Generator = rng,
 ) -> np.ndarray:
     """Each route's fit. Example i has the target `targets[i]`, and the features and ridge of `route[i]`."""
     Theta = rng.standard_normal(targets.shape) * np.sqrt(task.eigenvalues)
@@ -81,13 +87,13 @@ def train(
 
 
 # %%
-def fair_features(K: int, M: int, modes: int, gamma: float = 1) -> np.ndarray:
+def fair_features(K: int, M: int, modes: int, gamma: float = 1, rng: Generator = rng) -> np.ndarray:
     """Coefficients over √M, with the axes region, feature and mode."""
     common = rng.standard_normal((M, modes))
     return (np.sqrt(1 - gamma) * common + np.sqrt(gamma) * rng.standard_normal((K, M, modes))) / np.sqrt(M)
 
 
-def routed_features(widths: np.ndarray, modes: int) -> np.ndarray:
+def routed_features(widths: np.ndarray, modes: int, rng: Generator = rng) -> np.ndarray:
     owner = np.repeat(np.arange(len(widths)), widths)
     is_own = owner[:, None] == np.arange(len(widths))[:, None, None]
     return is_own * rng.standard_normal((owner.size, modes)) / np.sqrt(np.c_[widths][owner])
@@ -395,28 +401,43 @@ def tune_all(
     return dict(zip(STYLES, [best(M, [0]), best(M, [1]), best(M, blends), best(K * M, [1])], strict=True))
 
 
+def trial_of(
+    name: str,
+    setting: np.ndarray,
+    M: int,
+    delta: float,
+    route: np.ndarray,
+    chances: np.ndarray,
+    rng: Generator,
+) -> float:
+    """A trained model's risk. The examples come from the regions in turn, and `route` says where each goes."""
+    _, ridge, gamma = setting
+    departures = np.sqrt(delta) * zscore(rng.standard_normal((K, modes)))
+    own = task.weights * (np.sqrt(1 - delta) + departures)
+    seen = own[np.arange(route.size) % K]
+    if name == "experts at equal cost":  # one by one, which is far cheaper
+        alone = [
+            (seen[route == j], route[route == j] * 0, fair_features(1, M, modes, 1, rng)) for j in range(K)
+        ]
+        fits = np.vstack(
+            [train(task, *each, ridge, rng) if each[0].size else np.zeros(modes) for each in alone]
+        )
+    elif name == "experts":
+        fits = train(task, seen, route, routed_features([M // K] * K, modes, rng), ridge, rng)
+    else:
+        fits = train(task, seen, route, fair_features(K, M, modes, gamma, rng), ridge, rng)
+    return np.sum(chances * ((own[:, None] - fits) ** 2 @ task.eigenvalues)) / K + noise_var
+
+
 def behind_router(gap: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Trials of the learned and the best router's error rates; the models' predicted risks; their trials."""
-    region = np.arange(P) % K
-    routers = [learn_router(region, K, gap) for _ in range(trials // 2)]
+    routers = [learn_router(np.arange(P) % K, K, gap) for _ in range(trials // 2)]
     errors = np.array([(1 - chances.trace() / K, least) for _, chances, least in routers])
     settings = tune_all(task, P, M, K, delta, errors[:, :1].mean(axis=0))
-
-    def trial(route: np.ndarray, chances: np.ndarray, name: str) -> float:
-        _, ridge, gamma = settings[name].ravel()
-        own = task.weights * (np.sqrt(1 - delta) + np.sqrt(delta) * zscore(rng.standard_normal((K, modes))))
-        if name == "experts at equal cost":  # one by one, which is far cheaper
-            alone = [
-                (own[region[route == j]], route[route == j] * 0, fair_features(1, M, modes)) for j in range(K)
-            ]
-            fits = np.vstack([train(task, *each, ridge) for each in alone])
-        else:
-            widths = [M // K] * K
-            Z = routed_features(widths, modes) if name == "experts" else fair_features(K, M, modes, gamma)
-            fits = train(task, own[region], route, Z, ridge)
-        return np.sum(chances * ((own[:, None] - fits) ** 2 @ task.eigenvalues)) / K + noise_var
-
-    risks = [[trial(route, chances, name) for name in settings] for route, chances, _ in routers]
+    risks = [
+        [trial_of(name, best[:, 0], M, delta, route, chances, rng) for name, best in settings.items()]
+        for route, chances, _ in routers
+    ]
     return errors, np.array([best[0, 0] for best in settings.values()]), np.array(risks)
 
 
@@ -452,22 +473,42 @@ draw_routers()
 # error rate of 5% raises the fair model's risk by 74%. The learned router errs hardly more than the best one,
 # which picks the largest cue. With a tenth of the examples, it falls clearly behind.
 #
-# The explorer has fewer features. It starts with plenty of examples, and the experts at equal cost beat both
-# dense models. Take the disagreement down to its least, and even the plain model beats them, because each
-# expert has only its share of the examples. With the fewest examples, it does so at a disagreement of 1% too.
+# The explorer has only 40 features, and starts with 2,000 examples, so its risks differ from the figure's. At
+# first the experts at equal cost beat both dense models. Lower the disagreement to 0.01, and their lead
+# narrows. Then cut the examples to 60, and even the plain model beats them, because each expert has only its
+# share of the examples.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+few = K * (M // 4 // K)  # features, which the experts can share equally
+
+
 def draw_budgets(delta: float, P: int) -> list[Panel]:
-    best = tune_all(task, P, M // 4, K, delta, rates)
-    curves = [Curve(rates, each[0], name) for name, each in best.items()]
-    return [Panel("the router's error rate ε", f"risk, with M = {M // 4}", curves, log="y")]
+    curves = [Curve(rates, best[0], name) for name, best in tune_all(task, P, few, K, delta, rates).items()]
+    return [Panel("the router's error rate ε", f"risk, with M = {few}", curves, log="y")]
+
+
+def train_budgets(trial: int, delta: float, P: int) -> list[list[Curve]]:
+    rng, errors = np.random.default_rng([seed, trial]), rates[::12]
+
+    def measured(name: str, setting: np.ndarray, error: float) -> float:
+        route = (np.arange(P) + (rng.random(P) < error) * rng.integers(1, K, P)) % K
+        return trial_of(
+            name, setting, few, delta, route, np.where(np.eye(K), 1 - error, error / (K - 1)), rng
+        )
+
+    risks = {
+        name: [measured(name, *each) for each in zip(best.T, errors, strict=True)]
+        for name, best in tune_all(task, P, few, K, delta, errors).items()
+    }
+    return [[Curve(errors, each, name) for name, each in risks.items()]]
 
 
 explorer = Explorer(
     draw_budgets,
-    delta=Slider("disagreement δ", [0.0001, 0.01, 0.1, 0.5], start=0.1),
-    P=Slider("examples P", [60, 200, 2000], start=2000),
+    train_budgets,
+    delta=Slider("disagreement δ", [0, 0.01, 0.1, 0.5], start=0.1, least=0, most=1),
+    P=Slider("examples P", [60, 200, 2000], start=2000, least=K, train_up_to=20_000),
 )
 explorer
 

@@ -34,6 +34,7 @@ trials = 16
 
 # %%
 import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -112,28 +113,33 @@ maps = {"linear": "linear", "relu": "ReLU"}
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-def draw_splits(P: int, M: int) -> None:
-    axes = plotting.panels(2, xscale="log", xlabel="members K", ylabel="risk at the chosen ridge")
-    for ax, (name, run) in zip(axes, runs.items(), strict=True):
-        for color, (features, label) in zip(["C0", "C1"], maps.items(), strict=True):
-            own = run.sel(P=P, M=M, features=features)
-            plotting.theory(ax, own.K, own["forecast"].mean("trial"), color=color, label=f"{label} features")
-            plotting.simulation(ax, own.K, own["mse_at_chosen_ridge"], color=color)
+def draw_splits(P: int) -> None:
+    axes = plotting.panels(3, 2, xscale="log", yscale="log")
+    for row, (name, run) in zip(axes, runs.items(), strict=True):
         level = run["limit_mse"].sel(P=P, features="linear").mean().item()
-        plotting.reference(ax, run.K, np.full(run.K.size, level), label="plain ridge")
-        plotting.plain_ticks(ax.xaxis, [1], base=2)
-        ax.set(title=name)
-    axes[0].legend(loc="upper left")
+        for ax, M in zip(row, run.M.values, strict=True):
+            for color, (features, label) in zip(["C0", "C1"], maps.items(), strict=True):
+                own = run.sel(P=P, M=M, features=features)
+                plotting.theory(
+                    ax, own.K, own["forecast"].mean("trial"), color=color, label=f"{label} features"
+                )
+                plotting.simulation(ax, own.K, own["mse_at_chosen_ridge"], color=color)
+            plotting.reference(ax, run.K, np.full(run.K.size, level), label="plain ridge")
+            ax.set(title=f"{name}, M = {M:,}", xlabel="members K", ylim=(0.8 * level, 1.05))
+            plotting.plain_ticks(ax.xaxis, [1], base=2)
+            plotting.plain_ticks(ax.yaxis, range(1, 10))
+        row[0].set_ylabel("risk at the chosen ridge")
+    ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-draw_splits(P=1000, M=1024)
+draw_splits(P=1000)
 
 # %% [markdown]
 # **Figure 16.1.** On pretrained embeddings the forecast (lines) matches trained ensembles (points), and
-# splitting raises the risk. Here $P = 1000$ and $M = 1024$. Bars are one standard deviation over the trials.
-# The two panels have different scales.
+# splitting raises the risk. Here $P = 1000$. Bars are one standard deviation over the trials. The two rows
+# have different scales.
 #
-# The sweep also has $P = 250$, and budgets of 64 and 256. We check every forecast against its held-out risk.
+# The sweep also has $P = 250$. We check every forecast against its held-out risk.
 #
 # To test the theorem, we do not trust the forecast's ridge. Each ensemble gets the ridge that did best on the
 # test rows, from a list that starts at zero. Then we ask whether doubling $K$ ever helps by more than chance,
@@ -184,32 +190,6 @@ single.rename(index=maps).rename_axis(columns="N").astype(float).round(3)
 # So project your embeddings only if solving for $D$ weights at once is more than you can afford. Even then,
 # try the top $N$ principal components too. They miss a target that lies in the other components, but on the
 # digits' pixels 16 of them beat 16 random directions.
-#
-# The explorer shows the whole sweep. Lines are forecasts, and the points on each line are its held-out risks.
-# Go from the largest budget to the smallest, and see how much sooner splitting starts to hurt.
-
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-def draw_sweep(P: int, M: int) -> list[Panel]:
-    panels = []
-    for name in runs:
-        own = means.sel(data=name, P=P, M=M).transpose("features", "K", ...)
-        curves = [Curve(own.K, own["forecast"].sel(features=each), label) for each, label in maps.items()]
-        curves.append(
-            Curve(np.tile(own.K, 2), own["mse_at_chosen_ridge"].values.ravel(), "held out", "points")
-        )
-        level = own["limit_mse"].sel(features="linear").item()
-        curves.append(Curve(own.K, np.full(own.K.size, level), "plain ridge", "reference"))
-        panels.append(Panel("members K", f"risk on the {name}", curves, log="x"))
-    return panels
-
-
-explorer = Explorer(
-    draw_sweep,
-    P=Slider("examples P", means.P.values.tolist(), start=1000),
-    M=Slider("budget M", means.M.values.tolist(), start=256),
-)
-explorer
 
 # %% [markdown]
 # ## The trap: features learned on the same rows
@@ -359,25 +339,30 @@ pd.DataFrame(
 # ## Your own embeddings
 #
 # You need a matrix `X` with one embedding in each row, and their labels `y`. The network must not have been
-# trained on these rows. The function below centres `X`, scales it by one number, and adds a large constant
-# column (exercise 2 says why). Then it forecasts each choice, without training any ensemble. We try it on
-# rows that our small network has not seen.
+# trained on these rows. The code below centres `X`, scales it by one number, and adds a constant column,
+# which is large for linear features (exercise 2 says why). Then it forecasts each choice, without training
+# any ensemble. We try it on rows that our small network has not seen.
 
 
 # %%
+def prepared(X: np.ndarray, features: str) -> np.ndarray:
+    centred = X - X.mean(axis=0)
+    constant = np.sqrt(X.shape[1]) if features == "linear" else 1
+    return np.column_stack([centred / centred.std(), np.full(len(X), constant)])
+
+
 def ask(X: np.ndarray, y: np.ndarray, M: int, K: tuple[int, ...] = (1, 4, 16)) -> pd.DataFrame:
     """The forecast risk of each split of M features, and of infinitely many features."""
-    centred = X - X.mean(axis=0)
-    inputs = np.column_stack([centred / centred.std(), np.full(len(X), np.sqrt(X.shape[1]))])
     sizes = {"N": [*(M // np.array(K)), np.inf], "K": [*K, 1]}
     table = {}
     for features in ("linear", "relu"):
-        task = rfe.estimate_task(inputs, y, features)
+        task = rfe.estimate_task(prepared(X, features), y, features)
         table[features] = rfe.optimal_risk(task, P=len(y), **sizes).total
     return pd.DataFrame(table, index=[*(f"{members} × {M // members}" for members in K), "1 × ∞"])
 
 
-mine = learn_embeddings(np.arange(P), labels, hidden, decay)[P : 2 * P]  # put your own here
+embedded = learn_embeddings(np.arange(P), labels, hidden, decay)
+mine = embedded[P : 2 * P]  # put your own here
 ask(mine, labels[P : 2 * P], M=64).rename_axis(columns="K × N").round(3)
 
 # %% [markdown]
@@ -385,6 +370,58 @@ ask(mine, labels[P : 2 * P], M=64).rename_axis(columns="K × N").round(3)
 # below it, use plain ridge. To train and test the ensembles too, give the sweep `frozen` [a file of your
 # embeddings](reference/sweeps.md).
 #
+# The explorer forecasts for the same layer, and opens at the table's sizes. Its forecasts come from 1,000
+# unseen rows, where the table's come from 200, so they differ. Raise the budget to 1,024, and see how much
+# later splitting starts to hurt. In a running notebook, *Train* fits the ensembles on $P$ of those rows at
+# the chosen ridges, and tests them on the others.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+unseen = slice(P, P + 1000)
+pools = {features: prepared(embedded[unseen], features) for features in maps}
+tasks = {features: rfe.estimate_task(X, labels[unseen], features) for features, X in pools.items()}
+
+
+@cache
+def forecasts(P: int, M: int) -> tuple[np.ndarray, dict[str, rfe.Risk], rfe.Risk]:
+    """The numbers of members; each kind of feature at its best ridges; and plain ridge at its own."""
+    K = 2 ** np.arange(min(6, M.bit_length()))
+    splits = {features: rfe.optimal_risk(task, P=P, N=M // K, K=K) for features, task in tasks.items()}
+    return K, splits, rfe.optimal_risk(tasks["linear"], P=P, N=np.inf)
+
+
+def draw_budget(P: int, M: int) -> list[Panel]:
+    K, splits, limit = forecasts(P, M)
+    curves = [Curve(K, best.total, f"{maps[features]} features") for features, best in splits.items()]
+    curves.append(Curve(K, limit.total, "plain ridge", "reference"))
+    return [
+        Panel("members K, each of M/K features rounded down", "risk at the chosen ridge", curves, log="xy")
+    ]
+
+
+def train_budget(trial: int, P: int, M: int) -> list[list[Curve]]:
+    y = labels[unseen]
+    rows, test = np.split(np.random.default_rng([seed, trial]).permutation(y.size), [P])
+    K, splits, limit = forecasts(P, M)
+    curves = []
+    for features, X in pools.items():
+        data = rfe.Dataset(X[rows], y[rows], X[test], y[test])
+        sizes = {"P": P, "N": M // K, "K": K, "ridge": splits[features].ridge}
+        run = rfe.simulate(data, **sizes, trials=[trial], seed=seed, features=features)
+        curves.append(Curve(K, run["mse"].values[0].diagonal(), f"{maps[features]} features"))
+    X = pools["linear"]
+    w = rfe.ridge_path(X[rows], y[rows], X.shape[1] * limit.ridge)
+    return [[*curves, Curve(K[-1], np.mean((X[test] @ w - y[test]) ** 2), "plain ridge")]]
+
+
+explorer = Explorer(
+    draw_budget,
+    train_budget,
+    P=Slider("examples P", sorted({50, P, 800}), start=P, train_up_to=800),
+    M=Slider("budget M", [64, 256, 1024], least=2, train_up_to=2048),
+)
+explorer
+
+# %% [markdown]
 # ## Where it stops holding
 #
 # **Rows that the network has seen.** Fine-tuning on your rows sets the trap, and so can a public model whose
@@ -444,8 +481,11 @@ assert np.allclose(copies, np.mean((toy.X_test @ np.linalg.lstsq(toy.X, toy.y)[0
 # would call these rows dependent.
 #
 # A constant column breaks that relation among the rows, and a large one all but removes the leak. That is why
-# `ask` uses $\sqrt D$, which makes the intercept almost free of the penalty. Or take the mean from many other
-# rows, as the sweep does.
+# `ask` gives linear features $\sqrt D$, which makes the intercept almost free of the penalty. Or take the
+# mean from many other rows, as the sweep does.
+#
+# ReLU features bring a large constant of their own, their mean. A large column would only switch many of them
+# off on nearly every row, and the forecast for narrow members would then be too low.
 #
 # </details>
 

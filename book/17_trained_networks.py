@@ -38,6 +38,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
@@ -90,7 +91,7 @@ def loss(
 
 
 # %%
-def start(N: int, X: np.ndarray, scale: float = 0.1) -> np.ndarray:
+def start(N: int, X: np.ndarray, scale: float = 0.1, rng: Generator = rng) -> np.ndarray:
     """Random weights w and directions v, each with a total length of about `scale`."""
     w = rng.standard_normal(N)
     v = rng.standard_normal((N, X.shape[1])) / np.sqrt(X.shape[1])
@@ -114,7 +115,9 @@ def train(net: np.ndarray, *problem: np.ndarray | float, steps: int) -> np.ndarr
 
 
 # %%
-def examples(count: int, D: int = D, noise_var: float = noise_var) -> tuple[np.ndarray, np.ndarray]:
+def examples(
+    count: int, D: int = D, noise_var: float = noise_var, rng: Generator = rng
+) -> tuple[np.ndarray, np.ndarray]:
     X = rng.standard_normal((count, D))
     target = np.sin(1.5 * X[:, 0]) + np.tanh(X[:, 1] * X[:, 2])
     return np.c_[X, np.ones(count)], target + np.sqrt(noise_var) * rng.standard_normal(count)
@@ -460,25 +463,65 @@ assert np.all(of_loss < 0)
 # wide network's curve has its lowest point well above the ensemble's. It is also worse at the same training
 # error, so it does not lose just by fitting more closely.
 #
-# Move $K$ to see the ensemble's best decay fall towards zero: narrowness does the decay's work, as it did for
-# random features. Then make the networks lazy, and the two curves bottom out at about the same risk.
+# Move $K$ from 2 up to 32, and the ensemble's best decay falls towards zero: narrowness does the decay's
+# work, as it did for random features. Then go back to 16 members and make the networks lazy. The two curves
+# bottom out at about the same risk. They leave out the decay of zero, and use one decay for all trials, so
+# their lowest points differ a little from the risks of Figure 17.2.
+#
+# In a running notebook you can choose a $K$ that the sweep lacks. No formula can supply its curve, so press
+# *Train*. That trains the ensemble as the sweep did, and on its rows, but at only two of its decays.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+def swept(K: int, is_lazy: int) -> tuple[xr.Dataset, dict, str]:
+    """The stored sweep's means, its parameters, and the name of its ensemble of K."""
+    run = lazy if is_lazy else rich
+    means = run.sel(kept="mean", tuned="nothing", ridge=run.ridge > 0).mean("trial").swap_dims(ensemble="K")
+    return means, run.attrs["parameters"], f"ensemble of {K} × {run.attrs['parameters']['M'] // K}"
+
+
 def draw_decays(K: int, is_lazy: int) -> list[Panel]:
-    run = (lazy if is_lazy else rich).sel(kept="mean", tuned="nothing").mean("trial").swap_dims(ensemble="K")
-    run = run.isel(ridge=run.ridge > 0)
-    sides = {"one network": run.sel(K=1), "the ensemble": run.sel(K=K)}
+    means, given, name = swept(K, is_lazy)
+    one, many = means.sel(K=1), means.reindex(K=[K]).squeeze("K")  # all gaps, if the sweep lacks this K
+    sides = {
+        f"one network of {given['M']}": one,
+        name if K in means.K else f"K = {K} is not stored: press Train": many,
+    }
     return [
-        Panel(label, "risk", [Curve(side[x], side.mse, name) for name, side in sides.items()], log=log)
+        Panel(label, "risk", [Curve(side[x], side.mse, title) for title, side in sides.items()], log=log)
         for label, x, log in [("weight decay λ", "ridge", "xy"), ("training error", "fit", "y")]
     ]
 
 
+def train_decays(trial: int, K: int, is_lazy: int) -> list[list[Curve]]:
+    _, given, name = swept(K, is_lazy)
+    (size,), (scale, *_), task = given["P"], given["scale"], (given["D"], given["noise_var"])
+    streams = [np.random.default_rng([given["seed"] + seed, trial, size, 3, part]) for part in range(3)]
+    X, y = examples(size, *task, streams[0])
+    X_test, y_test = (
+        part[given["held_out"] :] for part in examples(2 * given["held_out"], *task, streams[1])
+    )
+    starts = np.array([start(given["M"] // K, X, scale, streams[2]) for _ in range(K)])
+    anchors, decays, errors = is_lazy * starts, [0.3, 2], []
+    for decay in decays:
+        penalty = decay * scale**2 if is_lazy else decay
+        nets = [
+            train(first, X, y + output(anchor, X), penalty, anchor, steps=max(given["steps"]))[-1]
+            for first, anchor in zip(starts, anchors, strict=True)
+        ]
+        both = [(X, y), (X_test, y_test)]
+        errors.append(
+            [risk_of(merge(nets), rows, labels + output(merge(anchors), rows)) for rows, labels in both]
+        )
+    fits, risks = np.transpose(errors)
+    return [[Curve(decays, risks, name)], [Curve(fits, risks, name)]]
+
+
 explorer = Explorer(
     draw_decays,
-    K=Slider("members K", [2, 4, 8, 16, 32], start=16),
-    is_lazy=Slider("lazy (1) or not (0)", [0, 1]),
+    train_decays,
+    K=Slider("members K", [2, 4, 8, 16, 32], start=16, most=rich.attrs["parameters"]["M"]),
+    is_lazy=Slider("lazy (1) or not (0)", [0, 1], most=1),
 )
 explorer
 

@@ -7,6 +7,7 @@ import rfe_utils as rfe
 from rfe_utils import verify
 from rfe_utils._estimation import margins as tables
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import BLOCKS, RIDGES, sizes
@@ -20,6 +21,7 @@ def hold(page, c):
     row_by_row(page, c)
     other_sizes(page, c)
     images(page, c)
+    explorer(page, c)
     one_model(page, c)
     limits(page, c)
     overlap(page)
@@ -233,6 +235,12 @@ def images(page, c):
     page.shows(
         "is at that end", abs(small.trials.mean("trial") - small.predicted).max("ensemble").idxmax("P") < 32
     )
+    page.shows(
+        "The table gives its largest miss",
+        set(c.largest_misses.index.str[:2]) == {"S3", "S6"},
+        c.largest_misses.values >= c.points.values,
+    )
+    page.says("its largest miss, # points", c.largest_misses.max(axis=None))
     page.says("figure S6 within # points and figure S3 within #", s6, s3)
 
     run = c.classes["MNIST"]
@@ -248,11 +256,25 @@ def images(page, c):
         run.N.min(),
         Up(max(each[-1] for each in means.values())),
     )
-    page.says(
-        "within # points on MNIST and # on CIFAR-10, for N ≥ #",
-        *(Up(means[name][:-1].max()) for name in ("MNIST", "CIFAR-10")),
-        c.wide.N.min(),
-    )
+    for shown in (Up, c.rounded_up):  # the reproduction page has what the chapter prints
+        page.says(
+            "within # points on MNIST and # on CIFAR-10, for N ≥ #",
+            *(shown(means[name][:-1].max()) for name in ("MNIST", "CIFAR-10")),
+            c.wide.N.min(),
+        )
+
+
+def explorer(page, c):
+    page.says("splits # features on the digits, with forecasts from # of", c.M, len(c.digits.y))
+    for setting in settings(c.explorer):
+        average, vote, line = drawn(c.explorer, **setting)[0]
+        page.shows("rule's curve gets below the single model's best", average.y > line.y, vote.y > line.y)
+    move = in_order(c.explorer)
+    two, three = (vote.y.min() / average.y.min() - 1 for average, vote, _ in (move()[0], move(K=3)[0]))
+    page.shows("With two members the vote is plainly worse", two > 0.2)
+    page.shows("the vote comes much closer to the average", 0 < three < two / 2)
+    # The allowance is chapter 2's bar for real data.
+    page.shows("counts the errors of real ensembles", trains_as_drawn(c.explorer, 0.1, 30, K=4, P=200))
 
 
 def one_model(page, c):
@@ -261,20 +283,6 @@ def one_model(page, c):
             trials = c.rates[figure, rule].trials
             lead = trials.isel(ensemble=0, drop=True) - trials.isel(ensemble=slice(1, None))
             page.shows("On the images it does, up to chance", lead.mean("trial") < verify.margin(lead))
-    for setting in settings(c.explorer):
-        average, vote, line = drawn(c.explorer, **setting)[0]
-        page.shows(
-            "neither rule's curve gets below the single model's best", average.y > line.y, vote.y > line.y
-        )
-    (two, two_votes), (three, three_votes) = (
-        [curve.y.min() for curve in drawn(c.explorer, K=K)[0][:2]] for K in (2, 3)
-    )
-    page.shows("With two members the vote is plainly worse", two_votes > 1.15 * two)
-    page.shows(
-        "it is much closer, and better than with two",
-        three_votes - three < (two_votes - two) / 2,
-        three_votes < two_votes,
-    )
 
     def splitting_wins(M, seed):
         shapes = dict(P=20_000, N=[M, 1], K=[1, M], ridge=np.r_[0, np.logspace(-4, 9, 27)])

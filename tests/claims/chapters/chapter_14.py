@@ -8,7 +8,9 @@ from scipy import sparse
 from scipy.optimize import brentq, linprog
 
 import rfe_utils as rfe
+from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up, about
 from ..search import NOISES
@@ -30,6 +32,7 @@ def hold(page, c):
     costs(page, c)
     rules_decide(page, c)
     the_map(page, c)
+    explorer(page, c)
     proposition(page, c)
     proof(page, c)
     simulation(page, c)
@@ -211,21 +214,35 @@ def the_map(page, c):
     page.shows("the ensemble wins every cell: by little at the small $r$", noisy < 1, noisy[:, :2] > 0.9)
     page.says("by a factor of up to # on easy tasks", Up(1 / noisy.min()))
 
-    def curve(**setting):
-        return drawn(c.explorer, **setting)[0][0].y
 
+def explorer(page, c):
     for setting in settings(c.explorer):
         if setting.pop("D") == c.fair.D:
-            second = [each.y[1] for each in drawn(c.explorer, **setting)[0][:2]]
-            cells = [fair.sel(setting), unbagged.sel(setting)]
-            page.shows("its second points are those of Figure 14.1", np.isclose(second, cells))
-    page.shows("lead grows with the budget", np.diff(curve()) < 0)
+            _, shared, bagged, dashed = drawn(c.explorer, **setting)[0]
+            crossings = [each.y[each.x == dashed.x].item() for each in (bagged, shared)]
+            page.shows("the last two rows of Figure 14.1", np.isclose(crossings, c.chart.sel(setting)[-2:]))
+
+    move = in_order(c.explorer)
+    steps = [{}, dict(D=784), dict(r=0.15), dict(r=1.2, noise_var=0)]
+    first, costly, hard, clean = (1 - move(**step)[0][2].y for step in steps)
+    page.shows("lead grows with the budget", np.diff(first) > 0.05)
     page.says("Raise $D$ to #, as for MNIST", 28 * 28)
-    costly = curve(D=784)
-    page.shows("the lead comes later", costly > curve(), costly[1:] < curve()[:-1])
-    page.says("Then lower $r$ to #, and", 0.15)
-    page.shows("and most of it goes.", 1 - curve(D=784, r=0.15) < (1 - costly) / 4)
-    page.shows("most of it goes again", 1 - curve(D=784, noise_var=0) < (1 - costly) / 4)
+    page.shows("the lead comes later", costly < first, costly[0] < first[0] - 0.1, costly[1:] > first[:-1])
+    page.says("Then lower $r$ to #, and", steps[2]["r"])
+    page.shows("and most of it goes.", hard < costly / 4)
+    page.shows("most of it goes again", clean < costly / 4)
+
+    def as_drawn(trials, D, **law):
+        task = rfe.power_law(**law)
+        won = c.best("bagged", *law.values(), c.budgets[0], c.fair._replace(D=D))
+        kappa = rfe.risk(task, P=won.P, N=won.N, ridge=won.ridge).kappa
+        allowance = verify.finite_size(task, P=won.P, N=won.N, kappa=kappa)
+        return trains_as_drawn(c.explorer, allowance, trials, **law, D=D)
+
+    # Here each slider moves the bags' lead.
+    page.shows("fits all three contestants by CG", as_drawn(40, 12, alpha=2.4, r=0.7, noise_var=0.001))
+    # And here the weakest modes hold much of the trace and of the risk.
+    page.shows("draws the weakest modes as noise", as_drawn(12, 30, alpha=1.1, r=0.1, noise_var=0.3))
 
 
 def cheapest(side, alpha, r, noise_var, c):

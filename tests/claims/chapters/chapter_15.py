@@ -5,7 +5,7 @@ from scipy.optimize import minimize_scalar
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..page import drawn
+from ..explorers import in_order, trains_as_drawn
 from ..search import ALPHAS, BLOCKS, NOISES, SOURCES, decades, sizes
 from ..tex import upto
 
@@ -19,6 +19,7 @@ def hold(page, c):
     proposition_13(page, c)
     sharing(page, c)
     shared_expert(page, c)
+    explorer(page, c)
     limits(page, c)
     solutions(page, c)
 
@@ -205,15 +206,21 @@ def shared_expert(page, c):
             0.5 < c.deltas[gain.argmax()] / crossing < 2,
         )
         page.shows("does about as well", abs(each["fair"] / each["with a shared expert"] - 1) < 0.02)
-    *_, with_shared, fair = drawn(c.explorer)[0]
-    page.shows("the shared expert's line hides it", np.allclose(fair.y, with_shared.y, rtol=0.02))
 
-    for K in (2, 4, 8):
-        curves = [curve.y for curve in drawn(c.explorer, shared=0, K=K)[0]]
-        page.shows("all four models tie", np.allclose(curves, curves[0], rtol=0.02))
-    frames = [drawn(c.explorer, shared=c.modes, K=K)[0] for K in (2, 4, 8)]
-    wins = [np.sum(plain.y < experts.y) for plain, experts, *_ in frames]
-    page.shows("starves the routed experts and raises the threshold", np.diff(wins) > 0)
+
+def explorer(page, c):
+    move = in_order(c.explorer)
+    opening = [curve.y for curve in move()[0]]
+    page.shows("opens at the right panel", np.allclose(opening, list(risks(c.settings[10]).values())))
+    curves = [curve.y for curve in move(shared=0)[0]]
+    page.shows("all four models tie", np.allclose(curves, curves[0], rtol=0.02))
+    before, after = move(shared=c.modes)[0], move(K=8)[0]
+    wins = [np.sum(plain.y < experts.y) for plain, experts, *_ in (before, after)]
+    page.shows("starves the routed experts", after[1].y > 1.5 * before[1].y)
+    page.shows("raises the threshold", wins[1] > wins[0] + 1)
+
+    allowance = c.allowance_of(c.task, c.P, 3, 1, c.tuned(1, 3)["experts"][0])
+    assert trains_as_drawn(c.explorer, allowance, shared=1, K=3)
 
 
 def limits(page, c):

@@ -6,7 +6,7 @@ import rfe_utils as rfe
 from rfe_utils import verify
 from rfe_utils._sweeps import parameter_files
 
-from ..page import drawn
+from ..explorers import in_order, opening, trains_as_drawn
 from ..prose import Up
 from ..search import RIDGES, sizes
 from .chapter_15 import FINITE, symbols
@@ -205,15 +205,19 @@ def routers(page, c):
     page.shows("With a tenth of the examples, it falls clearly behind", np.median(behind) > 0.02)
     page.shows("A smaller gap makes it err more", np.diff(c.error_rates[..., 0].mean(axis=1)) > 0)
 
-    plain, _, fair, at_cost = drawn(c.explorer)[0]
-    page.shows("the experts at equal cost beat both dense models", at_cost.y < np.minimum(plain.y, fair.y))
-    plain, *_, at_cost = drawn(c.explorer, delta=0.01, P=60)[0]
-    page.says("it does so at a disagreement of #% too", 0.01)
-    page.shows("With the fewest examples, it does so", plain.y < at_cost.y)
-    plain, *_, at_cost = drawn(c.explorer, delta=0.01, P=2000)[0]
-    page.shows("More examples may change that, as in the explorer", at_cost.y < plain.y)
-    plain, *_, at_cost = drawn(c.explorer, delta=0.0001, P=2000)[0]
-    page.shows("even the plain model beats them", plain.y < at_cost.y)
+    move, steps = in_order(c.explorer), [{}, dict(delta=0.01), dict(P=60)]
+    page.says("has only # features, and starts with # examples", c.few, opening(c.explorer)["P"])
+    frames = [move(**step)[0] for step in steps]
+    first, agreeing, scarce = (np.minimum(plain.y, fair.y) / at_cost.y for plain, _, fair, at_cost in frames)
+    page.shows("the experts at equal cost beat both dense models", first > 1.2)
+    page.says("Lower the disagreement to #, and", steps[1]["delta"])
+    page.shows("their lead narrows", agreeing < first, agreeing > 1.05)
+    page.says("cut the examples to #, and", steps[2]["P"])
+    page.shows("even the plain model beats them", 1.2 * frames[2][0].y < frames[2][-1].y)
+    page.shows("More examples may change that, as in the explorer", scarce < 1, agreeing > 1)
+    expert = dict(P=120 / K, N=c.few / K)
+    allowance = verify.finite_size(c.task, **expert, kappa=rfe.optimal_risk(c.task, **expert).kappa)
+    assert trains_as_drawn(c.explorer, allowance, 30, delta=0.3, P=120)
 
     page.says("There are $K = #$ regions that share", K)
     guess = np.mean(np.arange(K) != 0)

@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..page import drawn
+from ..explorers import in_order, opening, trains_as_drawn
 from ..prose import Up
 from ..tex import Over
 
@@ -17,6 +17,7 @@ def hold(page, c):
     pretrained(page, c)
     linear_or_relu(page, c)
     trap(page, c)
+    explorer(page, c)
     limits(page, c)
     solutions(page, c)
     reach_of_the_trap(page, c)
@@ -53,7 +54,7 @@ def pretrained(page, c):
     images, sentences = (c.stored[name].attrs for name in ("images", "sentences"))
     for attrs in (images, sentences):
         page.says("embeds # rows of each", attrs["parameters"]["rows"])
-        page.says("also has $P = #$, and budgets of # and #", attrs["parameters"]["P"][0], *c.means.M[:2])
+        page.says("also has $P = #$", attrs["parameters"]["P"][0])
     page.cites("labels ±1 in about equal numbers, so a risk of 1 means")
     page.shows("ResNet-18", images["parameters"]["model"] == "microsoft/resnet-18")
     page.shows("all-MiniLM-L6-v2", sentences["parameters"]["model"].endswith("/all-MiniLM-L6-v2"))
@@ -64,7 +65,7 @@ def pretrained(page, c):
         page.shows(
             "a list that starts at zero", run.ridge[0] == 0, run["mse"].mean("trial").argmin("ridge") < 17
         )
-    page.says("Here $P = #$ and $M = #$", c.means.P.max(), c.means.M.max())
+    page.says("Here $P = #$.", c.means.P.max())
 
     def holds(data, features, P, M):
         run = c.runs[data].sel(features=features, P=P, M=M)
@@ -80,7 +81,7 @@ def pretrained(page, c):
         holds,
         **every(c, "data", "features", "P", "M"),
     )
-    shown = c.means.sel(P=1000, M=1024)
+    shown = c.means.sel(P=1000)
     page.shows(
         "splitting raises the risk", (shown[["forecast", HELD_OUT]].diff("K") > 0).to_dataarray().values
     )
@@ -162,14 +163,6 @@ def linear_or_relu(page, c):
         "16 of them beat 16 random directions",
         lambda P: clearly_positive(components_lead(16, P)),
         P=[300, 1200],
-    )
-
-    def hurts_sooner(P, panel, curve):
-        small, large = (drawn(c.explorer, P=P, M=M)[panel][curve].y for M in (64, 1024))
-        return small[2] / small[0] > large[2] / large[0]
-
-    page.concludes(
-        "how much sooner splitting starts to hurt", hurts_sooner, **every(c, "P"), panel=[0, 1], curve=[0, 1]
     )
 
 
@@ -256,6 +249,17 @@ def reach_of_the_trap(page, c):
     )
 
 
+def explorer(page, c):
+    page.says("come from # unseen rows, where the table's come from #,", len(c.pools["relu"]), len(c.mine))
+    page.shows("opens at the table's sizes", opening(c.explorer) == dict(P=len(c.mine), M=64))
+    move = in_order(c.explorer)
+    small, large = (np.array([curve.y / curve.y[0] for curve in move(M=M)[0][:2]]) for M in (64, 1024))
+    page.says("Raise the budget to #, and", 1024)
+    page.shows("how much later splitting starts to hurt", small[:, 3] > 1.3, large[:, 3] < 1.05)
+    # The allowance is the bar to which the chapter holds the sweep.
+    page.shows("tests them on the others", trains_as_drawn(c.explorer, 0.03, 20, P=70, M=100))
+
+
 def limits(page, c):
     one = c.runs["images"].sel(features="linear", K=1, M=1024)
     miss = np.sqrt(((one["forecast"] / one[HELD_OUT] - 1) ** 2).mean("trial"))
@@ -329,3 +333,22 @@ def solutions(page, c):
     free = dict(n=[30, 80], D=[100, 1000], signal=[0, 3])
     page.concludes("Zero, whatever the labels.", is_zero, **free)
     page.concludes("a large one all but removes the leak", leak_removed, **free)
+
+    def no_leak_with_relu(n, D, signal):
+        """Centring on many other rows has no leak."""
+        X, y = sample(n + 1000, D, signal)
+        y = y[:n] - y[:n].mean()
+        task = rfe.estimate_task(c.prepared(X, "relu")[:n], y)
+        honest = rfe.optimal_risk(task, P=n, N=np.inf).total
+        return abs(c.ask(X[:n], y, M=16).loc["1 × ∞", "relu"] / honest - 1) < 3 / n
+
+    page.concludes("ReLU features bring a large constant of their own", no_leak_with_relu, **free)
+
+    X, y, sizes = c.pools["linear"][:400], c.labels[c.unseen][:400], dict(P=200, N=8, K=8)
+    best = rfe.optimal_risk(rfe.estimate_task(X, y), **sizes)
+    data = rfe.Dataset(X, y, X, y)  # testing on the training rows too can only lower the risk
+    trained = rfe.simulate(data, **sizes, ridge=best.ridge, trials=40)["mse"].values.ravel()
+    directions = rfe.ReLU().draw(np.random.default_rng(0), 500, X.shape[1])
+    off = [np.mean(np.mean(each @ directions.T < 0, axis=0) > 0.9) for each in (X, c.pools["relu"][:400])]
+    page.shows("switch many of them off on nearly every row", off[0] > 0.05, off[1] == 0)
+    page.shows("would then be too low", trained.mean() - best.total > verify.margin(trained))

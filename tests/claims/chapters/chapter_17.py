@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from rfe_utils import verify
 
-from ..page import drawn
+from ..explorers import in_order
 from ..prose import Down, Up
 from ..search import RIDGES
 from ..tex import upto
@@ -16,6 +16,7 @@ def hold(page, c):
     contest(page, c)
     reasons(page, c)
     overfitting(page, c)
+    explorer(page, c)
     limits(page, c)
     optimiser(page, c)
     solutions(page, c)
@@ -204,17 +205,40 @@ def overfitting(page, c):
     page.shows("A larger decay does cut the stray share", np.diff(wide.stray[1:]) < 0)
     page.shows("until the network no longer fits the target", wide.fit[-1] > 1.5 * c.noise_var)
 
-    (one, many), (one_fit, many_fit) = drawn(c.explorer)
+
+def explorer(page, c):
+    move = in_order(c.explorer)
+    (one, many), (one_fit, many_fit) = move()
     page.shows("its lowest point well above the ensemble's", one.y.min() > 1.2 * many.y.min())
     shared = many_fit.x < one_fit.x.max()
     page.shows(
         "It is also worse at the same training error",
         np.interp(many_fit.x[shared], one_fit.x, one_fit.y) > many_fit.y[shared],
     )
-    best = [curve.x[curve.y.argmin()] for K in (2, 4, 8, 16, 32) for curve in drawn(c.explorer, K=K)[0][1:]]
-    page.shows("best decay fall towards zero", np.diff(best) <= 0, best[-1] < best[0] / 10)
-    one, many = drawn(c.explorer, is_lazy=1)[0]
-    page.shows("the two curves bottom out at about the same risk", abs(many.y.min() / one.y.min() - 1) < 0.02)
+    counts = [2, 4, 8, 16, 32]
+    best = [curve.x[curve.y.argmin()] for K in counts for curve in move(K=K)[0][1:]]
+    page.says("Move $K$ from # up to #, and", counts[0], counts[-1])
+    page.shows("best decay falls towards zero", np.diff(best) <= 0, best[-1] < best[0] / 10)
+    page.says("go back to # members", c.K)
+    lazy = [curve.y.min() for curve in move(K=c.K, is_lazy=1)[0]]
+    page.shows("The two curves bottom out at about the same risk", abs(lazy[1] / lazy[0] - 1) < 0.02)
+    in_figure = [c.by_width(run).mse.mean("trial").sel(K=[1, c.K]) for run in (c.rich, c.lazy)]
+    page.shows("differ a little", np.allclose([[one.y.min(), many.y.min()], lazy], in_figure, rtol=0.02))
+
+    missing = c.draw_decays(5, 0)[0].curves[1]
+    page.shows("No formula can supply its curve", np.isnan(missing.y), "press Train" in missing.label)
+
+    def as_stored(K, is_lazy, trial):
+        """On the same rows only the starts differ, which moves a risk less than other rows do."""
+        (by_decay,), (by_fit,) = c.train_decays(trial, K, is_lazy)
+        run = (c.lazy if is_lazy else c.rich).sel(kept="mean", tuned="nothing", ridge=by_decay.x)
+        run = run.swap_dims(ensemble="K").sel(K=K)
+        pairs = [(by_decay.y, run.mse), (by_fit.x, run.fit)]
+        return tuple(
+            abs(here - there.sel(trial=trial)) < 2 * there.std("trial", ddof=1) for here, there in pairs
+        )
+
+    page.shows("trains the ensemble as the sweep did", *as_stored(10, 0, 0), *as_stored(4, 1, 1))
 
 
 def limits(page, c):
