@@ -1,10 +1,17 @@
+import json
 import re
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
+import rfe_utils as rfe
+from rfe_utils._explorer.control import positions, value_of
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
+TASK = rfe.power_law(1.5, 0.5, 100)
 SLIDERS = {"slope": Slider("slope", [1, 2, 3], start=2), "shift": Slider("shift", [0, np.inf])}
 
 
@@ -45,14 +52,93 @@ def test_bad_definitions_are_refused():
         Explorer(lambda slope, shift: [Panel("x", "risk", [Curve([1, 2], 0, "zero")], log="y")], **SLIDERS)
 
 
-def test_the_widget_draws_the_setting_of_its_sliders_and_swallows_no_error():
-    divisor = [1]
-    explorer = Explorer(lambda slope, shift: line(slope / divisor[0], shift), **SLIDERS)
-    slope, _, picture = explorer.widget().children
-    (first,) = re.findall(r'base64,[^"]*', picture.value)
-    assert first in explorer._repr_html_()
-    slope.value = 3
-    assert first not in picture.value and "&lt;/script&gt;3.0" in picture.value
-    divisor[0] = 0
+def risks(K, ridge):
+    risk = rfe.risk(TASK, P=[20, 40], N=8, K=K, ridge=ridge).total
+    return [Panel("P", "risk", [Curve([20, 40], risk, "theory")], ylim=(0, 0.3))]
+
+
+def trained(trial, K, ridge):
+    return [[Curve([20, 40], [trial * K, ridge], "theory")]]
+
+
+@pytest.fixture
+def live():
+    K = Slider("members K", [2, 8, 32], start=8, most=500, train_up_to=100)
+    return Explorer(risks, trained, K=K, ridge=Slider("ridge λ", [0, 0.01, 1]))._live()
+
+
+def shown(live):
+    """The y axis, and each curve's y values, label and colour."""
+    data = json.loads(re.search(r'application/json">(.*?)</script>', live.picture.value)[1])
+    curves = [[data["parts"][part] for part in curve[1:]] for curve in data["frames"][0][0]]
+    chart = data["charts"][0]
+    return chart["y"]["data"], [(*curve, color) for curve, color in zip(curves, chart["colors"], strict=True)]
+
+
+def test_a_typed_value_is_drawn_and_the_handle_and_the_axis_follow(live):
+    live.controls["K"].box.value = "23"
+    live.controls["ridge"].box.value = " 1e3"
+    (low, high), [(y, *_)] = shown(live)
+    assert y == pytest.approx(rfe.risk(TASK, P=[20, 40], N=8, K=23, ridge=1000).total, rel=1e-3)
+    assert low < min(y) < high and high > 0.9
+    assert [control.handle.value for control in live.controls.values()] == [23, 1000]
+
+
+def test_a_drag_reaches_between_and_beyond_the_stops(live):
+    K = live.controls["K"]
+    assert {1, 2, 3, 8, 32, 130} <= set(K.handle.options)
+    K.handle.value = 3
+    assert K.box.value == "3" and shown(live)[1][0][0] == pytest.approx(risks(3, 0)[0].curves[0].y, rel=1e-3)
+
+
+@given(st.lists(st.integers(0, 10**6) | st.floats(1e-9, 1e6), min_size=2, max_size=6, unique=True))
+def test_every_position_of_a_handle_is_a_value_that_can_be_typed(stops):
+    slider = Slider("x", stops, least=min(stops) / 2, most=2 * max(stops))
+    assert set(stops) <= set(positions(slider))
+    assert all(value_of(slider, str(value)) == value for value in positions(slider))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("ridge", "-1", "ridge must be at least 0, but got -1"),
+        ("ridge", "0,5", "no comma"),
+        ("ridge", "nan", "NaN"),
+        ("ridge", "inf", "must be finite"),
+        ("K", "<b>", "must be a number"),
+        ("K", "0", "members K must be at least 1"),
+        ("K", "2.5", "whole number"),
+        ("K", "501", "at most 500"),
+    ],
+)
+def test_an_invalid_value_gets_a_message_beside_its_control_and_the_chart_stays(live, name, text, message):
+    before, control = live.picture.value, live.controls[name]
+    good = control.box.value
+    control.box.value = text
+    assert message in control.message.value and control.box.value == text and live.picture.value == before
+    live.controls["ridge" if name == "K" else "K"].box.value = "4"
+    assert (control.message.value, control.box.value) == ("", good)
+
+
+def test_infinity_is_taken_where_it_is_the_limit():
+    assert value_of(Slider("N", [1, 2], most=np.inf), "∞") == np.inf
+
+
+def test_training_adds_means_with_bars_pools_presses_and_ends_with_the_setting(live):
+    for trials in (5, 10):
+        live.button.click()
+        line, points, bars = shown(live)[1]
+        mean, error = 8 * np.mean(range(trials)), 8 * stats.sem(range(trials))
+        assert points == ([mean, 0], "theory, trained", line[2]) and f"{trials} trials" in live.status.value
+        assert bars[0][:2] == pytest.approx([mean - error, mean + error], rel=1e-3) and bars[2] == line[2]
+    live.controls["K"].box.value = "101"
+    live.button.click()
+    assert len(shown(live)[1]) == 1 and "lower members K to 100" in live.status.value
+    assert not live.button.disabled
+
+
+def test_a_fault_in_draw_is_shown_and_not_swallowed():
+    live = Explorer(lambda slope, shift: line(1 / (slope - 5), shift), **SLIDERS)._live()
     with pytest.raises(ZeroDivisionError):
-        slope.value = 1
+        live.controls["slope"].box.value = "5"
+    assert "division by zero" in live.controls["slope"].message.value

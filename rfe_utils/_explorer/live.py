@@ -102,7 +102,8 @@ def _with_points(panel: Panel, trials: Sequence[Sequence[Curve]]) -> Panel:
     """Add the mean of each trained curve, and its bars as a broken line with no label."""
     curves, labels = list(panel.curves), [curve.label for curve in panel.curves]
     for versions in zip(*trials, strict=True):
-        x, *y = np.broadcast_arrays(np.ravel(versions[0].x), *(np.ravel(curve.y) for curve in versions))
+        x = np.mean([np.ravel(curve.x) for curve in versions], axis=0)  # it may be measured too
+        x, *y = np.broadcast_arrays(x, *(np.ravel(curve.y) for curve in versions))
         mean, error = np.mean(y, axis=0), np.std(y, axis=0, ddof=1) / np.sqrt(len(y))
         label, bars = versions[0].label, np.c_[mean - error, mean + error, np.nan * mean].ravel()
         twin = labels.index(label) if label in labels else None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import compress
 
 import numpy as np
 
@@ -9,39 +10,64 @@ READ = """root => [...root.querySelectorAll('.explorer-chart')].map(chart => {
     const ticks = axis => [...chart.querySelectorAll(`[data-part=${axis}tick]`)].map(tick =>
         [tick.querySelector('text').textContent, tick.querySelector('path').getPointAtLength(0)[axis]]);
     const all = (selector, read) => [...chart.querySelectorAll(selector)].map(read);
+    const labels = all('.explorer-legend span span', label => label.textContent);
     return {
         x: ticks('x'),
         y: ticks('y'),
-        paths: all('.explorer-curve', path => path.getAttribute('d')),
-        labels: all('.explorer-legend span span', label => label.textContent),
+        paths: all('.explorer-curve', path => path.getAttribute('d')).filter((_, i) => labels[i]),
+        labels: labels.filter(Boolean),
     };
+})"""
+
+# The labels of the curves that have points, but none within the axes.
+OUT_OF_VIEW = """root => [...root.querySelectorAll('.explorer-chart')].flatMap(chart => {
+    const labels = chart.querySelectorAll('.explorer-legend span span');
+    return [...chart.querySelectorAll('.explorer-curve')].flatMap((path, i) => {
+        const [curve, axes] = [path.getBBox(), path.parentNode.viewBox.baseVal];
+        const apart = curve.y > axes.y + axes.height || curve.y + curve.height < axes.y;
+        return path.getAttribute('d') && apart ? [labels[i].textContent] : [];
+    });
 })"""
 
 
 def expected(explorer, indices):
-    """What `explorer` should show with its sliders at `indices`, as plain lists."""
-    setting = {
-        name: slider.values[i] for (name, slider), i in zip(explorer._sliders.items(), indices, strict=True)
-    }
+    """What `explorer` should show with its stored sliders at `indices`, as plain lists."""
+    stops = zip(explorer._sliders.items(), indices, strict=True)
+    return plain(explorer._draw(**{name: slider.values[i] for (name, slider), i in stops}))
+
+
+def plain(panels):
     return [
         {
             "log": panel.log,
             "labels": [curve.label for curve in panel.curves],
             "points": [np.reshape(np.broadcast_arrays(c.x, c.y), (2, -1)).T.tolist() for c in panel.curves],
         }
-        for panel in explorer._draw(**setting)
+        for panel in panels
     ]
 
 
+def with_means(explorer, setting, trials):
+    """The drawn curves, and after them the mean of each that the explorer trains."""
+    panels = plain(explorer._draw(**setting))
+    runs = [explorer._train(trial, **setting) for trial in range(trials)]
+    for panel, *trained in zip(panels, *runs, strict=True):
+        for curves in zip(*trained, strict=True):
+            mean = np.mean([np.broadcast_arrays(np.ravel(one.x), np.ravel(one.y)) for one in curves], axis=0)
+            panel["labels"].append(f"{curves[0].label}, trained")
+            panel["points"].append(mean.T.tolist())
+    return panels
+
+
 def number(label):
-    plain = unicodedata.normalize("NFKC", label).replace("−", "-")
-    return 10 ** float(plain[2:]) if re.search("[⁰¹²³⁴-⁹]", label) else float(plain)
+    text = unicodedata.normalize("NFKC", label).replace("−", "-")
+    return 10 ** float(text[2:]) if re.search("[⁰¹²³⁴-⁹]", label) else float(text)
 
 
 def assert_shows(root, panels):
     for chart, panel in zip(root.evaluate(READ), panels, strict=True):
-        assert chart["labels"] == panel["labels"], chart["labels"]
-        for path, points in zip(chart["paths"], panel["points"], strict=True):
+        assert chart["labels"] == list(filter(None, panel["labels"])), chart["labels"]
+        for path, points in zip(chart["paths"], compress(panel["points"], panel["labels"]), strict=True):
             drawn = np.array(re.findall(r"[ML]([^,]+),([^MLh]+)", path), float).reshape(-1, 2)
             right = np.array(points, float).reshape(-1, 2)
             logs = [axis in panel["log"] for axis in "xy"]
@@ -73,3 +99,14 @@ def move_each_slider(root, right_at):
             slider.press(key)
             assert int(slider.input_value()) == indices[which], f"{key} did not move slider {which}"
             assert_shows(root, right_at(indices))
+
+
+def on_the_tour(explorer):
+    """The charts at each setting that `move_each_slider` visits."""
+    sliders = explorer._sliders.values()
+    indices = [0 if one.start is None else list(one.values).index(one.start) for one in sliders]
+    charts = {str(indices): expected(explorer, indices)}
+    for which, slider in enumerate(sliders):
+        for indices[which] in (0, len(slider.values) - 1, len(slider.values) - 2):
+            charts[str(indices)] = expected(explorer, indices)
+    return charts

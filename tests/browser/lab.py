@@ -1,7 +1,6 @@
 """Start JupyterLab as `make lab` does, on a copy of the book, and work in it."""
 
 import ast
-import inspect
 import json
 import os
 import shlex
@@ -13,7 +12,6 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import charts
 from browsing import PATIENCE, ROOT, finish, wait_until
 from jupyter_client import BlockingKernelClient
 
@@ -69,16 +67,17 @@ class Lab:
 
     @contextmanager
     def kernel(self, page):
-        """A function that evaluates an expression in the notebook's kernel, which also knows `expected`."""
+        """A function that evaluates an expression in the notebook's kernel, with the modules of tests/."""
         kernel = page.evaluate(f"{NOTEBOOK}.sessionContext.session.kernel.id")
         client = BlockingKernelClient(connection_file=str(self.home / "RUNTIME" / f"kernel-{kernel}.json"))
         client.load_connection_file()
         client.start_channels(iopub=False, stdin=False, hb=False, control=False)
-        setup = f"import json, numpy as np\n{inspect.getsource(charts.expected)}"
+        folders = [str(ROOT / "tests"), str(ROOT / "tests" / "browser")]
+        setup = f"import json, sys; sys.path += {folders}; import charts, claims.explorers"
 
         def evaluate(expression):
             asked = {"it": f"json.dumps({expression})"}
-            reply = client.execute(setup, silent=True, user_expressions=asked, reply=True, timeout=120)
+            reply = client.execute(setup, silent=True, user_expressions=asked, reply=True, timeout=600)
             answer = reply["content"]["user_expressions"]["it"]
             assert answer["status"] == "ok", answer
             return json.loads(ast.literal_eval(answer["data"]["text/plain"]))

@@ -1,5 +1,6 @@
 """An explorer's HTML, alone on a page."""
 
+import io
 from contextlib import contextmanager
 from functools import partial
 
@@ -7,9 +8,11 @@ import numpy as np
 import pytest
 from browsing import visit
 from charts import assert_shows, expected, move_each_slider
+from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+from rfe_utils.plotting import COLORS
 
 TEXT = '</script><b>$x$ & "y"</b>'
 
@@ -58,3 +61,19 @@ def test_pointing_at_a_curve_gives_its_value(browser, explorer, tmp_path):
         dots = chart.locator(".explorer-curve.points").bounding_box()
         chart.page.mouse.move(dots["x"], dots["y"] + dots["height"] / 2)
         expect(chart.locator(".explorer-tip")).to_have_text("dots: (1, 1.482)")
+
+
+def test_curves_that_coincide_all_show_and_those_apart_stay_thin(browser, tmp_path):
+    def three(gap):
+        return [Panel("x", "y", [Curve([0, 1], i * gap, f"line {i}") for i in range(3)], ylim=(-1, 3))]
+
+    with shown(browser, Explorer(three, gap=Slider("gap", [0, 1])), tmp_path) as roots:
+        curves = roots.first.locator(".explorer-curve")
+        pixels = np.asarray(
+            Image.open(io.BytesIO(roots.first.locator("svg").first.screenshot())).convert("RGB")
+        )
+        column = pixels[:, pixels.shape[1] // 2].astype(int)
+        for color in COLORS[:3]:
+            assert abs(column - ImageColor.getrgb(color)).max(axis=1).min() < 10, color
+        roots.first.locator("input").press("End")
+        assert len(set(curves.evaluate_all("all => all.map(one => getComputedStyle(one).strokeWidth)"))) == 1

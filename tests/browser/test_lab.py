@@ -2,19 +2,25 @@
 
 import os
 import re
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import pytest
-from browsing import CHAPTERS, LAPTOP, PATIENCE, ROOT, chosen, launch
+from browsing import CHAPTERS, LAPTOP, PATIENCE, ROOT, chosen, finish, launch
 from charts import move_each_slider
-from lab import Lab, command, errors, go_to_cell, wait_for_notebook
+from lab import NOTEBOOK, Lab, command, errors, go_to_cell, wait_for_notebook
+from live import LiveExplorer
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
 EXPLORERS = "[value for value in Out.values() if type(value).__name__ == 'Explorer']"
 SMALL = """from rfe_utils.explorer import *
-Explorer(lambda k: [Panel("x", "y", [Curve([0, 1], [0, k], "slope")])], k=Slider("k", [1, 2, 3]))"""
+explorer = Explorer(
+    lambda k: [Panel("x", "y", [Curve([0, 1], [0, k], "slope")], ylim=(0, 3))],
+    lambda trial, k: [[Curve(1, k + trial / 10, "slope")]],
+    k=Slider("k", [1, 2, 4]),
+)
+explorer"""
 
 
 @pytest.fixture(scope="module")
@@ -45,57 +51,92 @@ def changed(lab, *patterns):
     return [path for path in originals if (lab.root / path).read_bytes() != (ROOT / path).read_bytes()]
 
 
-@pytest.mark.parametrize("repeat", range(int(os.environ.get("RFE_REPEAT", 1))))
-@pytest.mark.parametrize("chapter", chosen("03"))
-def test_chapter_runs_and_its_charts_are_right_after_a_rerun_and_a_reload(context, lab, chapter, repeat):
-    name = f"book/{chapter}.ipynb"
-    cells = [cell.source for cell in nbformat.read(ROOT / name, 4).cells if "Explorer(" in cell.source]
+def use_the_charts(context, lab, name):
+    """Through a run, a rerun, a reload and a restart, each explorer shows one chart, and the right one."""
+    cells = [cell.source for cell in nbformat.read(lab.root / name, 4).cells if "Explorer(" in cell.source]
     with lab.open(context, name) as page:
         command(page, "notebook:run-all-cells")
         assert errors(page) == []
+        stored = []
         with lab.kernel(page) as evaluate:
             assert evaluate(f"len({EXPLORERS})") == len(cells)
 
             # `draw` is called after the last cell has run, so a name that was rebound shows as a mismatch.
-            @cache
-            def right(which, indices):
-                return evaluate(f"expected({EXPLORERS}[{which}], {indices})")
+            for which, cell in enumerate(cells):
+                explorer = f"{EXPLORERS}[{which}]"
+                live = LiveExplorer(go_to_cell(page, cell), explorer, evaluate)
+                live.type_off_the_stops()
+                live.refuse()
+                live.drag()
 
-            def check_charts():
-                for which, cell in enumerate(cells):
-                    root = go_to_cell(page, cell).locator(".explorer")
-                    move_each_slider(root, lambda indices, which=which: right(which, tuple(indices)))
-
-            check_charts()
-            for cell in cells:
-                go_to_cell(page, cell)
                 command(page, "notebook:run-cell")
-            check_charts()
-            command(page, "docmanager:save")
-            page.reload()
-            wait_for_notebook(page, name)
-            check_charts()
+                live = LiveExplorer(go_to_cell(page, cell), explorer, evaluate)
+                live.type_between_two_stops()
+                live.train()
+
+                command(page, "docmanager:save")
+                page.reload()
+                wait_for_notebook(page, name)
+                go_to_cell(page, cell)
+                live.check()
+                live.drag()
+                stored.append(dict(evaluate(f"charts.on_the_tour({explorer})")))
+
+        finish(page, "the restart", f"() => {NOTEBOOK}.sessionContext.restartKernel()")
+        for cell, charts in zip(cells, stored, strict=True):
+            output = go_to_cell(page, cell)
+            expect(output.locator(".explorer-live")).to_be_hidden()
+            move_each_slider(output.locator(".explorer:visible"), lambda at, charts=charts: charts[str(at)])
+
+
+@pytest.mark.parametrize("repeat", range(int(os.environ.get("RFE_REPEAT", 1))))
+@pytest.mark.parametrize("chapter", chosen("03"))
+def test_chapter_runs_and_its_charts_are_right_at_any_value(context, lab, chapter, repeat):
+    name = f"book/{chapter}.ipynb"
+    use_the_charts(context, lab, name)
     assert changed(lab, "book/*.py") == [] and len(changed(lab, name)) == 1
 
 
-def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may_not_run(context, lab):
+def write(lab, name, source):
     nbformat.write(
-        new_notebook(cells=[new_code_cell(SMALL)], metadata=kernel_of_the_book()), lab.root / "a.ipynb"
+        new_notebook(cells=[new_code_cell(source)], metadata=kernel_of_the_book()), lab.root / name
     )
+
+
+def test_the_live_chart_works_in_firefox(lab):
+    write(lab, "firefox.ipynb", SMALL)
+    with ThreadPoolExecutor() as thread:  # Playwright runs one driver a thread, and `context` has this one's
+        thread.submit(in_firefox, lab, "firefox.ipynb").result()
+
+
+def in_firefox(lab, name):
+    with launch("firefox") as firefox, firefox.new_context(viewport=LAPTOP) as context:
+        context.set_default_timeout(PATIENCE)
+        use_the_charts(context, lab, name)
+
+
+def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may_not_run(context, lab):
+    write(lab, "a.ipynb", SMALL)
     with lab.open(context, "a.ipynb") as page:
         command(page, "notebook:run-all-cells")
+        expect(page.locator(".explorer-live")).to_be_visible()
         command(page, "docmanager:save")
+        finish(page, "the kernel to stop", f"() => {NOTEBOOK}.sessionContext.shutdown()")
+        expect(page.locator(".explorer-live")).to_be_hidden()
+        expect(page.locator(".explorer-controls input")).to_be_visible()
     lab.stop()
     lab.start()
     with lab.open(context, "a.ipynb") as page:
         move_each_slider(
             page.locator(".explorer"),
-            lambda indices: [{"log": "", "labels": ["slope"], "points": [[[0, 0], [1, indices[0] + 1]]]}],
+            lambda indices: [{"log": "", "labels": ["slope"], "points": [[[0, 0], [1, 2 ** indices[0]]]]}],
         )
+        shown = page.locator(".jp-OutputArea").inner_text()
+        assert "Run this cell to choose" in shown and "widget" not in shown
     # An edit outside JupyterLab ends its trust in a notebook.
     (lab.root / "b.ipynb").write_text((lab.root / "a.ipynb").read_text().replace("import *", "import * "))
     with lab.open(context, "b.ipynb") as page:
-        output = page.locator(".jp-OutputArea-output")
+        output = page.locator(".jp-OutputArea")
         expect(output).to_contain_text("At k = 1. Run this cell")
         picture = output.get_by_alt_text("Chart of y against x")
         assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
@@ -103,8 +144,7 @@ def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may
 
 
 def test_the_widget_follows_its_slider_and_outlives_a_reload(context, lab):
-    notebook = new_notebook(cells=[new_code_cell(f"{SMALL}.widget()")], metadata=kernel_of_the_book())
-    nbformat.write(notebook, lab.root / "widget.ipynb")
+    write(lab, "widget.ipynb", f"{SMALL}.widget()")
     with lab.open(context, "widget.ipynb") as page:
         command(page, "notebook:run-all-cells")
         picture = page.get_by_alt_text("Chart of y against x")
