@@ -40,6 +40,7 @@ seed = 0
 
 # %%
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,7 @@ from sklearn.datasets import load_digits
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
+from rfe_utils.explorer import Curve, Explorer, Panel, Slider
 
 pixels, digit = load_digits(return_X_y=True, as_frame=True)
 
@@ -191,7 +193,7 @@ assert np.isclose(np.mean(left_out**2), checked["loo_risk"][1], rtol=1e-3)
 
 # %%
 large = 1.0 * (digit >= 5)
-warnings.filterwarnings("ignore", "Values of .pixel")  # a corner can be blank in a sample
+warnings.filterwarnings("ignore", "Values of ")  # a corner can be blank in a sample
 planned = 400
 claims = [(1, planned), (4, planned), (4, 2 * planned)]  # members, and rows to train on
 
@@ -216,6 +218,46 @@ assert verify.agrees(ratios, np.ones(3), label="held-out error against the plan"
 # %% [markdown]
 # It is, within chance, even at twice the data.
 #
+# That was an average over samples, and you have only one. The explorer plans on a single sample of the
+# digits, and shows each split's `risk` within its likely range. Take rows away, and the range widens. In a
+# running notebook, *Train* fits the plan's models to that sample with new random features, and tests them on
+# all the other digits. A small sample can be lucky for every split at once, so the points miss together.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+shuffled = np.random.default_rng(seed).permutation(len(digit))
+
+
+@cache
+def plan_on(P: int, M: int) -> rfe.Plan:
+    return rfe.plan(pixels.to_numpy()[shuffled[:P]], large.to_numpy()[shuffled[:P]], budget=M, seed=seed)
+
+
+def draw_plan(P: int, M: int) -> list[Panel]:
+    K, errors = plan_on(P, M)["K"], plan_on(P, M).errors()
+    curves = [
+        Curve(K, plan_on(P, M)["risk"], "risk"),
+        Curve([*K, np.nan, *K], [*errors["low"], np.nan, *errors["high"]], "likely range", "reference"),
+    ]
+    return [Panel("members K", "mean squared error", curves, log="x")]
+
+
+def train_plan(trial: int, P: int, M: int) -> list[list[Curve]]:
+    rows, labels, errors = pixels.to_numpy()[shuffled], large.to_numpy()[shuffled], []
+    for K in plan_on(P, M)["K"]:
+        model = plan_on(P, M).estimator(K).set_params(random_state=seed + 1 + trial).fit(rows[:P], labels[:P])
+        errors.append(np.mean((model.predict(rows[P:]) - labels[P:]) ** 2))
+    return [[Curve(plan_on(P, M)["K"], errors, "risk")]]
+
+
+explorer = Explorer(
+    draw_plan,
+    train_plan,
+    P=Slider("rows P", [50, 100, 200, 400], start=400, least=20, most=1500),
+    M=Slider("budget M", [64, 256], start=256, least=32, most=2048),
+)
+explorer
+
+# %% [markdown]
 # ### Tables as people saved them
 #
 # A stored sweep, which is a longer run saved with the book, gives `rfe.plan` 21 [public

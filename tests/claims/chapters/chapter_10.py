@@ -5,6 +5,7 @@ import numpy as np
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..page import drawn
 from ..prose import about
 from ..tex import upto
 
@@ -16,6 +17,7 @@ def hold(page, c):
     columns(page, c)
     samples(page, c)
     limits(page, c)
+    explorer(page, c)
 
     page.says("We plan on # digits", c.planned)
     page.says("by training on #", 2 * c.planned)
@@ -41,6 +43,23 @@ def hold(page, c):
     page.says(
         "predicts **#**. Given the value itself, its members predict about **#**", c.tame, about(c.wild, 2)
     )
+
+
+def explorer(page, c):
+    charts = [drawn(c.explorer, P=P)[0] for P in (400, 200, 100, 50)]
+    widths = [np.mean(band.y[risk.y.size + 1 :] / band.y[: risk.y.size]) for risk, band in charts]
+    page.shows("Take rows away, and the range widens", np.diff(widths) > 0)
+
+    def misses(P, M):
+        """How far the trained models lie above the plan, and one standard deviation of that by chance."""
+        planned = c.plan_on(P, M)
+        trained = np.array([c.train_plan(trial, P, M)[0][0].y for trial in range(5)])
+        both_samples = planned["std_error"] ** 2 * (1 + P / (len(c.digit) - P))
+        return trained.mean(axis=0) - planned["risk"], np.sqrt(both_samples + trained.var(axis=0, ddof=1))
+
+    gap, chance = misses(900, 96)
+    page.shows("tests them on all the other digits", abs(gap) < 4 * chance)
+    page.shows("the points miss together", misses(50, 256)[0][:4] > 0)
 
 
 def hold_public_tables(page, c):
