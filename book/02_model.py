@@ -28,6 +28,8 @@ ridge = 0.1
 trials = 20
 
 # %%
+from functools import cache
+
 import numpy as np
 from sklearn.linear_model import Ridge
 
@@ -144,35 +146,45 @@ result.mean("trial").to_dataframe().set_index("K")[list(result)].round(3)
 #
 # To get a feel for averaging, try it on a curve. At $N = 6$ the members are crude in different ways, and
 # their average is better than the typical member. Raise $N$, and they draw together, until averaging has
-# almost nothing left to do.
+# almost nothing left to do. The second chart subtracts the average, to show what still sets them apart.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 grid = np.linspace(-2, 2, 81)
 toy_x = np.linspace(-1.9, 1.9, 20)
 toy_rng = np.random.default_rng(seed)
 toy_y = np.sin(2.5 * toy_x) + 0.2 * toy_rng.standard_normal(20)
-toy_directions = toy_rng.standard_normal((16, 2, 200))
+
+
+@cache
+def toy_fit(N: int, member: int) -> np.ndarray:
+    """A wider member keeps the directions of a narrower one."""
+    directions = np.random.default_rng([seed, member]).standard_normal((N, 2)).T
+    train, test = (np.maximum(np.c_[x, np.ones_like(x)] @ directions, 0) / np.sqrt(N) for x in (toy_x, grid))
+    return test @ rfe.ridge_path(train, toy_y, 1e-5)
 
 
 def draw_members(N: int, K: int) -> list[Panel]:
-    def phi(x: np.ndarray) -> np.ndarray:
-        return np.maximum(np.c_[x, np.ones_like(x)] @ toy_directions[:K, :, :N], 0) / np.sqrt(N)
+    def broken_line(rows: np.ndarray, label: str) -> Curve:
+        return Curve(np.tile([*grid, np.nan], K), np.c_[rows, np.full(K, np.nan)].ravel(), label, "reference")
 
-    fits = [
-        test @ rfe.ridge_path(train, toy_y, 1e-5) for train, test in zip(phi(toy_x), phi(grid), strict=True)
-    ]
+    fits = np.array([toy_fit(N, member) for member in range(1, K + 1)])
+    mean = fits.mean(axis=0)
     curves = [
-        Curve(grid, np.mean(fits, axis=0), "ensemble"),
+        broken_line(fits, "members"),
+        Curve(grid, mean, "ensemble"),
         Curve(toy_x, toy_y, "training data", "points"),
-        Curve(np.tile([*grid, np.nan], K), np.c_[fits, np.full(K, np.nan)].ravel(), "members", "reference"),
     ]
-    return [Panel("input x", "prediction f(x)", curves, ylim=(-2, 2))]
+    spread = broken_line(fits - mean, f"members, typically {np.sqrt(fits.var(axis=0).mean()):.2f} away")
+    return [
+        Panel("input x", "prediction f(x)", curves, ylim=(-2, 2)),
+        Panel("input x", "member minus ensemble", [spread], ylim=(-1, 1)),
+    ]
 
 
 explorer = Explorer(
     draw_members,
-    N=Slider("features each, N", [3, 6, 12, 20, 50, 200], start=6),
-    K=Slider("members K", [1, 2, 4, 8, 16], start=8),
+    N=Slider("features each, N", [3, 6, 12, 20, 50, 200], start=6, most=2000),
+    K=Slider("members K", [1, 2, 4, 8, 16], start=8, most=256),
 )
 explorer
 

@@ -36,7 +36,6 @@ trials = 60
 # %%
 import numpy as np
 import pandas as pd
-import sympy as sp
 from scipy.integrate import quad
 from scipy.optimize import brentq
 
@@ -349,41 +348,57 @@ assert np.isclose(wide * (P - df(1, wide)), ridge)
 assert np.isclose(stiff, 1e9 / P)
 
 # %% [markdown]
-# In the explorer, the falling curve on the left is the number of modes learned at each $\kappa$. The rising
-# curve is the number that eq. (3.2) can pay for. They cross once. Lower the ridge and watch $\kappa$ stop
-# falling, as the crossing meets the ceiling $\min(P, N)$. Then raise whichever of $P$ and $N$ is smaller, and
-# $\kappa$ falls again.
+# The explorer draws this chapter's task. The falling curve on the left is the number of modes learned at each
+# $\kappa$. The rising curve is the number that eq. (3.2) can pay for. They cross once. Lower the ridge and
+# watch $\kappa$ stop falling, as the crossing meets that curve's ceiling, $\min(P, N)$. Then raise $N$, the
+# smaller of the two, and $\kappa$ falls again, until $P$ is the ceiling.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-infinite_task = rfe.power_law(alpha, r)
-kappa_axis = np.logspace(-1.5 - 3 * alpha, 0, 120)
-mode_axis = np.logspace(0, 4, 60)
-eta_axis = mode_axis**-alpha / float(sp.zeta(alpha))
+mode_axis = np.unique(np.rint(np.geomspace(1, modes, 60)).astype(int))
 
 
 def draw_fixed_point(P: int, N: int, ridge: float) -> list[Panel]:
-    kappa = rfe.risk(infinite_task, P=P, N=N, ridge=ridge).kappa
-    affordable = (P + N) / 2 - np.sqrt((P - N) ** 2 / 4 + ridge * N / kappa_axis)
+    kappa = rfe.risk(task, P=P, N=N, ridge=ridge).kappa
+    marked = kappa or eta[-1]  # a logarithmic axis has no place for κ = 0
+    axis = np.union1d(np.geomspace(min(eta[-1], marked) / 10, max(1, 10 * marked), 120), marked)
+    product = ridge / axis * N  # eq. (3.2) is the quadratic (P − Df₁)(N − Df₁) = product
+    affordable = np.maximum(P * N - product, 0) / ((P + N) / 2 + np.sqrt((P - N) ** 2 / 4 + product))
     crossing = [
-        Curve(kappa_axis, sum(infinite_task.sums(kappa_axis)[:2]), "modes learned"),
-        Curve(kappa_axis, affordable, "modes affordable"),
-        Curve([kappa], [sum(infinite_task.sums(kappa)[:2])], f"κ = {kappa:.2g}", "points"),
+        Curve(axis, [df(1, each) for each in axis], "modes learned"),
+        Curve(axis, np.where(affordable < 3 * modes, affordable, np.nan), "modes affordable"),
+        Curve([kappa], [df(1, kappa)], f"κ = {kappa:.3g}", "points"),
     ]
+    shown = eta[mode_axis - 1]
     fractions = [
-        Curve(mode_axis, eta_axis / (eta_axis + kappa), "with κ"),
-        Curve(mode_axis, eta_axis / (eta_axis + ridge / P), "with the naive λ/P", "reference"),
+        Curve(mode_axis, shown / (shown + kappa), "one member"),
+        Curve(mode_axis, shown / (shown + ridge / P), "naive λ/P", "reference"),
     ]
+    top = 1.25 * min(P, N, modes)
     return [
-        Panel("renormalised ridge κ", "degrees of freedom Df₁", crossing, log="x", ylim=(0, 450)),
-        Panel("mode t", "fraction learned, q", fractions, log="x"),
+        Panel("renormalised ridge κ", "degrees of freedom Df₁", crossing, log="x", ylim=(0, top)),
+        Panel("mode t", "fraction learned, q", fractions, log="x", ylim=(0, 1)),
+    ]
+
+
+def train_fixed_point(trial: int, P: int, N: int, ridge: float) -> list[list[Curve]]:
+    """Each mode in turn is the target. The theory's κ only says where to put the point on the left."""
+    draws = np.random.default_rng([seed, trial])
+    Theta = draws.standard_normal((P, modes)) * np.sqrt(eta)
+    Z = draws.standard_normal((N, modes)) / np.sqrt(N)
+    learned = np.sum(Z * rfe.ridge_path(Theta @ Z.T, Theta, ridge), axis=0)
+    kappa = rfe.risk(task, P=P, N=N, ridge=ridge).kappa
+    return [
+        [Curve([kappa], [learned.sum()], "modes learned")],
+        [Curve(mode_axis[::3], learned[mode_axis[::3] - 1], "one member")],
     ]
 
 
 explorer = Explorer(
     draw_fixed_point,
-    P=Slider("samples P", [50, 100, 200, 400], start=200),
-    N=Slider("features N", [50, 100, 200, 400], start=400),
-    ridge=Slider("ridge λ", [1e-4, 1e-3, 0.01, 0.1, 1, 10], start=0.1),
+    train_fixed_point,
+    P=Slider("samples P", [20, 40, 80, 160], start=80, train_up_to=2000),
+    N=Slider("features N", [30, 60, 120, 240], start=60, train_up_to=2000),
+    ridge=Slider("ridge λ", [1e-4, 1e-3, 0.01, 0.1, 1, 10], start=1),
 )
 explorer
 
@@ -511,6 +526,7 @@ assert np.isclose(flat_kappa, 0.3 * (100 / 25 - 1))
 
 # %% jupyter={"source_hidden": true} tags=["hide-cell"]
 # Solution 2, checked in code
+infinite_task = rfe.power_law(alpha, r)
 before, doubled, lopsided = rfe.risk(infinite_task, P=[400, 800, 800], N=[300, 600, 300], ridge=0).kappa
 assert np.isclose(before / doubled, 2**alpha, rtol=alpha / 300)  # the count is off by under one mode
 assert np.isclose(before, lopsided, rtol=1e-8, atol=0)

@@ -389,31 +389,44 @@ draw_descent()
 # number of examples, and a larger ridge flattens the peak. Lines are eq. (3.11), with nothing fitted; markers
 # are simulations.
 #
-# The explorer takes the risk apart. The lowest curve is $U$, the next adds the price of limited features, and
-# the top one multiplies by the feedback. At a small ridge, the peak is all in that last factor. Raise the
-# ridge and the peak melts away, while $U$ rises.
+# The explorer takes the risk apart. It opens with the task of Figure 3.4 but a tenth of its noise, which sets
+# the curves further apart. The lowest curve is $U$, the next adds the price of limited features, and the top
+# one multiplies by the feedback. At a small ridge, the peak is all in that last factor. Raise the ridge and
+# the peak melts away, while $U$ rises.
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-width_axis = np.union1d(np.geomspace(10, 2000, 70), [50, 100, 200, 400])
+def widths_around(P: int, every: int = 1) -> np.ndarray:
+    """Whole numbers, with P among them."""
+    both_sides = np.r_[np.geomspace(min(P / 8, 10), P, 33), np.geomspace(P, 16 * P, 33)[1:]]
+    return np.unique(np.rint(both_sides[::every]).clip(1))
 
 
 def draw_parts(ridge: float, P: int, noise_var: float) -> list[Panel]:
-    infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
-    member = rfe.risk(infinite_task, P=P, N=width_axis, ridge=ridge)
-    b, d, U, V = infinite_task.sums(member.kappa)
+    noisy = rfe.power_law(alpha, r, modes, noise_var)
+    N = widths_around(P)
+    member = rfe.risk(noisy, P=P, N=N, ridge=ridge)
+    b, d, U, V = noisy.sums(np.maximum(member.kappa, 1e-300))  # κ = 0 is a limit
     curves = [
-        Curve(width_axis, U, "unlearned, U"),
-        Curve(width_axis, U + d / (width_axis - b) * V, "with limited features"),
-        Curve(width_axis, member.total, "and limited examples: the risk"),
+        Curve(N, U, "unlearned, U"),
+        Curve(N, U + d / np.maximum(N - b, d) * V, "with limited features"),
+        Curve(N, member.total, "and limited examples: the risk"),
     ]
     return [Panel("features N", "risk", curves, log="xy")]
 
 
+def train_parts(trial: int, ridge: float, P: int, noise_var: float) -> list[list[Curve]]:
+    noisy = rfe.power_law(alpha, r, modes, noise_var)
+    run = rfe.simulate(noisy, P=P, N=widths_around(P, every=8), ridge=ridge, trials=[trial], seed=seed)
+    return [[Curve(run.N, run.mse, "and limited examples: the risk")]]
+
+
 explorer = Explorer(
     draw_parts,
+    train_parts,
     ridge=Slider("ridge λ", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 1], start=1e-4),
-    P=Slider("samples P", [50, 100, 200, 400], start=100),
-    noise_var=Slider("noise σ²", [0, 0.005, 0.05], start=0.005),
+    P=Slider("samples P", [40, 80, 160, 320], start=80, train_up_to=400),
+    noise_var=Slider("noise σ²", [0.001, 0.005, 0.05], start=0.005),
 )
 explorer
 

@@ -263,7 +263,9 @@ draw_parts()
 # two and of four members should foretell the risk of sixteen.
 
 # %%
-on_digits = rfe.simulate(rfe.digits(seed), P=80, N=50, K=[2, 4, 16], ridge=0.1, trials=5 * trials, seed=seed)
+on_digits = rfe.simulate(
+    rfe.digits(seed), P=80, N=50, K=[2, 4, 16], ridge=0.1, trials=5 * trials, seed=seed, bias_variance=True
+)
 two, four, sixteen = on_digits.mse.squeeze().values.T
 foretold = (2 * four - two) + 4 * (two - four) / 16
 
@@ -271,30 +273,63 @@ print(f"two members {two.mean():.3f}; sixteen: foretold {foretold.mean():.3f}, m
 assert verify.agrees(1 + (sixteen - foretold) / foretold.mean(), 1, label="the law on the digits")
 
 # %% [markdown]
-# In the explorer, set $N = 100$, which equals $P$, and a ridge of 0.0001. The variance towers over the bias.
-# Each doubling of $K$ halves $\mathrm{Var}/K$, so at first it nearly halves the risk too, until the risk
-# levels off at the bias. Then widen the members: the variance is 44% of one member's risk at $N = 200$, 21%
-# at $N = 400$ and 5% at $N = 1600$. Or go back and raise the ridge to 1, which leaves it 13%.
+# With `bias_variance=True`, `rfe.simulate` also measures both parts, as `parts_of` did, from each ensemble's
+# own members. So the parts that sixteen members show should give back the risk of two.
+
+# %%
+parts = on_digits[["bias", "variance"]].isel(ensemble=-1).squeeze()
+given_back = parts["bias"] + parts["variance"] / 2
+
+print(f"on the digits, Bias² = {parts['bias'].mean():.3f} and Var = {parts['variance'].mean():.3f}")
+assert verify.agrees(1 + (two - given_back) / given_back.mean(), 1, label="two members, from the parts")
+
+# %% [markdown]
+# The explorer has the task of Figure 4.1, but only 100 examples. It opens on the peak, at $N = 100$ and a
+# ridge of 0.0001, where the variance towers over the bias (left). Each doubling of $K$ halves
+# $\mathrm{Var}/K$, so at first it nearly halves the risk too, until the risk levels off at the bias (right).
+# Then widen the members: the variance is 40% of one member's risk at $N = 200$, 18% at $N = 400$ and 4% at
+# $N = 1600$. Or go back to $N = 100$ and raise the ridge to 1, which leaves it 12%. In a running notebook,
+# *Train* measures both parts.
 #
 # Those shares belong to this task. On an easy one without noise ($\alpha = 2.5$ and $r = 1.3$), the bias is
 # so small that at $N = 1600$ and the small ridge the variance is still over 99% of the risk.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-members = np.geomspace(1, 256, 33)
-infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
+members = 2 ** np.linspace(0, 8, 33)
+few_samples = 100
 
 
 def draw_averaging(N: int, ridge: float) -> list[Panel]:
-    risk = rfe.risk(infinite_task, P=100, N=N, K=members, ridge=ridge)
-    parts = {"risk": risk.total, "Bias²": risk.bias, "Var/K": risk.variance / members}
-    curves = [Curve(members, values, name) for name, values in parts.items()]
-    return [Panel("members K", "mean squared error", curves, log="xy", ylim=(1e-3, 20))]
+    risk = rfe.risk(task, P=few_samples, N=N, K=members, ridge=ridge)
+    share = 1 - risk.bias[0] / risk.total[0]
+    parts = [
+        Curve(members, risk.bias, "Bias²"),
+        Curve(members, risk.variance / members, "Var/K"),
+        Curve([1], risk.variance[:1], f"{share:.0%} of one member's risk", "points"),
+    ]
+    whole = [
+        Curve(members, risk.total, "Bias² + Var/K"),
+        Curve(members[-1:], risk.bias[-1:], f"Bias² = {risk.bias[0]:.3g}", "points"),
+    ]
+    return [
+        Panel("members K", "part of the risk", parts, log="xy"),
+        Panel("members K", "risk of the ensemble", whole, log="xy"),
+    ]
+
+
+def train_averaging(trial: int, N: int, ridge: float) -> list[list[Curve]]:
+    K = members[::4][members[::4] * N <= 6400]  # larger ensembles are slow
+    sizes = {"P": few_samples, "N": N, "K": K}
+    run = rfe.simulate(task, **sizes, ridge=ridge, trials=[trial], seed=seed, bias_variance=True).squeeze()
+    parts = [Curve(K, run["bias"], "Bias²"), Curve(K, run["variance"] / K, "Var/K")]
+    return [parts, [Curve(K, run.mse, "Bias² + Var/K")]]
 
 
 explorer = Explorer(
     draw_averaging,
-    N=Slider("features each, N", [10, 25, 50, 80, 100, 125, 200, 400, 1600], start=50),
-    ridge=Slider("ridge λ", [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1], start=1e-3),
+    train_averaging,
+    N=Slider("features each, N", [10, 25, 50, 80, 100, 125, 200, 400, 1600], start=100, train_up_to=3200),
+    ridge=Slider("ridge λ", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 1], start=1e-4),
 )
 explorer
 

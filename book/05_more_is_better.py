@@ -31,6 +31,8 @@ trials = 30
 random_tasks = 40
 
 # %%
+from functools import cache
+
 import numpy as np
 import sympy as sp
 import xarray as xr
@@ -291,35 +293,51 @@ draw_growth()
 # Members need not differ. With no ridge and a rank below both $P$ and $N$, each is least squares on all the
 # modes. More members then change nothing, and there is no peak where samples equal features.
 #
-# Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. In the explorer,
-# slide the ridge: its curve never dips below the envelope, and touches it wherever this ridge is the best
-# one. Then go back to a small ridge, add members, and watch the peak shrink.
+# Each fixed ridge gives one curve, and the tuned risk is the lower envelope of them all. The explorer redraws
+# the first two panels of Figure 5.1. Slide the ridge: its curve never dips below the envelope, and touches it
+# wherever this ridge is the best one. Then go back to a small ridge, add members, and watch the peak shrink.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
-axis = np.geomspace(10, 1000, 61)
-grids = {"samples P, at N = 100": {"P": axis, "N": 100}, "features N, at P = 100": {"P": 100, "N": axis}}
-envelopes = {
-    (label, K): rfe.optimal_risk(infinite_task, **grid, K=K).total
-    for label, grid in grids.items()
-    for K in (1, 4, 16)
+axis = np.unique(np.rint(size * 2 ** np.linspace(-3, 3, 61)))
+grids = {
+    f"samples P, at N = {size}": {"P": axis, "N": size},
+    f"features N, at P = {size}": {"P": size, "N": axis},
 }
-lowest = min(envelope.min() for envelope in envelopes.values())
+
+
+@cache
+def envelope(label: str, K: int) -> rfe.Risk:
+    return rfe.optimal_risk(task, **grids[label], K=K)
 
 
 def draw_descent(ridge: float, K: int) -> list[Panel]:
     charts = []
     for label, grid in grids.items():
-        fixed = Curve(axis, rfe.risk(infinite_task, **grid, K=K, ridge=ridge).total, "this ridge")
-        envelope = Curve(axis, envelopes[label, K], "tuned ridge", "reference")
-        charts.append(Panel(label, "risk", [fixed, envelope], log="xy", ylim=(0.9 * lowest, 5)))
+        fixed = Curve(axis, rfe.risk(task, **grid, K=K, ridge=ridge).total, "this ridge")
+        lowest = Curve(axis, envelope(label, K).total, "tuned ridge", "reference")
+        charts.append(Panel(label, "risk", [fixed, lowest], log="xy"))
+    return charts
+
+
+def train_descent(trial: int, ridge: float, K: int) -> list[list[Curve]]:
+    """The theory only names the best ridge at each size."""
+    at = np.isin(axis, size * 2.0 ** np.arange(-3, 4))
+    charts = []
+    for label, grid in grids.items():
+        sizes = {name: values[at] if np.ndim(values) else values for name, values in grid.items()}
+        ridges = [ridge, *envelope(label, K).ridge[at]]
+        risks = rfe.simulate(task, **sizes, K=K, ridge=ridges, trials=[trial], seed=seed).mse.squeeze().values
+        charts.append(
+            [Curve(axis[at], risks[:, 0], "this ridge"), Curve(axis[at], risks.diagonal(1), "tuned ridge")]
+        )
     return charts
 
 
 explorer = Explorer(
     draw_descent,
+    train_descent,
     ridge=Slider("ridge λ", [1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1], start=1e-4),
-    K=Slider("members K", [1, 4, 16]),
+    K=Slider("members K", [1, 4, 16], most=np.inf, train_up_to=32),
 )
 explorer
 

@@ -32,7 +32,8 @@ trials = 40
 random_tasks = 40
 
 # %%
-from functools import partial
+from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
 import sympy as sp
@@ -229,43 +230,73 @@ draw_splits()
 # $\lambda = 0$, so splitting supplies the regularisation that the ridge failed to. Theorem 5.1 says that the
 # ridge would have done it better.
 #
-# The explorer shows the proof itself, against $\kappa$ rather than $\lambda$. Wherever the ensemble has a
-# curve, it lies above the single model's, by the extra variance that the second chart shows. At a large
-# $\kappa$ that is too little to see on the left. Now add members. Once $N < P$ their curve also starts later,
-# because narrow members cannot reach a small $\kappa$, and it can miss the bottom of the valley altogether.
+# The explorer shows the proof itself, on the Gaussian task of Figure 6.1 and against $\kappa$ rather than
+# $\lambda$. Wherever the ensemble has a curve, it lies above the single model's. At a large $\kappa$ the gap
+# is too small to see, so the second chart draws it as well: it is the difference of the two variances.
+#
+# Now add members. Once $N < P$ their curve also starts later, because narrow members cannot reach a small
+# $\kappa$. At $K = 16$ it misses the bottom of the valley altogether. Last, set $P = 128$, and the two dots
+# are the tuned risks of Figure 6.1.
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-infinite_task = rfe.power_law(alpha, r, noise_var=noise_var)
+@cache
+def contenders(K: int, P: int) -> list[SimpleNamespace]:
+    """One model and the ensemble, each with the ridges that eq. (3.7) gives for the κ along its curve."""
+    shapes = [{"P": P, "N": M, "K": 1}, {"P": P, "N": M // K, "K": K}]
+    names = f"one model of {M:,}", f"{K} member{'s' * (K > 1)} of {M // K}"
+    lowest = [rfe.optimal_risk(task, **shape) for shape in shapes]
+    floor = task.eigenvalues[-1] / 100  # a logarithmic axis has no place for κ = 0
+    first, later = (max(rfe.risk(task, **shape, ridge=0).kappa, floor) for shape in shapes)
+    steps = np.linspace(0, 1, 46) ** 2  # closest where the curves are steepest
+    shared = later * (5 * max(1, lowest[1].kappa / later)) ** steps
+    earlier = first * (later / first) ** steps[:-1] if later > 1.001 * first else []
+    sides = []
+    for name, shape, best, kappas in zip(
+        names, shapes, lowest, [np.r_[earlier, shared], shared], strict=True
+    ):
+        learned = sum(task.sums(kappas)[:2])
+        ridges = np.maximum(kappas * (P - learned) * (1 - learned / shape["N"]), 0)
+        sides.append(SimpleNamespace(name=name, shape=shape, best=best, kappas=kappas, ridges=ridges))
+    return sides
 
 
 def draw_proof(K: int, P: int) -> list[Panel]:
-    widths = np.array([1024, 1024 / K])
-    first, later = rfe.risk(infinite_task, P=P, N=widths, ridge=0).kappa
-    steps = np.linspace(0, 1, 45) ** 2  # closest where the curves are steepest
-    shared = later * (1 / later) ** steps
-    curves = []
-    for N, kappas in zip(widths, [np.union1d(first * (later / first) ** steps, shared), shared], strict=True):
-        learned = sum(infinite_task.sums(kappas)[:2])
-        ridge = np.maximum(kappas * (P - learned) * (N - learned) / N, 0)
-        curves.append(rfe.risk(infinite_task, P=P, N=N, K=1024 / N, ridge=ridge))
-    one, many = curves
-    names = "one model of 1,024", f"{K} members of {1024 // K}"
-    risks = [
-        Curve(one.kappa, one.total, names[0]),
-        Curve(many.kappa, many.total, names[1]),
-        Curve(one.kappa, one.bias, "bias B, shared", "reference"),
-    ]
-    variances = [Curve(one.kappa, one.variance, names[0]), Curve(many.kappa, many.variance / K, names[1])]
+    one, many = sides = contenders(K, P)
+    risks, variances = [], []
+    for side in sides:
+        risk = rfe.risk(task, **side.shape, ridge=side.ridges)
+        risks.append(Curve(side.kappas, risk.total, side.name))
+        variances.append(Curve(side.kappas, risk.variance / side.shape["K"], side.name))
+    for number, side in enumerate(sides):
+        risks.append(
+            Curve([side.best.kappa], [side.best.total], f"tuned: {side.best.total:.4f}", "points", number)
+        )
+    variances.append(
+        Curve(many.kappas, variances[1].y - variances[0].y[-many.kappas.size :], "their difference")
+    )
+    low, high = one.best.total, 2 * many.best.total
     return [
-        Panel("renormalised ridge κ", "risk", risks, log="xy"),
-        Panel("renormalised ridge κ", "Var/K", variances, log="xy"),
+        Panel("renormalised ridge κ", "risk", risks, log="xy", ylim=(low, high)),
+        Panel("renormalised ridge κ", "Var/K", variances, log="xy", ylim=(low / 4000, high)),
     ]
+
+
+def train_proof(trial: int, K: int, P: int) -> list[list[Curve]]:
+    risks, variances = [], []
+    for side in contenders(K, P):
+        kappas, ridges = side.kappas[9::9], side.ridges[9::9]
+        run = rfe.simulate(task, **side.shape, ridge=ridges, trials=[trial], seed=seed, bias_variance=True)
+        risks.append(Curve(kappas, run.mse, side.name))
+        variances.append(Curve(kappas, run["variance"] / side.shape["K"], side.name))
+    return [risks, variances]
 
 
 explorer = Explorer(
     draw_proof,
-    K=Slider("members K", [2, 4, 8, 16, 32, 64, 128], start=4),
-    P=Slider("samples P", [50, 100, 200, 400, 800, 3200], start=200),
+    train_proof,
+    K=Slider("members K", [2, 4, 8, 16], start=4, most=M),
+    P=Slider("samples P", [25, 50, 128, 400, 1600], start=50),
 )
 explorer
 

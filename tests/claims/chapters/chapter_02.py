@@ -3,6 +3,7 @@ import numpy as np
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..explorers import in_order
 from ..page import drawn
 from ..prose import Up
 from ..search import ALPHAS, NOISES, sizes
@@ -43,18 +44,38 @@ def hold(page, c):
     gaps = abs(1 / c.ratio.mean("trial") - 1)
     page.says("digits against the Gaussian model: median gap #%, largest #%", gaps.median(), Up(gaps.max()))
 
+    explorer(page, c)
+
+
+def explorer(page, c):
+    def unbroken(curve):
+        return curve.y.reshape(-1, c.grid.size + 1)[:, :-1]
+
     def spread(N, K):
-        mean, _, each = drawn(c.explorer, N=N, K=K)[0]
-        return each.y.reshape(K, mean.x.size + 1)[:, :-1].std(axis=0).mean()
+        return unbroken(drawn(c.explorer, N=N, K=K)[0][0]).std(axis=0).mean()
 
     def gain(N, K):
-        mean, _, each = drawn(c.explorer, N=N, K=K)[0]
-        fits, truth = each.y.reshape(K, mean.x.size + 1)[:, :-1], np.sin(2.5 * mean.x)
-        return 1 - np.mean((mean.y - truth) ** 2) / np.mean((fits - truth) ** 2)
+        each, mean, _ = drawn(c.explorer, N=N, K=K)[0]
+        truth = np.sin(2.5 * mean.x)
+        return 1 - np.mean((mean.y - truth) ** 2) / np.mean((unbroken(each) - truth) ** 2)
+
+    move = in_order(c.explorer)
+    for (each, mean, _), (apart,) in (move(), move(N=200)):
+        page.shows(
+            "The second chart subtracts the average",
+            np.allclose(unbroken(apart), unbroken(each) - mean.y),
+            np.ptp(unbroken(apart)) > np.ptp(apart.ylim) / 25,  # enough to see
+        )
+    # Beyond the last stops there are more members, and wider ones.
+    wider, more = (c.draw_members(N, K)[0].curves[0] for N, K in [(1000, 16), (200, 24)])
+    assert len(np.unique(unbroken(more), axis=0)) == 24
+    assert unbroken(wider).std(axis=0).mean() < 0.7 * spread(200, 16)
 
     counts = c.explorer._sliders["K"].values[1:]
     page.says("At $N = #$ the members are crude", c.explorer._sliders["N"].start)
-    page.concludes("their average is better than the typical member", lambda K: gain(6, K) > 0.25, K=counts)
+    page.concludes(
+        "their average is better than the typical member", lambda K: gain(6, K) > 0.25 * (1 - 1 / K), K=counts
+    )
     page.concludes(
         "they draw together", lambda K: np.diff([spread(N, K) for N in (6, 12, 20, 50, 200)]) < 0, K=counts
     )

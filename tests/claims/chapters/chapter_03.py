@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import ALPHAS, TASKS, decades, sizes
@@ -249,17 +250,26 @@ def solutions(page, c):
 
 
 def explorer(page, c):
-    page.scope("meets the ceiling", P=200, N=400, values=[drawn(c.explorer, ridge=1e-4)[0][2].y.round()])
     for setting in settings(c.explorer):
         learned, affordable, point = drawn(c.explorer, **setting)[0]
-        (crossing,) = np.flatnonzero(np.diff(learned.y > affordable.y))
-        page.shows("They cross once", learned.x[crossing] <= point.x, point.x <= learned.x[crossing + 1])
-        page.shows("the falling curve", np.diff(learned.y) < 0, np.diff(affordable.y) > 0)
-    start, low, lowest = (drawn(c.explorer, ridge=ridge)[0][2] for ridge in (0.1, 1e-3, 1e-4))
-    page.shows(
-        r"watch $\kappa$ stop falling",
-        lowest.x < 0.8 * start.x,
-        lowest.x > 0.95 * low.x,
-        lowest.y > 0.99 * 200,
+        beside = ~np.isclose(learned.x, point.x, atol=0)
+        page.shows("They cross once", ((learned.y > affordable.y) == (learned.x < point.x))[beside])
+        page.shows("The falling curve", np.diff(learned.y) < 0, np.diff(affordable.y[affordable.y > 0]) > 0)
+
+    move = in_order(c.explorer)
+    start, own, low, lowest = (
+        move(**step)[0][2] for step in [{}, *({"ridge": r} for r in (c.ridge, 1e-3, 1e-4))]
     )
-    page.shows(r"$\kappa$ falls again", drawn(c.explorer, ridge=1e-4, P=400)[0][2].x < lowest.x / 2)
+    page.shows("draws this chapter's task", np.isclose(own.x, c.kappa), np.isclose(own.y, c.df(1, c.kappa)))
+    page.shows(r"watch $\kappa$ stop falling", lowest.x < start.x / 5, lowest.x > 0.95 * low.x)
+    page.scope("meets that curve's ceiling", P=c.P, N=c.N, values=[lowest.y.round()])
+    wider, widest = (move(N=N)[0][2] for N in (120, 240))
+    page.shows(r"$\kappa$ falls again", c.N < c.P, wider.x < 0.7 * lowest.x)
+    page.shows("until $P$ is the ceiling", widest.x > 0.99 * wider.x, widest.y.round() == c.P)
+
+    for P, N, ridge in [(5000, 5000, 1e-4), (1, 1, 1e6)]:
+        learned, _, point = (panel := c.draw_fixed_point(P, N, ridge)[0]).curves
+        assert learned.x[0] < point.x[0] < learned.x[-1] and point.y[0] < panel.ylim[1]
+    sizes = dict(P=200, N=150)
+    allowance = verify.finite_size(c.task, **sizes, kappa=rfe.risk(c.task, **sizes, ridge=0.2).kappa)
+    assert trains_as_drawn(c.explorer, allowance, **sizes, ridge=0.2)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import ALPHAS, POWER_LAWS, SOURCES, TASKS, decades, sizes
@@ -20,6 +21,7 @@ def hold(page, c):
     one_member(page, c)
     other_members(page, c)
     descent(page, c)
+    explorer(page, c)
     solutions(page, c)
 
 
@@ -178,19 +180,35 @@ def descent(page, c):
     )
     page.shows("If a few strong modes hold much of the power", first < 0, swamped > 0, flat > 0)
 
+
+def explorer(page, c):
     for setting in settings(c.explorer):
         ((unlearned, limited, risk),) = drawn(c.explorer, **setting)
         page.shows("The lowest curve is $U$", unlearned.y < limited.y, limited.y < risk.y)
-        at_peak = np.argmin(abs(risk.x - setting["P"]))
-        if setting["ridge"] <= 1e-4:
-            page.shows(
-                "the peak is all in that last factor",
-                np.diff(limited.y) < 0,
-                risk.y[at_peak] > 1.5 * risk.y[at_peak - 5],
-            )
-        if setting["ridge"] == 1:
-            before = drawn(c.explorer, **setting | dict(ridge=1e-4))[0][0]
-            page.shows("the peak melts away, while $U$ rises", np.diff(risk.y) < 0, unlearned.y > before.y)
+        if setting["ridge"] == 1e-5:
+            page.shows("the peak is all in that last factor", np.diff(limited.y) < 0)
+
+    move = in_order(c.explorer)
+    ((before, limited, risk),) = move()
+    peak = risk.y[risk.x == c.P]
+    page.shows(
+        "the peak is all in that last factor", np.diff(limited.y) < 0, peak > 3 * risk.y[risk.x < c.P].min()
+    )
+    ((unlearned, _, melted),) = move(ridge=1)
+    page.shows("the peak melts away, while $U$ rises", np.diff(melted.y) < 0, unlearned.y > 1.25 * before.y)
+    ((_, noisy_limited, noisy),) = move(ridge=1e-4, noise_var=c.noise_var)
+    page.shows(
+        "the task of Figure 3.4 but a tenth of its noise",
+        np.allclose(noisy.y, rfe.risk(c.task, P=c.P, N=noisy.x, ridge=1e-4).total),
+        np.isclose(c.explorer._sliders["noise_var"].start, c.noise_var / 10),
+    )
+    page.shows("sets the curves further apart", limited.y / before.y > noisy_limited.y / move()[0][0].y)
+
+    far = c.draw_parts(1e-4, 5000, 0.05)[0].curves[-1]
+    assert far.x[0] < 5000 < far.x[-1] and 5000 in far.x
+    noisier, N = rfe.power_law(c.alpha, c.r, c.modes, 0.02), c.widths_around(250, every=8)
+    allowance = verify.finite_size(noisier, P=250, N=N, kappa=rfe.risk(noisier, P=250, N=N, ridge=0.01).kappa)
+    assert trains_as_drawn(c.explorer, allowance, ridge=0.01, P=250, noise_var=0.02)
 
 
 def solutions(page, c):

@@ -3,6 +3,7 @@ import numpy as np
 import rfe_utils as rfe
 from rfe_utils import symbolic, verify
 
+from ..explorers import in_order, opening, trains_as_drawn
 from ..page import drawn
 from ..prose import Down, Up
 from ..search import POWER_LAWS, TASKS, decades, sizes
@@ -16,6 +17,7 @@ def hold(page, c):
     two_members(page, c)
     larger_ridge(page, c)
     peaks(page, c)
+    explorer(page, c)
     shares(page, c)
     parts = dict(Bias2=c.bias_squared, Var=c.variance)
     page.formula("4.2", parts | dict(E_K=c.law.total[2], K=c.K[2]), SYMBOLS)
@@ -29,6 +31,7 @@ def hold(page, c):
         (c.simulated, c.law.total, c.usual),
         (c.steps, 1, c.usual),
         (c.sixteen - c.foretold, c.foretold.mean(), 0),
+        (c.two - c.given_back.values, c.given_back.mean().item(), 0),
     ]
     widest = max(np.max(verify.margin(trials) / theory + allowance) for trials, theory, allowance in checks)
     page.says("no check allows over #%", Up(widest))
@@ -40,6 +43,7 @@ def hold(page, c):
     page.shows("the variance peaks near N = P", c.widths[mean[:, 1].argmax()] == c.P)
     page.shows("the bias has no peak", np.diff(c.by_width.bias) > 0)
     page.says("the risks of # and of # members should foretell the risk of #", *c.on_digits.K.values)
+    page.says("the parts that # members show should give back the risk of #", *c.on_digits.K.values[[-1, 0]])
     page.says("$M = KN = #$", 1024)
     page.scope("theory only, at the best ridge", M=1024, K=c.splits[-1], N=1024 / c.splits[-1])
     page.cites("a kernel matrix of 30,000 images")
@@ -51,24 +55,6 @@ def hold(page, c):
     cifar = c.tuned["CIFAR-10"]
     rises = [part[-1, -1] - part[-1, 0] for part in (cifar.bias, cifar.variance / c.splits)]
     page.says("at P = #, # members move Bias² by # and Var/K by #", c.sample_sizes[-1], c.splits[-1], *rises)
-
-    risk, floor, averaged = drawn(c.explorer, N=100, ridge=1e-4)[0]
-    page.says(
-        "set $N = #$, which equals $P$",
-        max((10, 50, 80, 100, 125), key=lambda N: drawn(c.explorer, N=N, ridge=1e-4)[0][2].y[0]),
-    )
-    page.shows(
-        "a ridge of 0.0001. The variance towers over the bias",
-        averaged.y[0] > 10 * floor.y[0],
-        risk.y[0] < risk.ylim[1],
-    )
-    page.shows(
-        r"halves $\mathrm{Var}/K$",
-        np.allclose(averaged.y[4::4] / averaged.y[:-4:4], 0.5),
-        np.isclose(risk.x[4], 2),
-    )
-    page.shows("at first it nearly halves the risk too", risk.y[4] < 0.55 * risk.y[0])
-    page.shows("levels off at the bias", risk.y[-1] < 1.1 * floor.y[-1])
 
     page.says("the risk within #% of that", c.share)
     page.says("at most #% of that", c.share)
@@ -228,23 +214,60 @@ def peaks(page, c):
     page.shows("Averaging does not remove every peak", many > 0.9 * one, many > 2 * max(below, above))
 
 
-def shares(page, c):
-    def share(**setting):
-        risk, _, variance = drawn(c.explorer, **setting)[0]
-        return variance.y[0] / risk.y[0]
+def explorer(page, c):
+    move, start = in_order(c.explorer), opening(c.explorer)
+    (bias, averaged, _), (risk, floor) = move()
+    page.says("the task of Figure 4.1, but only # examples", c.few_samples)
+    page.shows(
+        "the task of Figure 4.1",
+        np.allclose(risk.y, rfe.risk(c.task, P=c.few_samples, K=risk.x, **start).total),
+    )
+    page.says("on the peak, at $N = #$ and a ridge of #", start["N"], start["ridge"])
+    peak = max(c.explorer._sliders["N"].values, key=lambda N: drawn(c.explorer, N=N)[0][1].y[0])
+    page.shows("It opens on the peak", peak == start["N"])
+    page.shows("the variance towers over the bias", averaged.y[0] > 10 * bias.y[0])
+    page.shows(
+        r"halves $\mathrm{Var}/K$",
+        np.allclose(averaged.y[4::4] / averaged.y[:-4:4], 0.5),
+        np.isclose(risk.x[4], 2),
+    )
+    page.shows("at first it nearly halves the risk too", risk.y[4] < 0.55 * risk.y[0])
+    page.shows("levels off at the bias", np.isclose(floor.y, bias.y), risk.y[-1] < 1.1 * floor.y)
 
-    widths = [200, 400, 1600]
+    def share(**step):
+        """Where the text points, the two parts are far enough apart to see, and the legend has the share."""
+        (bias, averaged, _), (risk, _) = move(**step)
+        share = averaged.y[0] / risk.y[0]
+        assert np.mean(abs(np.log(averaged.y / bias.y)) > np.log(1.5)) > 0.9
+        assert c.draw_averaging(**start | step)[0].curves[2].label.startswith(f"{share:.0%} of")
+        return share
+
     page.says(
         "the variance is #% of one member's risk at $N = #$, #% at $N = #$ and #% at $N = #$",
-        *[value for N in widths for value in (share(N=N, ridge=1e-4), N)],
+        *[value for N in (200, 400, 1600) for value in (share(N=N), N)],
     )
-    page.says("raise the ridge to #, which leaves it #%", 1, share(N=100, ridge=1))
+    page.says(
+        "go back to $N = #$ and raise the ridge to #, which leaves it #%", 100, 1, share(N=100, ridge=1)
+    )
+
+    kappa = rfe.risk(c.task, P=c.few_samples, N=60, ridge=0.3).kappa
+    allowance = verify.finite_size(c.task, P=c.few_samples, N=60, kappa=kappa) + 1 / c.task.sums(kappa).d
+    trained = [curve.label for curve in c.train_averaging(0, 3200, 1)[0]]
+    page.shows(
+        "*Train* measures both parts",
+        trained == ["Bias²", "Var/K"],
+        trains_as_drawn(c.explorer, allowance, N=60, ridge=0.3),
+    )
+
+
+def shares(page, c):
+    widest = c.explorer._sliders["N"].values[-1]
     easy = rfe.power_law(2.5, 1.3)
-    risk = rfe.risk(easy, P=100, N=widths[-1], ridge=1e-4)
+    risk = rfe.risk(easy, P=c.few_samples, N=widest, ridge=1e-4)
     page.says(r"($\alpha = #$ and $r = #$)", easy.alpha, easy.r)
     page.says(
         "at $N = #$ and the small ridge the variance is still over #%",
-        widths[-1],
+        widest,
         Down(risk.variance / risk.total),
     )
 

@@ -7,6 +7,7 @@ import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Down, Up
 from ..search import BLOCKS, NOISES, POWER_LAWS, RIDGES, TASKS, decades, sizes
@@ -25,6 +26,7 @@ def hold(page, c):
     proofs(page, c)
     members(page)
     growth(page, c)
+    explorer(page, c)
     images(page, c)
     solutions(page, c)
 
@@ -152,17 +154,31 @@ def growth(page, c):
         )
     page.shows("more examples or more features can hurt", c.hurt["fixed"] > 0)
 
+
+def explorer(page, c):
     for setting in settings(c.explorer):
         for fixed, envelope in drawn(c.explorer, **setting):
             page.shows("never dips below the envelope", fixed.y >= envelope.y * (1 - 1e-9))
-    fixed, envelope = drawn(c.explorer, ridge=0.3)[1]
-    page.shows("touches it wherever this ridge is the best one", np.min(fixed.y / envelope.y) < 1.0001)
+    move = in_order(c.explorer)
+    for name, (_, envelope) in zip("PN", move(), strict=True):
+        in_figure = rfe.optimal_risk(c.task, **c.sweeps[name]).total
+        redrawn = envelope.y[np.isin(envelope.x, c.doublings)]
+        page.shows("redraws the first two panels of Figure 5.1", np.allclose(redrawn, in_figure))
+    for fixed, envelope in move(ridge=0.3):
+        page.shows("touches it wherever this ridge is the best one", np.min(fixed.y / envelope.y) < 1.0001)
 
     def peak_shrinks(ridge, panel):
-        peaks = [drawn(c.explorer, ridge=ridge, K=K)[panel][0].y[30] for K in (1, 4, 16)]
+        curves = [move(ridge=ridge, K=K)[panel][0] for K in (1, 4, 16)]
+        peaks = [curve.y[curve.x == c.size].item() for curve in curves]
         return np.diff(peaks) < 0, peaks[-1] < peaks[0] / 3
 
     page.concludes("watch the peak shrink", peak_shrinks, ridge=[1e-5, 1e-4, 1e-3], panel=[0, 1])
+
+    grown = c.size * 2.0 ** np.arange(-3, 4)
+    sizes = dict(P=np.array([grown, np.full(7, c.size)]), N=np.array([np.full(7, c.size), grown]))
+    kappa = rfe.risk(c.task, **sizes, ridge=0.002).kappa
+    allowance = verify.finite_size(c.task, **sizes, kappa=kappa).max(axis=0)
+    assert trains_as_drawn(c.explorer, allowance, ridge=0.002, K=3)
 
 
 def solutions(page, c):

@@ -3,7 +3,9 @@ from hypothesis import strategies as st
 
 import rfe_utils as rfe
 from rfe_utils import symbolic as sym
+from rfe_utils import verify
 
+from ..explorers import in_order, opening, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import POWER_LAWS, TASKS, blocks, decades, sizes
@@ -23,23 +25,7 @@ def hold(page, c):
         page.shows("narrow members can beat the single model", tiny[2:].min() < tiny[0])
 
     page.scope("The ensemble with", N=c.M / 2, P=c.P)
-    page.scope("Now add members", N=1024 / 8, P=200)
-    for setting in settings(c.explorer):
-        (one, many, _), (one_variance, many_variance) = drawn(c.explorer, **setting)
-        shared = slice(-many.x.size, None)
-        page.shows(
-            "it lies above the single model's", np.allclose(one.x[shared], many.x), many.y > one.y[shared]
-        )
-        extra = many_variance.y - one_variance.y[shared]
-        page.shows("by the extra variance", np.allclose(many.y - one.y[shared], extra, rtol=1e-3))
-        page.shows(
-            "their curve also starts later",
-            (many.x[0] > 1.001 * one.x[0]) == (1024 / setting["K"] < setting["P"]),
-        )
-    one, many, _ = drawn(c.explorer)[0]
-    page.shows("too little to see on the left", many.y[-1] < 1.001 * one.y[-1], many.y[0] > 1.25 * one.y[0])
-    one, many, _ = drawn(c.explorer, K=64)[0]
-    page.shows("miss the bottom of the valley", many.x[0] > one.x[one.y.argmin()])
+    explorer(page, c)
 
     page.says("one model of # features.", c.contest["N"][0])
     page.says(r"$\alpha = #$ and $r = #$, and $P = #$", c.example.alpha, c.example.r, c.contest["P"])
@@ -53,6 +39,46 @@ def hold(page, c):
     page.scope("run out of features first", M=c.M, K=c.M / c.learned, Df_1=c.learned)
     page.says(r"$N_0$ is # and $\mathrm{Df}_1$ is #.", fee, c.learned)
     page.shows("run out of features first", c.M / c.learned < doubled)
+
+
+def explorer(page, c):
+    for setting in settings(c.explorer):
+        (one, many, *dots), (*_, difference) = drawn(c.explorer, **setting)
+        shared = slice(-many.x.size, None)
+        page.shows(
+            "it lies above the single model's", np.allclose(one.x[shared], many.x), many.y > one.y[shared]
+        )
+        page.shows(
+            "it is the difference of the two variances",
+            np.allclose(many.y - one.y[shared], difference.y, rtol=1e-6, atol=0),
+            difference.y > difference.ylim[0],
+        )
+        page.shows(
+            "their curve also starts later",
+            (many.x[0] > 1.001 * one.x[0]) == (c.M / setting["K"] < setting["P"]),
+        )
+        for curve, dot in zip([one, many], dots, strict=True):
+            assert 1 - 1e-9 < curve.y.min() / dot.y < 1.002
+
+    move = in_order(c.explorer)
+    one, many, *_ = move()[0]
+    page.shows("the gap is too small to see", many.y[-1] < 1.002 * one.y[-1], many.y[0] > 1.25 * one.y[0])
+    page.scope("Now add members", N=c.M / 8, P=opening(c.explorer)["P"])
+    later = move(K=8)[0][1]
+    page.shows("also starts later", np.isclose(many.x[0], one.x[0]), later.x[0] > 2 * one.x[0])
+    _, many, bottom, _ = move(K=16)[0]
+    page.says("At $K = #$ it misses", 16)
+    page.shows("misses the bottom of the valley", later.x[0] < bottom.x, many.x[0] > 1.5 * bottom.x)
+    _, _, *dots = move(P=c.P)[0]
+    page.says("set $P = #$, and", c.P)
+    page.shows(
+        "the two dots are the tuned risks of Figure 6.1",
+        np.allclose([dot.y.item() for dot in dots], c.best.total[np.isin(c.K, [1, 16])]),
+    )
+
+    sizes = dict(P=300, N=c.M // 12)
+    allowance = verify.finite_size(c.task, **sizes, kappa=rfe.risk(c.task, **sizes, ridge=0).kappa)
+    assert trains_as_drawn(c.explorer, allowance, K=12, P=300)
 
 
 def statements(page):
