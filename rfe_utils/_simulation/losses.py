@@ -1,10 +1,10 @@
-"""Test trained ensembles: their squared error and, for classes, their error rates.
+"""Test trained ensembles: their squared error, its two parts and, for classes, their error rates.
 
 Scores have a row for each P, ridge and target, and a column for each test row. `classes` is 0 for
 quantities, 1 for one column of signs, and otherwise the number of one-hot columns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 import numpy as np
@@ -32,6 +32,21 @@ def evaluate(
 
     The losses are the squared error and, for classes, the 0-1 loss by score average and by vote.
     """
+
+    def losses(columns: NDArray, y: Array, weights: Weights, sizes: list[list[int]]) -> list[list[Array]]:
+        return [_losses(*both, y, classes) for both in _predictions(columns, weights, sizes, classes)]
+
+    return _mean_over_test_rows(losses, draw, fitted, sizes, threads)
+
+
+def bias_and_variance(draw: Draw, fitted: Fitted, sizes: list[tuple[int, int]], threads: Threads) -> Array:
+    """The same for Bias² and Var, each estimated without bias from K ≥ 2 members."""
+    return _mean_over_test_rows(lambda *block: list(_parts(*block)), draw, fitted, sizes, threads)
+
+
+def _mean_over_test_rows(
+    summed: Callable, draw: Draw, fitted: Fitted, sizes: list[tuple[int, int]], threads: Threads
+) -> Array:
     distinct, position = np.unique(sizes, axis=0, return_inverse=True)
 
     def test(blocks: list[slice]) -> Array:
@@ -42,8 +57,7 @@ def evaluate(
             weights = weights or _side_by_side([wait() for wait in fitted], features.dtype)
             outputs = weights[sizes[0][0]].shape[-1]
             for rows in slices(0, len(y), max(256, _SCORE_ENTRIES // outputs)):
-                predictions = _predictions(features[rows].T, weights, distinct.tolist(), classes)
-                losses = losses + np.stack([_losses(*both, y[rows], classes) for both in predictions])
+                losses = losses + np.stack(summed(features[rows].T, y[rows], weights, distinct.tolist()))
             del features  # before the next block's are made
         return losses
 
@@ -76,6 +90,20 @@ def _predictions(
                 total += members.reshape(len(theirs), -1).T @ theirs
             counted = K
             yield total / K, votes
+
+
+def _parts(columns: NDArray, y: Array, weights: Weights, sizes: list[list[int]]) -> Iterator[list[Array]]:
+    """Bias² and Var, summed over the rows. Welford's update keeps the digits of a tiny variance."""
+    for N, group in groupby(sizes, key=lambda size: size[0]):
+        mean, spread, counted = np.zeros((weights[N].shape[-1], len(y))), np.zeros(()), 0
+        for _, K in group:
+            for k in range(counted, K):
+                step = weights[N][k].T @ columns[N * k : N * (k + 1)] - mean
+                mean += step / (k + 1)
+                spread = spread + k / (k + 1) * np.square(step).reshape(-1, y.size).sum(axis=1)
+            counted, variance = K, spread / (K - 1) / y[0].size
+            # The mean of K members still holds 1/K of the variance.
+            yield [_losses(mean, mean, y, 0)[0] - variance / K, variance]
 
 
 def _losses(score: NDArray, votes: NDArray, y: Array, classes: int) -> list[Array]:

@@ -10,8 +10,10 @@ from .._models.features import FeatureMap, Fourier, Linear, ReLU, feature_map
 from .._models.ridge import NARROW
 from . import draws, ensembles
 from .draws import Spectrum
-from .losses import count_classes, evaluate
+from .losses import bias_and_variance, count_classes, evaluate
 from .threads import Threads, borrowed_threads
+
+_DIMS = ("trial", "P", "ensemble", "ridge")
 
 
 def simulate(
@@ -25,6 +27,7 @@ def simulate(
     seed: int = 0,
     features: FeatureMap | str = "relu",
     bag: int | None = None,
+    bias_variance: bool = False,
 ) -> xr.Dataset:
     """Train ensembles of ridge models on random features, and measure their test error.
 
@@ -45,6 +48,7 @@ def simulate(
         features: For a :class:`Dataset`, a :class:`FeatureMap` or its name.
         bag: How many of the P rows each member trains on, drawn for it without replacement. By default all.
             With a bag, all P rows' features are held in memory.
+        bias_variance: Whether to measure `bias` and `variance` too. It changes no other variable.
 
     Returns:
         An `xarray.Dataset` with dimensions (trial, ensemble, ridge), or (trial, P, ensemble, ridge) for a
@@ -53,16 +57,28 @@ def simulate(
         `zero_one_vote` are the error rates of the mean score and of the members' vote. A tie counts as a
         guess among those tied.
 
+        `bias` and `variance` are those of :class:`Risk`: the error of infinitely many members, noise
+        included, and the variance of one member over its features and its bag, at the trial's training set.
+        Both are unbiased estimates from the ensemble's own members, so `mse` is `bias + variance / K` in each
+        trial, and one trial's `bias` can be negative. A lone member shows no spread, so K = 1 gives the
+        estimates of two members, and that sum holds in the mean over trials.
+
     Example:
         >>> result = rfe.simulate(rfe.digits(classes=10), P=300, N=[256, 64], K=[1, 4], ridge=0.1, trials=3)
         >>> result["zero_one_average"].mean("trial").values.ravel().round(2)
         array([0.05, 0.06])
+        >>> task = rfe.power_law(1.5, 0.5, modes=300, noise_var=0.1)
+        >>> mean = rfe.simulate(task, P=200, N=64, K=4, ridge=0.01, trials=30, bias_variance=True).mean()
+        >>> print(f"{mean['bias']:.2f} + {mean['variance']:.2f} / 4")
+        0.12 + 0.04 / 4
     """
     samples = _checks.as_list("P", _checks.whole("P", P))
     widths, members = _paired(N, K)
     ridges = _checks.as_list("ridge", _checks.at_least("ridge", ridge, 0, infinite=True))
     trial_numbers = _trial_numbers(trials)
     seed = int(_checks.whole("seed", seed, 0, ndim=0))
+    if not isinstance(bias_variance, bool | np.bool_):
+        raise ValueError(f"bias_variance must be True or False, but got {bias_variance!r}.")
     if bag is not None:
         _checks.bag_fits(seen := _checks.whole("bag", bag, ndim=0), samples)
         bag = None if (seen == samples).all() else int(seen)
@@ -87,29 +103,49 @@ def simulate(
     many_rows = isinstance(data, Dataset) and rising[-1] + len(data.X_test) >= 4096
     in_shares = many_rows and pool <= NARROW and isinstance(chosen, ReLU | Fourier | Linear) and bag is None
 
-    def run(trial: int, threads: Threads) -> NDArray:
+    # A width that has only one member is trained again as a pair, since a larger pool would change the draws.
+    pairs = {width: 2 for width, count in layout.items() if count == 1 and bias_variance}
+    names = ["mse", "zero_one_average", "zero_one_vote"][: 3 if classes else 1]
+    names += ["bias", "variance"] if bias_variance else []
+
+    def train(trial: int, layout: ensembles.Layout, threads: Threads) -> tuple[draws.Draw, ensembles.Fitted]:
+        pool = max(width * count for width, count in layout.items())
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(trial,)))
         if isinstance(data, Dataset):
             draw = draws.data_draw(data, chosen, rising, pool, rng)
         else:
             draw = draws.gaussian_draw(data, rising, pool, rng, each_row=bag is not None)
         if bag is None:
-            fitted = ensembles.train(draw, layout, ridges, threads)
-        else:
-            fitted = ensembles.train_on_bags(draw, layout, ridges, bag, rng)
-        return evaluate(draw, fitted, sizes, classes, threads)[:, position]
+            return draw, ensembles.train(draw, layout, ridges, threads)
+        return draw, ensembles.train_on_bags(draw, layout, ridges, bag, rng)
+
+    def run(trial: int, threads: Threads) -> NDArray:
+        trained = train(trial, layout, threads)
+        losses = evaluate(*trained, sizes, classes, threads)
+        if bias_variance:
+            parts, lone = np.empty((2, *losses.shape[1:])), np.isin(widths, list(pairs))
+            if several := [(width, max(count, 2)) for width, count in sizes if width not in pairs]:
+                parts[:, :, ~lone] = bias_and_variance(*trained, several, threads)
+            del trained  # before the pairs take their memory
+            if twos := [(width, 2) for width, _ in sizes if width in pairs]:
+                parts[:, :, lone] = bias_and_variance(*train(trial, pairs, threads), twos, threads)
+            losses = np.concatenate([losses, parts])
+        return losses[:, position]
 
     with borrowed_threads(bool(in_shares)) as threads:
         _checks.require_memory(
-            _bytes_needed(data, chosen, rising, layout, ridges.size, bag, threads.shares)
-            + 48.0 * len(trial_numbers) * samples.size * len(sizes) * ridges.size,
+            _bytes_needed(data, chosen, rising, layout | pairs, ridges.size, bag, threads.shares)
+            + (80.0 if bias_variance else 48.0)
+            * len(trial_numbers)
+            * samples.size
+            * len(sizes)
+            * ridges.size,
             f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
             "Lower N, K, P or the number of ridges or trials.",
         )
         losses = np.stack([run(trial, threads) for trial in trial_numbers], axis=1)
-    names, dims = ["mse", "zero_one_average", "zero_one_vote"], ("trial", "P", "ensemble", "ridge")
     result = xr.Dataset(
-        {name: (dims, loss) for name, loss in zip(names, losses, strict=False)},
+        {name: (_DIMS, loss) for name, loss in zip(names, losses, strict=True)},
         coords={
             "trial": list(trial_numbers),
             "P": samples,
