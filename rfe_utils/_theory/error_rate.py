@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc, betaincinv, ndtr, ndtri, roots_hermitenorm
+from scipy.special import betainc, betaincinv, ndtr, ndtri, roots_hermitenorm, roots_legendre
 
 from .. import _checks
 from .._checks import Array
@@ -12,6 +12,8 @@ from .task import Task
 RULES = ("average", "vote")
 _NODES, _WEIGHTS = roots_hermitenorm(64)
 _FAINTEST = 1e4  # the largest κ, in units of Σ η, at which what little is learned is still resolved
+_FAINT = 1e-3  # a mean margin below this has too few digits as the difference of two risks
+_ROUNDING = 4e-15  # of such a margin, as a share of it, when it is integrated instead
 _MANY = 500  # beyond twice as many voters, their median's variance falls as 1/K to three digits
 
 
@@ -40,7 +42,8 @@ def error_rate(
         The error rate, from 0 to 1, as a float or an array of the broadcast shape.
 
     Raises:
-        ValueError: If an estimated task comes from a file of format 1, which holds no margins.
+        ValueError: If an estimated task comes from a file of format 1, which holds no margins. Or if so
+            little is learned, from so many samples, that rounding could move the rate by 0.001.
 
     Example:
         >>> data = rfe.digits()
@@ -79,10 +82,35 @@ def _gaussian_rate(task: Task, total: float, P: Array, N: Array, K: Array, ridge
     mean, shared = np.maximum(total - missed, 0), np.maximum(parts.bias - missed**2 / total, 0)
 
     own = np.where(np.isinf(K), 0, parts.variance)
+    if (faint := inner & (mean < _FAINT) & np.isfinite(ridge)).any():
+        b, _, U, V = task._sums(kappa[faint])
+        mean[faint] = learned = _learned(task, kappa[faint])
+        sampling, uneven = parts.bias[faint] * b / P[faint], (U * (learned - V) - V**2) / total
+        least, shared[faint], most = sampling + np.maximum(
+            uneven + np.c_[[-1, 0, 1]] * _ROUNDING * learned, 0
+        )
+        averaged = (own / K)[faint]
+        if (_wrong(learned, most + averaged) - _wrong(learned, least + averaged)).max() > 1e-3:
+            raise ValueError(
+                "The scores are so faint that rounding could decide the error rate. Lower P or the ridge."
+            )
     rate = _wrong(mean, shared + own / K)
     if rule == "vote" and (voting := (own > 0) & np.isfinite(own + shared)).any():
         rate[voting] = _vote(*(array[voting, None] for array in (mean, shared, own, np.ceil(K / 2))))
     return rate
+
+
+def _learned(task: Task, kappa: Array) -> Array:
+    """The mean margin Σ w̄²ηq, as the integral of V over log κ, in which nothing cancels."""
+    nodes, weights = roots_legendre(12)
+    top = 1e8 * np.maximum(kappa, task._trace)  # beyond it V falls as 1/κ, and is its own integral
+    width = np.log(top) - np.log(kappa)
+    step = width / (panels := int(width.max() / 2) + 1)
+    learned = task._sums(top).V
+    for panel in range(panels):
+        at = kappa * np.exp(step * (panel + (nodes[:, None] + 1) / 2))
+        learned = learned + weights @ task._sums(at.ravel()).V.reshape(at.shape) * step / 2
+    return learned
 
 
 def _wrong(mean: Array, variance: Array) -> Array:

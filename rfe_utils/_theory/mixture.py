@@ -1,7 +1,9 @@
 """The risk of members with any widths, ridges and weights: eq. (12.3)."""
 
+import math
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import roots_legendre
 
 from .. import _checks
@@ -12,6 +14,8 @@ from .task import Task
 MAX_MEMBERS = 2000
 _PANEL = 2.0  # in log κ; the sums' nearest poles are π away, so ten nodes a panel are exact to rounding
 _NODES, _WEIGHTS = roots_legendre(10)
+_ROUNDING = 2e-13  # of each κ and each cross bias, which the solver and the sums give to about 1e-13
+_TOLERANCE = 1e-4  # the most that rounding may move an answer, as a share of it
 
 
 def mixture_risk(
@@ -33,6 +37,11 @@ def mixture_risk(
     Returns:
         The mean squared error on noisy labels.
 
+    Raises:
+        ValueError: If terms of opposite signs cancel so far that rounding could move the answer by 0.01%.
+            That takes large weights on members that are nearly alike, or that predict nearly 0. Also if
+            the noise in an estimated task makes the answer negative.
+
     Example:
         >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
         >>> round(rfe.mixture_risk(task, P=200, N=[200, 56], ridge=[0.1, 10], weights=[0.6, 0.4]), 3)
@@ -45,13 +54,45 @@ def mixture_risk(
 
     # Members that share a κ share their mean fit, so for the bias they count as one.
     kappa, first, group = np.unique(np.append(alone.kappa, np.inf), return_index=True, return_inverse=True)
-    shares = np.bincount(group, np.append(factors, 1 - factors.sum()))
+    shares = _totals(factors, group[:-1], kappa.size)
+    learning = np.isfinite(alone.kappa)
+    shares[-1] = np.mean(~learning) if weights is None else math.fsum([1, *-factors[learning]])
     products = _cross_biases(task, samples, kappa)
     np.fill_diagonal(products, np.append(alone.bias, nothing.bias)[first])
 
     used, weighted = shares != 0, factors != 0  # no weight removes even an infinite part
-    bias = shares[used] @ products[np.ix_(used, used)] @ shares[used]
-    return float(bias + factors[weighted] ** 2 @ alone.variance[weighted])
+    shares, products = shares[used], products[np.ix_(used, used)]
+    if np.isinf(products).any() or np.isinf(alone.variance[weighted]).any():
+        return np.inf
+
+    # Unlike members can round to one κ, and then their weights cancel in `shares` where their fits do not.
+    _, one, kind = np.unique([widths, ridges], axis=1, return_index=True, return_inverse=True)
+    rounded = (ridges[one] > 0) & (ridges[one] < np.inf)
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = shares @ products @ shares + factors[weighted] * alone.variance[weighted] @ factors[weighted]
+        drift = (
+            _ROUNDING
+            * abs(_totals(factors, kind.ravel(), one.size)[rounded])
+            @ alone.bias[one][rounded] ** 0.5
+        )
+        error = _ROUNDING * abs(shares) @ products @ abs(shares) + drift * (2 * abs(total) ** 0.5 + drift)
+    if not error <= _TOLERANCE * abs(total) < np.inf:
+        raise ValueError(
+            f"weights of up to {abs(factors).max():.3g} give terms that cancel or overflow: the risk comes "
+            f"to {total:.3g}, and rounding alone may move it by {error:.3g}. Use smaller weights, on members "
+            "whose ridges are further apart."
+        )
+    if total < 0:
+        raise ValueError(
+            f"weights magnify the noise in task's sums so far that the risk comes to {total:.3g}. "
+            "Use smaller weights, or estimate the task from more rows."
+        )
+    return float(total)
+
+
+def _totals(factors: Array, group: NDArray, groups: int) -> Array:
+    """The sum in each group, rounded only once."""
+    return np.array([math.fsum(factors[group == each]) for each in range(groups)])
 
 
 def _members(N: ArrayLike, ridge: ArrayLike, weights: ArrayLike | None) -> tuple[Array, ...]:
@@ -61,6 +102,8 @@ def _members(N: ArrayLike, ridge: ArrayLike, weights: ArrayLike | None) -> tuple
         "ridge": _checks.at_least("ridge", ridge, 0, infinite=True),
         "weights": _checks.at_least("weights", 1 if weights is None else weights, -np.inf),
     }
+    if abs(given["weights"]).max() > 1e300:  # so that their sum cannot overflow
+        raise ValueError("weights must be between -1e300 and 1e300; use smaller ones.")
     lengths = {name: _checks.as_list(name, array).size for name, array in given.items() if array.ndim}
     if len(set(lengths.values())) > 1:
         counts = ", ".join(f"{name} has {length}" for name, length in lengths.items())

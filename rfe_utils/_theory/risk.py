@@ -75,9 +75,9 @@ def risk(
     if (zero := kappa == 0).any():
         bias[zero], variance[zero] = _all_modes_learned(task, samples[zero], features[zero])
     if (shared := zero & (samples < available)).any():
-        own_bias = bias[shared]
-        bias[shared] = _all_modes_learned(task, available[shared], features[shared])[0]
-        variance[shared] += own_bias - bias[shared]
+        every, seen = available[shared], samples[shared]
+        variance[shared] += bias[shared] * (task._rank / seen) * ((every - seen) / (every - task._rank))
+        bias[shared] = _all_modes_learned(task, every, features[shared])[0]
     if not finite.all():
         bias[~finite], variance[~finite] = task._sums(np.array([_HUGE_KAPPA])).U, 0.0
 
