@@ -2,16 +2,20 @@
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._checks import Array
+from .._checks.feature_maps import CheckedMap
 from .._models.features import FeatureMap, ReLU, feature_map
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
 _LARGEST = 1e100  # of any entry, so that its square fits double precision
 _ROUNDING = 1e-14  # an eigenvalue below this share of the largest is 0
 _SINGLE_ROUNDING = 1e-6  # a reader's kernel may have been computed in single precision
+# For a map with no kernel. A forecast gains the variance of one model this wide: up to about 2 rows/features.
+_FEWEST_FEATURES, _FEATURES_PER_ROW = 2**15, 64
+_BLOCK = 512  # features held at once
 _SUBSAMPLE = "Take a random subsample of the rows."
 
 
@@ -38,7 +42,8 @@ def sample_kernel(X: ArrayLike, y: ArrayLike, features: FeatureMap | str) -> tup
             if scale == 0:
                 raise ValueError("X is all 0, so its features are too and nothing can be learned.")
             return chosen.kernel(np.divide(inputs, scale, dtype=float)), scale**2, targets
-        kernel = chosen.kernel(inputs, inputs)
+        unknown = isinstance(chosen, CheckedMap) and not chosen.has_kernel
+        kernel = _mean_products(chosen, inputs) if unknown else chosen.kernel(inputs, inputs)
     if (largest := _checks.largest_entry("The kernel matrix", kernel, _LARGEST)) == 0:
         raise ValueError("The kernel matrix is all 0, so nothing can be learned.")
     if not scipy.linalg.issymmetric(kernel, atol=10 * _SINGLE_ROUNDING * largest, rtol=0):
@@ -46,6 +51,22 @@ def sample_kernel(X: ArrayLike, y: ArrayLike, features: FeatureMap | str) -> tup
             "The kernel matrix is not symmetric. Its rows and columns must be the same examples."
         )
     return kernel, 1.0, targets
+
+
+def _mean_products(features: FeatureMap, X: NDArray) -> Array:
+    """The kernel matrix as estimated from many features, which are the same at each call."""
+    rows, dimension = X.shape
+    needed = 8.0 * (rows**2 + _BLOCK * (6 * rows + 2 * dimension) + X.size)
+    _checks.require_memory(needed, f"Estimating the kernel of {rows:,} rows from features", _SUBSAMPLE)
+    blocks = -(-max(_FEWEST_FEATURES, _FEATURES_PER_ROW * rows) // _BLOCK)
+    # A stream of its own: a model trained on these very features would flatter its forecast.
+    rng, kernel = np.random.default_rng([0, 0, 0, 1]), np.zeros((rows, rows), order="F")
+    for _ in range(blocks):
+        block = features.apply(X, features.draw(rng, _BLOCK, dimension))
+        scipy.linalg.blas.dsyrk(1 / (blocks * _BLOCK), block.T, 1.0, kernel, trans=1, overwrite_c=True)
+    for row in range(rows):  # only the upper triangle was filled
+        kernel[row:, row] = kernel[row, row:]
+    return kernel.T
 
 
 def diagonalise(kernel: Array, factor: float) -> tuple[Array, Array]:

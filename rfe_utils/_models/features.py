@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +14,11 @@ from .._checks.feature_maps import CheckedMap
 
 @runtime_checkable
 class FeatureMap(Protocol):
-    """Any object with these three methods can be passed as `features`. It need not inherit from this class.
+    """Any object with these two methods can be passed as `features`. It need not inherit from this class.
 
-    The kernel must be the mean, over the draw, of one feature's product at two inputs. Do not divide the
-    features by √N. Each use checks this on a few rows of the data.
+    It may also have `kernel(X, X_other)`: the mean, over the draw, of one feature's product at each row of
+    `X` and each row of `X_other`. Without it, a forecast estimates that matrix from many features. Do not
+    divide the features by √N. Each use checks the map on a few rows of the data.
     """
 
     def draw(self, rng: np.random.Generator, count: int, dimension: int) -> NDArray:
@@ -25,9 +26,6 @@ class FeatureMap(Protocol):
 
     def apply(self, X: NDArray, parameters: NDArray) -> NDArray:
         """Return the features' values, with a row for each of `X` and a column for each of `parameters`."""
-
-    def kernel(self, X: NDArray, X_other: NDArray) -> Array:
-        """Return the kernel, with a row for each row of `X` and a column for each row of `X_other`."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +101,11 @@ class Linear:
         return np.divide(kernel, left.shape[1], out=kernel)
 
 
-def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
-    """The map for the inputs `X`. A reader's own is first held to its kernel, on some of their rows."""
+Guarded = ReLU | Fourier | Linear | CheckedMap
+
+
+def feature_map(features: FeatureMap | str, X: NDArray) -> Guarded:
+    """The map for the inputs `X`. A reader's own is first checked, on some of their rows."""
     if isinstance(features, str):
         return named(features, X.shape[1])
     if isinstance(checked := guarded(features), CheckedMap):
@@ -112,11 +113,11 @@ def feature_map(features: FeatureMap | str, X: NDArray) -> FeatureMap:
     return checked
 
 
-def guarded(features: FeatureMap) -> FeatureMap:
+def guarded(features: Any) -> Guarded:
     return features if type(features) in (ReLU, Fourier, Linear) else CheckedMap(features)
 
 
-def named(name: str, dimension: int) -> FeatureMap:
+def named(name: str, dimension: int) -> Guarded:
     if name.lower() == "relu":
         return ReLU()
     if name.lower() == "linear":
