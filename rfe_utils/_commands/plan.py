@@ -75,10 +75,15 @@ def run(arguments: argparse.Namespace) -> int:
         return _run(arguments)
 
 
+def _with_dashes(value: Any) -> Any:
+    """Before Python 3.13, argparse reads the value of `--missing=--` as an empty list."""
+    return (list(map(_with_dashes, value)) or "--") if isinstance(value, list) else value
+
+
 def _run(arguments: argparse.Namespace) -> int:
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    given = {name: _with_dashes(value) for name, value in vars(arguments).items() if value is not None}
     reading, planning = ({x: given[x] for x in names if x in given} for names in (_READING, _PLANNING))
-    file, target, report = arguments.file, arguments.target, arguments.report
+    file, target, report = arguments.file, given["target"], arguments.report
     if report:
         check_destination(report)
         planning["check"] = True
@@ -86,7 +91,8 @@ def _run(arguments: argparse.Namespace) -> int:
         X, y, notes = read_table(file, target, **reading)
     except Obstacles as obstacles:
         options = {name: value for name, value in given.items() if name not in ("command", "file")}
-        command = f"rfe plan {quoted(str(file))} {flags(**options | (obstacles.remedy or {}))}"
+        path = "./" * str(file).startswith("-") + str(file)  # or it would be taken for a flag
+        command = f"rfe plan {quoted(path)} {flags(**options | (obstacles.remedy or {}))}"
         raise ValueError(obstacles.message(f"run: {command}" if obstacles.remedy else "")) from None
 
     result = plan(X, cast(Any, y), **planning)

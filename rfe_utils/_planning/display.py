@@ -1,6 +1,7 @@
 """How a plan reads in a terminal, in a notebook and as JSON."""
 
 import html
+import re
 import textwrap
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,9 @@ _LEGEND = (
     "* recommended; risk: mean squared error; split_cost: over the lowest; gain: its fall, by the theory"
 )
 _CLASS_LEGEND = "* recommended; K members of N features each; error_rate: at the penalty class_ridge"
+_QUOTED = r"""(?:'[^']*'|"[^"]*")"""
+_FLAG = rf"--[a-z-]+[ =](?:{_QUOTED}|[^\s'])+"
+_REMEDY = re.compile(rf"{_FLAG}(?: {_FLAG})*|\w+=\[?{_QUOTED}(?:, {_QUOTED})*")
 _FORMATS: dict[str, Callable[[float], str]] = {
     "ridge": "{:.3g}".format,
     "risk": rounded,
@@ -33,11 +37,19 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 
 
 def as_text(plan: Splits) -> str:
-    wrap = partial(textwrap.fill, width=100, break_on_hyphens=False, break_long_words=False)
-    notes = [wrap(f"Note: {note}", subsequent_indent="  ") for note in plain_notes(plan)]
+    notes = [_wrap(f"Note: {note}", subsequent_indent="  ") for note in plain_notes(plan)]
     tables = ["\n".join(filter(None, parts)) for parts in _tables(plan, pd.DataFrame.to_string)]
-    parts = ["\n".join(map(wrap, headlines(plan))), *tables, "\n".join([*map(wrap, details(plan)), *notes])]
+    parts = ["\n".join(map(_wrap, headlines(plan))), *tables, "\n".join([*map(_wrap, details(plan)), *notes])]
     return "\n\n".join(filter(None, parts))
+
+
+def _wrap(text: str, subsequent_indent: str = "") -> str:
+    """A remedy stays on one line, so that it can be pasted."""
+    text = _REMEDY.sub(lambda remedy: remedy[0].replace(" ", "\0"), text)
+    lines = textwrap.fill(
+        text, 100, subsequent_indent=subsequent_indent, break_on_hyphens=False, break_long_words=False
+    )
+    return lines.replace("\0", " ")
 
 
 def as_html(plan: Splits) -> str:

@@ -65,7 +65,7 @@ def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
     codes, values = distinct(column)
     texts = [cells.label(value).strip() for value in values]
     declared = isinstance(column.dtype, pd.CategoricalDtype) or column.name in reading.categories
-    gaps = {"", "?", *reading.missing} | (set() if declared else cells.gaps_among(texts))
+    gaps = {"", "?", *reading.marked_texts()} | (set() if declared else cells.gaps_among(texts))
     # A number that Python holds is not spelled again, or 1.234 might be taken for over a thousand.
     stripped = [value if isinstance(value, Real | Decimal) else str(value).strip() for value in values]
     kept = [

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cells import number
+from .cells import label, number
 from .dates import FIRST_YEAR
 from .wording import listing, spelled
 
@@ -57,6 +57,10 @@ class Reading:
 
     def spelling(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _PASSING}
+
+    def marked_texts(self) -> list[str]:
+        """The marks for a gap, spelled as the cells are when they are compared."""
+        return [label(mark).strip() for mark in self.missing]
 
     def marked_numbers(self) -> list[float]:
         """The marks for a gap, as a column of numbers would hold them."""

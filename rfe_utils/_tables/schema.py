@@ -167,7 +167,8 @@ class Schema:
         """A label that training did not have is unknown, as NaN, unless rare labels are pooled."""
         place = {cells.label(level): float(code) for code, level in enumerate(self.levels[j])}
         gap = next((place[label] for label in _NAN_TO_PANDAS if label in place), np.nan)
-        gaps = dict.fromkeys([*cells.NO_VALUE, *self.spelling.get("missing", [])], place.get("", np.nan))
+        marks = Reading(missing=self.spelling.get("missing", [])).marked_texts()
+        gaps = dict.fromkeys([*cells.NO_VALUE, *marks], place.get("", np.nan))
         rows, values = distinct(column)
         by_value = {} if all(isinstance(value, str) for value in values) else self._by_value(place, column)
         by_label = gaps | place

@@ -1,6 +1,8 @@
 """Pieces of messages. A reader's text goes through `repr`, so that it cannot break a line or a terminal."""
 
+import re
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -71,7 +73,9 @@ def flags(**options: object) -> str:
 
 
 def quoted(text: str) -> str:
-    """One word of a shell command."""
-    if text.isprintable():
+    """One word of a shell command. What a terminal would not show goes as bytes, which suit any locale."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if text.isprintable() and text.encode(encoding, "replace").decode(encoding) == text:
         return shlex.quote(text)
-    return "$'" + text.encode("unicode_escape").decode().replace("'", r"\'") + "'"
+    raw = text.encode("utf-8", "surrogateescape")
+    return "$'" + re.sub(rb"[^\w .,/-]", lambda byte: b"\\x%02x" % ord(byte[0]), raw).decode() + "'"
