@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from . import entries
+
 # Other attributes can collide with the format's own.
 _FOR_OTHER_TOOLS = ("long_name", "standard_name", "units")
 # Not plain ASCII, or what xarray calls the length of a string, or what could be taken for an escape.
 _UNSAFE = re.compile(r"^[^A-Za-z]|[^A-Za-z0-9_.+@-]|^s(?=tring\d)|_(?=u[0-9a-f]{4})")
+_LOST_IN_TEXT = re.compile(r"\x00\Z|[\ud800-\udfff]")  # taken for padding, or not in UTF-8
 
 
 def flatten(result: xr.Dataset) -> tuple[xr.Dataset, dict[str, Any]]:
@@ -25,14 +28,17 @@ def flatten(result: xr.Dataset) -> tuple[xr.Dataset, dict[str, Any]]:
     for name, variable in result.variables.items():
         key, dims = _safe(name), [_safe(dim) for dim in variable.dims]
         note: dict[str, Any] = {"attrs": variable.attrs} if variable.attrs else {}
+        if not _is_plain(values := _held(variable)):
+            values, note["entries"] = _as_entries(name, values)
+        plain = values.dtype
         if variable.size:
-            values = _storable(name, variable.values)
+            values = _storable(values)
             texts = {label: text for label, text in variable.attrs.items() if isinstance(text, str) and text}
             stored[key] = dims, values, {label: texts[label] for label in _FOR_OTHER_TOOLS if label in texts}
         else:  # netCDF 3 takes a length of 0 to mean unlimited
             note |= {"dims": dims, "shape": variable.shape, "coordinate": name in result.coords}
-        if not variable.size or values.dtype != variable.values.dtype:
-            note["dtype"] = variable.values.dtype.str
+        if not variable.size or values.dtype != plain:
+            note["dtype"] = plain.str
         if note:
             notes[key] = note
     flat = xr.Dataset(stored).set_coords([key for key in map(_safe, result.coords) if key in stored])
@@ -53,12 +59,45 @@ def restore(flat: xr.Dataset, layout: dict[str, Any]) -> xr.Dataset:
         else:
             dims, values = flat[key].dims, flat[key].values
             values = _typed(values, note.get("dtype", "int64" if values.dtype == "int32" else None))
+        if "entries" in note:
+            values = entries.from_texts(values, note["entries"])
         attrs = note.get("attrs", {}) if layout else flat[key].attrs
         variables[names.get(key, key)] = [names.get(dim, dim) for dim in dims], values, attrs
     result = xr.Dataset(variables).set_coords([names.get(key, key) for key in coordinates])
     for dim, levels in layout.get("stacked", {}).items():
-        indexes: Any = {names.get(dim, dim): [names.get(level, level) for level in levels]}
-        result = result.set_index(indexes)
+        dim, typed = names.get(dim, dim), any("entries" in notes.get(level, {}) for level in levels)
+        levels = [names.get(level, level) for level in levels]
+        if typed:  # `set_index` would turn zoned times into integers
+            index = pd.MultiIndex.from_arrays([variables[level][1] for level in levels], names=levels)
+            result = result.drop_vars(levels).assign_coords(xr.Coordinates.from_pandas_multiindex(index, dim))
+            for level in levels:
+                result.variables[level].attrs = variables[level][2]
+        else:
+            indexes: Any = {dim: levels}
+            result = result.set_index(indexes)
+    return result
+
+
+def concat(parts: list[xr.Dataset], *arguments: Any, **options: Any) -> xr.Dataset:
+    """`xr.concat`, which can neither join nor compare some of pandas' types, so it is given their texts."""
+    typed: dict[Any, list] = {
+        name: []
+        for part in parts
+        for name, variable in part.variables.items()
+        if name not in part.xindexes and not _is_plain(_held(variable))
+    }
+    parts = [part.copy() for part in parts]
+    for part in parts:
+        for name in typed.keys() & part.variables.keys():
+            texts, note = _as_entries(name, _held(variable := part.variables[name]))
+            part[name] = variable.dims, texts, variable.attrs
+            typed[name].append(note)
+    result = xr.concat(parts, *arguments, **options)
+    for name, notes in typed.items():
+        variable = result.variables[name]
+        keeps_type = variable.ndim == 1 and all(note == notes[0] for note in notes)
+        values = entries.from_texts(variable.fillna("null").values, notes[0] if keeps_type else "object")
+        result[name] = variable.dims, values, variable.attrs
     return result
 
 
@@ -70,13 +109,37 @@ def _safe(name: Any) -> str:
     return _UNSAFE.sub(lambda match: f"_u{ord(match[0]):04x}_", name) or "_"
 
 
-def _storable(name: Any, values: np.ndarray) -> np.ndarray:
-    kind, size = values.dtype.kind, values.dtype.itemsize
-    if kind == "V" or (kind == "O" and not all(isinstance(entry, str) for entry in values.flat)):
+def _held(variable: xr.Variable) -> Any:
+    """Its array, of pandas' type if it has one. xarray's public ways to it can drop a zone or round."""
+    data: Any = variable._data
+    array = getattr(data, "array", data)
+    array = array.get_level_values(data.level) if isinstance(array, pd.MultiIndex) else array
+    dtype = getattr(array, "dtype", None)
+    if isinstance(dtype, pd.StringDtype) and (array.isna().any() or not isinstance(variable.dtype, np.dtype)):
+        return np.asarray(array, object).reshape(variable.shape)  # xarray cannot sort or join it otherwise
+    if variable.ndim == 1 and not isinstance(variable.dtype, np.dtype):
+        return pd.array(array, variable.dtype)
+    return pd.array(array) if isinstance(dtype, pd.DatetimeTZDtype) else np.asarray(variable.values)
+
+
+def _is_plain(values: Any) -> bool:
+    if not isinstance(values, np.ndarray) or values.dtype.kind in "TV":
+        return False
+    texts = values.flat if values.dtype.kind in "OU" else ()
+    return all(isinstance(text, str) and not _LOST_IN_TEXT.search(text) for text in texts)
+
+
+def _as_entries(name: Any, values: Any) -> tuple[np.ndarray, Any]:
+    try:
+        return entries.to_texts(values)
+    except (TypeError, ValueError, NotImplementedError) as error:
         raise ValueError(
-            f"{name!r} holds objects, which cannot be stored; use numbers, times or text. Give times without "
-            "a zone, as `tz_convert(None)` does, and fill any gap in text."
-        )
+            f"{name!r} holds objects that cannot be stored: {error}. Use numbers, times, text or categories."
+        ) from None
+
+
+def _storable(values: np.ndarray) -> np.ndarray:
+    kind, size = values.dtype.kind, values.dtype.itemsize
     if kind in "iu" and int(values.min()) >= -(2**31) and int(values.max()) < 2**31:
         return values if kind == "i" else values.astype("int32")
     if kind == "f" and size <= 8:

@@ -13,8 +13,10 @@ import xarray as xr
 from . import netcdf
 from .atomic import replacing
 
+# A file gets the lowest version that holds it, so that older releases open all that they can read rightly.
 FORMAT_VERSION = 1
 TASK_FORMAT_VERSION = 2
+ENTRIES_FORMAT_VERSION = 3  # with a variable that `entries` wrote
 # The checksum is that of the file's bytes with zeros in its own place, so it covers the header too.
 _BLANK = "rfe-sha256:" + 64 * "0"
 _CHECKSUM = re.compile(rb"rfe-sha256:[0-9a-f]{64}")
@@ -56,8 +58,7 @@ def decode(content: bytes, name: str) -> xr.Dataset:
     try:
         stored = xr.load_dataset(io.BytesIO(content), engine="scipy", decode_cf=False)
         version = int(stored.attrs["format_version"])
-        attributes = json.loads(stored.attrs.get("attributes", "{}"))
-        if version <= (newest := _newest_version(attributes)):
+        if version <= (newest := ENTRIES_FORMAT_VERSION):
             if "checksum" in stored.attrs and not checked:
                 raise ValueError("The checksum itself is damaged.")
             layout = json.loads(stored.attrs.get("layout", "{}"))
@@ -75,7 +76,7 @@ def decode(content: bytes, name: str) -> xr.Dataset:
 def encode(result: xr.Dataset) -> bytes:
     stored, layout = netcdf.flatten(result)
     attributes = json.dumps(_plain(result.attrs))
-    version = _newest_version(result.attrs)
+    version = _version(result.attrs, layout)
     stored.attrs = {"format_version": version, "checksum": _BLANK, "attributes": attributes}
     if layout:
         for note in layout["variables"].values():
@@ -84,7 +85,9 @@ def encode(result: xr.Dataset) -> bytes:
     return _with_checksum(bytes(stored.to_netcdf(engine="scipy")))
 
 
-def _newest_version(attrs: dict[Any, Any]) -> int:
+def _version(attrs: dict[Any, Any], layout: dict[str, Any]) -> int:
+    if any("entries" in note for note in layout.get("variables", {}).values()):
+        return ENTRIES_FORMAT_VERSION
     is_task = str(attrs.get("task")) in ("spectrum", "power_law", "estimate")
     return TASK_FORMAT_VERSION if is_task else FORMAT_VERSION
 

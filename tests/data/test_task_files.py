@@ -97,9 +97,9 @@ def test_the_margins_of_trials_are_averaged_and_can_be_saved_again(tmp_path):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    attrs = {"format_version": 3, "attributes": '{"task": "estimate"}'}
+    attrs = {"format_version": 4, "attributes": '{"task": "estimate"}'}
     xr.Dataset(attrs=attrs).to_netcdf(tmp_path / "task.nc", engine="scipy")
-    with pytest.raises(ValueError, match="version 3.*up to 2.*Upgrade"):
+    with pytest.raises(ValueError, match="version 4.*up to 3.*Upgrade"):
         rfe.load_task(tmp_path / "task.nc")
 
 
