@@ -10,10 +10,13 @@ unexport PYTHONDONTWRITEBYTECODE
 # `loadfile` keeps the cells of a chapter in one process, in order. tests/conftest.py orders the files.
 ON_TWO_CORES := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: book test browser-test claims lab lab-test download-test lint wheel-test installed lowest bench mutants variations sync picture clean
+.PHONY: book chapter test browser-test claims lab lab-test download-test lint wheel-test installed lowest bench mutants variations sync picture clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
+
+chapter: $(READY)
+	@$(BIN)/python book/_template/start.py "$(NAME)"
 
 # Asked for together, the tests wait for the book, whose pages they open.
 test: $(READY) | $(filter book,$(MAKECMDGOALS))
@@ -24,8 +27,8 @@ browser-test: $(READY) | $(filter book,$(MAKECMDGOALS))
 
 # Each chapter ends with one more test, which holds its page against what it has just computed.
 claims: $(READY)
-	$(ON_TWO_CORES) --nbval-lax --nbval-current-env tests/claims \
-		$(if $(ONLY),$(ONLY:%=book/%_*.ipynb),$(CHAPTERS))
+	$(ON_TWO_CORES) --nbval-lax --nbval-current-env --tb=short tests/test_notebooks.py tests/test_planted.py \
+		$(if $(ONLY),tests/claims/test_notation.py $(ONLY:%=book/%_*.ipynb),tests/claims $(CHAPTERS))
 
 lab: $(READY)
 	$(BIN)/jupyter lab --config=book/_lab/config.py $(firstword $(sort $(CHAPTERS)))

@@ -11,7 +11,7 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).resolve().parent
 # A file runs in one process, so a slow one that started last would leave the other core idle.
-SLOW_FILES = {"test_lab.py", "test_site.py", "test_sweeps.py", "test_examples.py"}
+SLOW_FILES = {"test_lab.py", "test_site.py", "test_sweeps.py", "test_examples.py", "test_template.py"}
 HOLD_THE_PAGE = """
 import sys
 sys.path.insert(0, {tests!r})

@@ -9,9 +9,3 @@ ROOT = Path(__file__).parents[1]
 @pytest.mark.parametrize("error", ERRORS, ids=lambda error: error.name)
 def test_error_can_still_be_planted(error):
     compile(error.planted(ROOT), error.name, "exec")
-
-
-def test_every_chapter_has_an_error_to_catch():
-    assert {error.chapter for error in ERRORS} == {
-        path.name.split("_")[0] for path in ROOT.glob("book/[0-9]*.py")
-    }

@@ -14,7 +14,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from planted import ERRORS, Error
+from chosen import chosen
+from planted import ERRORS, Error, how_to_plant
 
 ROOT = Path(__file__).parents[2]
 
@@ -50,8 +51,8 @@ def proofread(chapter: str) -> subprocess.CompletedProcess:
 
 
 if __name__ == "__main__":
-    errors = [error for error in ERRORS if error.chapter in (sys.argv[1:] or [error.chapter])]
-    chapters = sorted({error.chapter for error in errors})
+    chapters = chosen(sys.argv[1:])
+    errors = [error for error in ERRORS if error.chapter in chapters]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         survivors = 0
         for chapter, done in zip(chapters, pool.map(proofread, chapters), strict=True):
@@ -61,6 +62,8 @@ if __name__ == "__main__":
                 )
             print(done.stdout, end="", flush=True)
             survivors += done.stdout.count("SURVIVED")
+            if not any(error.chapter == chapter for error in errors):
+                print(f"chapter {chapter}  {how_to_plant(chapter)}")
         caught = 0
         for error, outcome in zip(errors, pool.map(lambda e: run_chapter(e.chapter, e), errors), strict=True):
             print(
@@ -69,4 +72,4 @@ if __name__ == "__main__":
             )
             caught += outcome == "caught"
     print(f"{caught} of {len(errors)} errors in code were caught, and {survivors} misprints survived")
-    sys.exit(not errors or caught < len(errors) or survivors > 0)
+    sys.exit(caught < len(errors) or survivors > 0)

@@ -16,12 +16,22 @@ class Error(NamedTuple):
         files = root.glob(self.place.format(self.chapter))
         found = [path for path in files for _ in range(path.read_text(encoding="utf-8").count(self.right))]
         if len(found) != 1:
-            raise ValueError(f"{self.right!r} must occur exactly once; update {self.name!r}.")
+            raise ValueError(
+                f"{self.right!r} occurs {len(found)} times in {self.place.format(self.chapter)}, but must "
+                f"occur once. Update {self.name!r} in tests/audit/planted.py."
+            )
         return found[0]
 
     def planted(self, root: Path) -> str:
         """The text of the file under `root`, with the error in it."""
         return self.path(root).read_text(encoding="utf-8").replace(self.right, self.wrong)
+
+
+def how_to_plant(chapter: str) -> str:
+    return (
+        "no error is planted in its code. To show that its asserts can fail, add "
+        f'("{chapter}", "what goes wrong", CHAPTER, "right code", "wrong code") to tests/audit/planted.py.'
+    )
 
 
 CHAPTER, PACKAGE = "book/{}_*.py", "rfe_utils/**/*.py"

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import papermill
+from chosen import chosen
 
 from rfe_utils._execute import execute
 
@@ -63,7 +64,10 @@ def failure(chapter: str, parameters: dict) -> str:
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.chdir(BOOK)
-    runs = [(chapter, each) for chapter in sys.argv[1:] or SETTINGS for each in SETTINGS[chapter] + SEEDS]
+    chapters = chosen(sys.argv[1:])
+    for chapter in sorted(set(chapters) - set(SETTINGS)):
+        print(f"chapter {chapter}  only `seed` varies. List other parameters in tests/audit/variations.py.")
+    runs = [(chapter, each) for chapter in chapters for each in SETTINGS.get(chapter, []) + SEEDS]
     alarms = 0
     with ProcessPoolExecutor() as pool:
         for (chapter, parameters), problem in zip(

@@ -10,7 +10,7 @@ from scipy import stats
 
 from rfe_utils import verify
 
-from .tex import clauses, shaped, signed_sides
+from .tex import Misread, clauses, shaped, signed_sides
 
 ROUNDING = 1e-6
 ORDERS = {
@@ -24,6 +24,7 @@ ORDERS = {
 REVERSES = {r"\le": r"\ge", r"\ge": r"\le", r"\ll": r"\gg", r"\gg": r"\ll", "<": ">", ">": "<"}
 SCALINGS = (r"\sim", r"\propto")
 BOUNDS = (r"\le", r"\ge", r"\gg")
+MEND = "Mend the formula, or the values that the claim gives it."
 BOUNDED_FACTOR = 1.5  # how far the two sides of ∼ may drift apart, between cases that are decades apart
 
 
@@ -60,12 +61,32 @@ def untrue(tex, cases, tolerance):
         if relation in SCALINGS and not isinstance(first_right, Normal):
             ratios = [left / right for left, _, right in across]
             drift = BOUNDED_FACTOR if relation == r"\sim" else 1 + tolerance
-            if len(ratios) < 2 or not 0 < max(ratios) <= drift * min(ratios) < np.inf:
-                yield f"the ratios across {relation} are {ratios}"
+            if len(ratios) < 2:
+                yield f"{relation} compares sizes. Give two or more cases, each a dict of symbols."
+            elif not 0 < max(ratios) <= drift * min(ratios) < np.inf:
+                yield (
+                    f"the ratios across {relation} are {', '.join(map(brief, ratios))}, and must be "
+                    f"positive and within a factor of {drift:.7g}. {MEND}"
+                )
             continue
         for (left, _, right), case in zip(across, cases, strict=True):
-            if not holds(left, relation, right, case.get("tolerance", tolerance), case.get("slack", 0)):
-                yield f"it says {brief(left)} {relation} {brief(right)}"
+            allowed = case.get("tolerance", tolerance)
+            if not holds(left, relation, right, allowed, case.get("slack", 0)):
+                reason = why(left, relation, right, allowed)
+                yield f"it comes to {brief(left)} {relation} {brief(right)}, {reason}"
+
+
+def why(left, relation, right, tolerance):
+    """Two sides may print alike and still differ, as arrays of one norm do."""
+    if isinstance(right, Normal) or relation in (*ORDERS, r"\ne"):
+        factor = " (it takes a factor of 10)" * (relation in (r"\ll", r"\gg"))
+        return f"which is false{factor}. {MEND}"
+    if np.shape(left) != np.shape(right):
+        return f"whose shapes differ. {MEND}"
+    gap = np.linalg.norm(left - right) / max(np.linalg.norm(left), np.linalg.norm(right))
+    if relation == "=":
+        return f"which differ by a share of {gap:.3g}, and = allows {ROUNDING:g}. {MEND}"
+    return f"which differ by a share of {gap:.3g}, and `tolerance` is {tolerance:.3g}. {MEND}"
 
 
 def display_faults(tex, cases, tolerance):
@@ -78,12 +99,16 @@ def display_faults(tex, cases, tolerance):
     for case in cases:
         parts = evaluated(tex, case)
         if not all(relations for _, relations in parts):
-            yield "a part states no relation"
+            yield "a part of it states no relation. Give one to each part between commas."
         expected = iter(case.get("right_sides", []))
         for sides, relations in parts:
             for relation, right in zip(relations, sides[1:], strict=True):
-                if relation in loose and not equal(right, shaped(next(expected, np.nan)), ROUNDING):
-                    yield f"the right side of {relation} is {brief(right)}, not the next of `right_sides`"
+                if relation in loose and not equal(right, given := shaped(next(expected, np.nan)), ROUNDING):
+                    yield (
+                        f"the right side of {relation} is {brief(right)}, but `right_sides` has "
+                        f"{'no entry' if given is np.nan else brief(given)} for it. A wrong bound can still "
+                        "hold, so compute each right side in the claim, and list them in order."
+                    )
 
 
 def inline_faults(tex, cases, tolerance):
@@ -96,7 +121,10 @@ def inline_faults(tex, cases, tolerance):
             for place, (side, signed) in enumerate(zip(sides, signs, strict=True)):
                 tied = exact & set(relations[max(place - 1, 0) : place + 1])
                 if signed and not tied and not any(equal(side, value, ROUNDING) for value in known):
-                    yield f"a side is {brief(side)}, which is not among the scope's `values`"
+                    yield (
+                        f"a side with a sign in it is {brief(side)}, but the scope's `values` are "
+                        f"[{', '.join(map(brief, known))}]. Compute and list it, or mend the text."
+                    )
 
 
 def guarded(faults):
@@ -104,8 +132,10 @@ def guarded(faults):
     try:
         with np.errstate(all="ignore"):
             return list(faults)
+    except Misread as error:
+        return [str(error)]
     except Exception as error:  # a misprint can hand anything to any function
-        return [f"cannot be evaluated: {error!r}"]
+        return [f"it cannot be evaluated: {error!r}. {MEND}"]
 
 
 def number(value):
@@ -131,4 +161,6 @@ def is_drawn_from(sample, law):
 
 
 def brief(value):
+    if isinstance(value, Normal):
+        return f"a normal law of mean {value.mean} and covariance {brief(value.covariance)}"
     return f"an array {np.shape(value)} of norm {np.linalg.norm(value):.6g}" if np.ndim(value) else f"{value}"

@@ -15,9 +15,9 @@ from contextlib import redirect_stdout
 
 from . import prose
 from .formulas import REVERSES
-from .page import claims_of
+from .page import assert_holds, claims_of
 from .statements import STATEMENT, implications
-from .text import ROOT, chapter_text
+from .text import chapter_text, script_of
 
 OPPOSITES = {"+": "-", "-": "+", r"\min": r"\max", r"\max": r"\min", **REVERSES}
 ORDER = re.compile(r"\\(?:le|ge|ll|gg)\b|[<>]")
@@ -76,18 +76,20 @@ def misprints(text, seed):
 
 
 def report(chapter, page, text, seed):
-    assert not page.faults(text), page.faults(text)
+    assert_holds(chapter, page, text)
     counts = Counter()
     for kind, start, stop, wrong in misprints(text, seed):
         counts[kind] += 1
         if not page.faults(text[:start] + wrong + text[stop:]):
-            print(f"chapter {chapter}  SURVIVED: {text[start - 40 : stop]!r} with {wrong!r} at its end")
+            print(
+                f"chapter {chapter}  SURVIVED: {text[start - 40 : stop]!r} with {wrong!r} at its end. "
+                "Give its claim values at which the two differ."
+            )
     print(f"chapter {chapter}  misprints planted: {dict(counts)}")
 
 
 if __name__ == "__main__":
     chapter, seed = sys.argv[1:]
-    (script,) = ROOT.glob(f"book/{chapter}_*.py")
     with redirect_stdout(io.StringIO()):
-        namespace = runpy.run_path(str(script))
+        namespace = runpy.run_path(str(script_of(chapter)))
     report(chapter, claims_of(chapter, namespace), chapter_text(chapter), int(seed))

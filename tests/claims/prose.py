@@ -1,6 +1,7 @@
 """Find what a text asserts: its numbers, its formulas in sentences and its bold conclusions."""
 
 import re
+from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
@@ -118,20 +119,67 @@ def pattern(template):
     return re.compile(literal.replace("\0", r"\$[^$]+\$"))
 
 
-def is_written_as(value, written, percent):
-    """Whether `written` is `value`, to as many digits as it shows."""
+def missing(words, text):
+    """The fault of a claim whose words are not in the text, with the passage that is most like them."""
+    shared = SequenceMatcher(None, text, words, autojunk=False).find_longest_match()
+    start = max(shared.a - shared.b, 0)
+    nearest = f"; the nearest is {text[start : start + len(words) + 10]!r}" * (3 * shared.size > len(words))
+    return f"the text does not say {words!r}{nearest}. Quote it as it stands, or delete the claim."
+
+
+def read(written):
+    """The value of a number of the text, and the unit of its last place."""
     text = re.sub(r"\{,\}|,", "", written.lower()).replace("−", "-")
     if text in FRACTIONS:
-        shown, unit = FRACTIONS[text][0] / FRACTIONS[text][1], 0.1
-    elif text in WORDS:
-        shown, unit = WORDS[text], 1
-    elif "^" in text:
+        return FRACTIONS[text][0] / FRACTIONS[text][1], 0.1
+    if text in WORDS:
+        return WORDS[text], 1
+    if "^" in text:
         shown = 10.0 ** int(text[3:].strip("{}"))
-        unit = 1e-6 * shown
-    elif "/" in text:
-        shown, unit = np.divide(*map(int, text.split("/"))), 1e-6
-    else:
-        shown, unit = float(text), 10.0 ** -len(text.partition(".")[2])
+        return shown, 1e-6 * shown
+    if "/" in text:
+        return np.divide(*map(int, text.split("/"))), 1e-6
+    return float(text), 10.0 ** -len(text.partition(".")[2])
+
+
+def plain(value):
+    """As a float, be it an `Up`, a `Down` or an array of one entry."""
+    return float(np.asarray(value).item())
+
+
+def is_written_as(value, written, percent):
+    """Whether `written` is `value`, to as many digits as it shows."""
+    shown, unit = read(written)
     middle = {Up: -0.5, Down: 0.5}.get(type(value), 0)
-    actual = float(value.value if middle else value) * (100 if percent else 1)
-    return abs((actual - shown) / unit - middle) <= 0.5 + 1e-9
+    return abs((plain(value) * (100 if percent else 1) - shown) / unit - middle) <= 0.5 + 1e-9
+
+
+def mismatch(value, written, percent):
+    """Why `written` is not `value`, with both in the text's units, and what to do."""
+    (shown, unit), sign = read(written), "%" * percent
+    actual, bound = plain(value) * (100 if percent else 1), type(value) in (Up, Down)
+    digits = next((n for n in range(6, 17) if f"{actual:.{n}g}" != f"{shown:.{n}g}"), 17)
+    fault = f"the text has {written}{sign}, but the code gives {actual:.{digits}g}{sign}"
+
+    def fits(factor):
+        scaled = plain(value) * factor
+        return shown != 0 and is_written_as(type(value)(scaled) if bound else scaled, written, percent)
+
+    if percent and fits(0.01):
+        return f"{fault}, since #% takes a fraction. Divide the claim's value, {plain(value):g}, by 100."
+    if not percent and fits(100):
+        return f"{fault}. For a percentage, put % straight after the number in the text."
+    if fits(-1):
+        return f"{fault}, of the other sign. Mend the claim or the text, whose minus sign is − and not -."
+    if not np.isfinite(actual):
+        return f"{fault}. Mend the code or the claim."
+    if not re.fullmatch(rf"[+−]?{DIGITS}", written):
+        return f"{fault}. Write that in digits, or mend the code."
+    way, rounded = {Up: ("up ", np.ceil), Down: ("down ", np.floor)}.get(type(value), ("", np.round))
+    right = f"{rounded(actual / unit) * unit:,.{len(written.partition('.')[2])}f}".replace("-", "−")
+    fault += f", which rounds {way}to {right}{sign}. Write that, or mend the code."
+    if not bound and abs(actual - shown) < unit:
+        fault += f" If the text gives a bound, claim {'Up' if shown > actual else 'Down'}(value)."
+    elif not bound and shown and about(actual, figures := len(f"{abs(shown):.0f}".rstrip("0"))) == shown:
+        fault += f" If the text gives a round number, claim about(value, {figures})."
+    return fault

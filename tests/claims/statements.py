@@ -71,24 +71,28 @@ def searcher(draws, tolerance):
     def faults(body):
         words = prose.INLINE.sub("", prose.DISPLAY.sub("", body))
         yield from (
-            f"say {word!r} with a formula, which a search can test" for word in DIRECTION.findall(words)
+            f"no search can test a word of direction. Say {word!r} with a formula."
+            for word in DIRECTION.findall(words)
         )
         if not (found := list(implications(body))):
-            yield "no formula states its conclusion"
+            yield "no formula states its conclusion. Write it as a relation, outside any 'Let' or 'If'."
         for conditions, conclusion in found:
             met = [index for index in range(len(groups)) if meets(conditions, index)]
             broken = next((index for index in met if untrue(conclusion, index)), None)
             if broken is not None:
                 fault = untrue(conclusion, broken)[0]
-                yield f"{conclusion} has a counterexample: {fault} at {shown(groups[broken][0])}"
+                yield f"{conclusion} has a counterexample: at {shown(groups[broken][0])} {fault}"
             elif len(met) < FEWEST_EXAMPLES:
-                yield f"only {len(met)} of the {len(groups)} examples meet the conditions {conditions}"
+                yield (
+                    f"only {len(met)} of the {len(groups)} examples meet the conditions {conditions}. "
+                    f"Change the strategy, so that at least {FEWEST_EXAMPLES} do."
+                )
             else:
                 untold = set(range(len(formulas.steps(conclusion, groups[met[0]][0]))))
                 for index in met:
                     untold -= set(untold and strict_places(conclusion, groups[index][0]))
                 if untold:
-                    yield f"no example tells {conclusion} from its reverse"
+                    yield f"no example tells {conclusion} from its reverse. Draw one in which it is strict."
 
     return cache(lambda body: formulas.guarded(faults(body)))
 

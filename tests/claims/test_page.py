@@ -1,5 +1,7 @@
 """The reader of formulas and numbers, on pages whose truth is known."""
 
+import re
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -7,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from .misprints import misprints
-from .page import Page
-from .prose import Down, Up, is_written_as, quoted
+from .page import Chapter, Page
+from .prose import Down, Up, is_written_as, mismatch, quoted
 from .search import decades
 from .tex import clauses, upto
 
@@ -85,7 +87,71 @@ def test_a_page_fails_for_any_misprint_and_for_anything_unclaimed():
     assert page.faults(text + " And 7 more.") and page.faults(text + " $$ a = a $$")
 
     page.shows("It costs", False)
-    assert page.faults(text) == ["it is not so that 'It costs'"]
+    (fault,) = page.faults(text)
+    assert re.match(r"test_page.py:\d+: the text says 'It costs', but condition 1 is false", fault)
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "fault"),
+    [
+        ("19%", 18.593, "has 19%, but the code gives 1859.3%, since #% takes a fraction. Divide"),
+        ("19%", Up(18.2), "gives 1820%, since #% takes a fraction"),
+        ("19 percent", 0.18593, "gives 0.18593. For a percentage, put %"),
+        ("19.0%", 0.18593, "gives 18.593%, which rounds to 18.6%. Write that"),
+        ("19%", Down(0.18593), "gives 18.593%, which rounds down to 18%"),
+        ("19", Up(19.0000001), "gives 19.0000001, which rounds up to 20"),
+        ("19%", 0.182, "claim Up(value)"),
+        ("18%", 0.189, "claim Down(value)"),
+        ("1,200", 1234, "claim about(value, 2)"),
+        ("19", -19, "of the other sign"),
+        ("19", np.nan, "gives nan. Mend"),
+        ("1/3", 0.333, "gives 0.333. Write that in digits"),
+        ("19, or costs 20", 19, "These words occur 2 times"),
+    ],
+)
+def test_a_wrong_number_is_told_with_its_cause(written, value, fault):
+    page = Page()
+    page.says("costs #", value)
+    (found,) = page.faults(f"It costs {written}.")
+    assert fault in found
+
+
+@given(st.floats(-5000, 5000), st.sampled_from([float, Up, Down]), st.booleans(), st.integers(0, 3))
+def test_the_number_that_a_fault_proposes_passes(value, kind, percent, decimals):
+    fault = mismatch(kind(value), f"{77_777_777:.{decimals}f}", percent)
+    assert is_written_as(kind(value), re.search(r"to (−?[\d,.]*\d)", fault)[1], percent)
+
+
+@pytest.mark.parametrize(
+    ("tex", "symbols", "fault"),
+    [
+        ("a = b", dict(a=1), "Give the claim b=..."),
+        ("a = b", dict(a=A, b=-A), "differ by a share of 2, and = allows 1e-06"),
+        (r"a \simeq b", dict(a=1, b=2), "a share of 0.5, and `tolerance` is 1e-06"),
+        (r"a \ll b", dict(a=1, b=2), "a factor of 10"),
+        (r"a \le b", dict(a=1, b=2), "is 2, but `right_sides` has no entry"),
+        (r"a \sim b", dict(a=1, b=2), "Give two or more cases"),
+        (r"a = \sum_t t", dict(a=1), "t=upto(count)"),
+        ("a = b!", dict(a=1, b=1), "cannot be read at '!'"),
+    ],
+)
+def test_a_formula_that_fails_says_why(tex, symbols, fault):
+    page = Page()
+    page.formula("a", **symbols)
+    (found,) = page.faults(f"$$ {tex} $$")
+    assert fault in found
+
+
+def test_a_claim_that_has_lost_its_words_or_its_variable_says_what_is_there():
+    page = Page()
+    page.shows("the first split is free", True)
+    assert (
+        "the nearest is 'the first split is cheap" in page.faults("We saw that the first split is cheap.")[0]
+    )
+    with pytest.raises(AttributeError, match=r"test_page.py:\d+: the chapter has no variable 'risk'"):
+        page.says("#", Chapter(risks=1).risk)
+    with pytest.raises(AssertionError, match="a single number"):
+        page.says("#", A)
 
 
 def survivors(page, text):
@@ -138,8 +204,8 @@ def test_a_true_statement_passes_and_no_reversal_does(lemma):
         (r"Let $a \ge 0$.", "", "has a counterexample"),
         (r"a \ge 0$. If", r"a \ge a^2 a^2 a^2$, $a > 1$. If", "meet the conditions"),
         (r"a^2 \ge 0", r"a \ge a", "from its reverse"),
-        ("Also", "It never falls:", "say 'falls' with a formula"),
-        ("(squares)", "(cubes)", "nothing searches for a counterexample"),
+        ("Also", "It never falls:", "Say 'falls' with a formula"),
+        ("(squares)", "(cubes)", "Nothing searches for a counterexample"),
     ],
 )
 def test_a_statement_fails_if_it_is_false_empty_or_in_words(lemma, old, new, fault):
@@ -157,6 +223,6 @@ def test_a_bold_conclusion_must_hold_for_all_that_it_leaves_free():
         if smallest:
             page.concludes("Squaring makes numbers grow", lambda x: x**2 > x, x=decades(smallest, 100))
         faults.append(" ".join(page.faults(text)))
-    assert "needs page.concludes" in faults[0] and "it is not so" in faults[1] and faults[2] == ""
+    assert "needs page.concludes" in faults[0] and "it is false at" in faults[1] and faults[2] == ""
     with pytest.raises(AssertionError, match="vary something"):
         page.concludes("Squaring", lambda x: x**2 > x, x=[2])

@@ -90,10 +90,13 @@ def page():
 
 
 def test_claims_outside_the_chapters(page):
-    assert page.faults(summary_text(None)) == []
+    faults = page.faults(summary_text(None))
+    heading = "README.md or the reproduction page disagrees with tests/claims/test_summaries.py."
+    assert not faults, "\n- ".join([heading, *faults])
 
 
 def test_each_sentence_of_the_opening_has_a_claim_that_varies(page):
     question, *sentences = re.split(r"(?<=[.?]) ", summary_text(None).splitlines()[1])
-    assert question.endswith("?") and sentences
-    assert [each for each in sentences if not any(words in each for words in page.conclusions)] == []
+    assert question.endswith("?") and sentences, "Open README.md with a question, and then its answer."
+    unheld = [each for each in sentences if not any(words in each for words in page.conclusions)]
+    assert not unheld, f"README.md opens with {unheld}. Give each a page.concludes in `opening`, above."

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
-from lark import Lark, Token
+from lark import Lark, Token, UnexpectedInput
 from scipy.integrate import quad
 from scipy.linalg import fractional_matrix_power
 
@@ -60,6 +60,7 @@ SIGN: /[+-]/
 %ignore /\s+/
 """
 PARSER = Lark(GRAMMAR, parser="lalr")
+RESHAPE = "An array is read as a column or a matrix; to try several values, give several cases."
 LOOP_RANGE = re.compile(r"_\{(.*?)(?:(=|<|\\ne)(.*))?\}")
 
 # Each rewrites layout, or shorthand, and keeps the meaning.
@@ -142,7 +143,14 @@ def signed_sides(tex):
 
 @cache
 def parse(tex):
-    return PARSER.parse(reduce(lambda text, rule: re.sub(*rule, text), TIDYING, tex))
+    tidy = reduce(lambda text, rule: re.sub(*rule, text), TIDYING, tex)
+    try:
+        return PARSER.parse(tidy)
+    except UnexpectedInput as error:
+        raise Misread(
+            f"the TeX cannot be read at {tidy[error.pos_in_stream :][:20]!r}. "
+            "Spell it more plainly, or extend GRAMMAR in tests/claims/tex.py."
+        ) from None
 
 
 @cache
@@ -164,14 +172,14 @@ def shaped(value):
 def times(left, right):
     if np.ndim(left) and np.ndim(right):
         if left.shape[1] != right.shape[0]:
-            raise Misread(f"matrices of shapes {left.shape} and {right.shape} are multiplied")
+            raise Misread(f"matrices of shapes {left.shape} and {right.shape} are multiplied. {RESHAPE}")
         return shaped(left @ right)
     return left * right
 
 
 def plus(left, right):
     if np.shape(left) != np.shape(right):
-        raise Misread(f"terms of shapes {np.shape(left)} and {np.shape(right)} are added")
+        raise Misread(f"terms of shapes {np.shape(left)} and {np.shape(right)} are added. {RESHAPE}")
     return left + right
 
 
@@ -189,9 +197,14 @@ class Reader:
 
     def lookup(self, name):
         if name not in self.symbols:
-            raise Misread(f"{name} has no value")
+            raise Misread(f"{name} has no value. Give the claim {name}=..., or mend the formula.")
         value = self.symbols[name]
         return value.typical if isinstance(value, Over) else value
+
+    def values_of(self, index):
+        if not isinstance(self.symbols.get(index), Over):
+            raise Misread(f"the index {index} has no range. Give the claim {index}=upto(count), from tex.py.")
+        return self.symbols[index].values
 
     def indexed(self, array, indices):
         return reduce(lambda rows, index: rows[self.lookup(index) - 1], indices, array)
@@ -263,7 +276,7 @@ class Reader:
 
     def mean(self, body):
         """Angle brackets are the mean over the rows i."""
-        return np.mean([self.given(i=row)(body) for row in self.symbols["i"].values])
+        return np.mean([self.given(i=row)(body) for row in self.values_of("i")])
 
     def loop(self, token, *rest):
         indices, relation, bound = LOOP_RANGE.search(token.replace(" ", "")).groups()
@@ -273,9 +286,9 @@ class Reader:
         elif relation == "<":
             ranges = [range(1, self.lookup(bound))]
         elif relation:
-            ranges = [[at for at in self.symbols[indices].values if at != self.lookup(bound)]]
+            ranges = [[at for at in self.values_of(indices) if at != self.lookup(bound)]]
         else:
-            ranges = [self.symbols[name].values for name in names]
+            ranges = [self.values_of(name) for name in names]
         terms = [self.given(**dict(zip(names, at, strict=True)))(rest[-1]) for at in product(*ranges)]
         return sum(terms) if "sum" in token else sum(terms) / len(terms)
 

@@ -21,12 +21,43 @@ def summary_text(chapter):
     return "\n".join(p for p in parts if [*re.findall(r"/(\d\d[a-z]?)_\w+\.ipynb", p), None][0] == chapter)
 
 
-def chapter_text(chapter):
-    (script,) = ROOT.glob(f"book/{chapter}_*.py")
-    cells, paired = (
-        [(cell.cell_type, cell.source) for cell in jupytext.read(path).cells]
-        for path in (script, script.with_suffix(".ipynb"))
+def script_of(chapter):
+    scripts = sorted(ROOT.glob(f"book/{chapter}_*.py"))
+    assert len(scripts) == 1, (
+        f"One file must match book/{chapter}_*.py, but {[path.name for path in scripts]} do. "
+        "Give each chapter a .py and a number of its own, such as 07 or 12b."
     )
-    assert cells == paired, f"{script.name} and its notebook differ; run `make sync`"
-    markdown = "\n\n".join(source for kind, source in cells if kind == "markdown")
-    return "\n".join([*paragraphs(markdown), summary_text(chapter)])
+    return scripts[0]
+
+
+def claims_file(chapter):
+    path = ROOT / f"tests/claims/chapters/chapter_{chapter}.py"
+    assert path.exists() and "def hold(" in path.read_text(encoding="utf-8"), (
+        f"Chapter {chapter} needs its claims: write `def hold(page, c)` in {path.relative_to(ROOT)}. "
+        "template.py, in that folder, shows how."
+    )
+    return path
+
+
+def prose_of(script):
+    cells = jupytext.read(script).cells
+    return "\n".join(paragraphs("\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")))
+
+
+def assert_paired(script):
+    name, notebook = script.relative_to(ROOT), script.with_suffix(".ipynb")
+    assert script.exists(), f"{name} is missing. Run `jupytext --set-formats ipynb,py:percent` on its .ipynb."
+    assert notebook.exists(), f"{name} has no .ipynb. Run `make sync`."
+    cells, paired = (
+        [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in jupytext.read(path).cells]
+        for path in (script, notebook)
+    )
+    if cells != paired:
+        raise AssertionError(
+            f"{name} and its .ipynb differ. Run `make sync`, which copies the .py to the .ipynb."
+        )
+
+
+def chapter_text(chapter):
+    assert_paired(script := script_of(chapter))
+    return "\n".join([prose_of(script), summary_text(chapter)])

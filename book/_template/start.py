@@ -1,0 +1,35 @@
+"""Start a chapter from the template: `make chapter NAME=18_my_idea`."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def start(name: str) -> None:
+    last = max(path.stem for path in ROOT.glob("book/[0-9][0-9]*.*"))
+    if not re.fullmatch(r"[0-9]{2}_\w+", name) or name[:2] <= last[:2]:
+        sys.exit(f"Give a new number and a name, as in `make chapter NAME={int(last[:2]) + 1}_my_idea`.")
+    script, claims = ROOT / f"book/{name}.py", ROOT / f"tests/claims/chapters/chapter_{name[:2]}.py"
+    if claims.exists():
+        sys.exit(f"{claims.relative_to(ROOT)} exists. Delete it, or choose another number.")
+
+    for template, copy in [
+        (ROOT / "book/_template/chapter.py", script),
+        (claims.with_stem("template"), claims),
+    ]:
+        copy.write_text(re.sub(r"\b99(?=\.)", name[:2], template.read_text("utf-8")), "utf-8")
+    subprocess.run([sys.executable, "-m", "jupytext", "--quiet", "--to", "ipynb", script], check=True)
+
+    toc = (ROOT / "_toc.yml").read_text("utf-8")
+    *_, entry = re.finditer(r"(?m)^( *- file: book/)\d.*\n", toc)
+    if f"book/{name}\n" not in toc:
+        (ROOT / "_toc.yml").write_text(f"{toc[: entry.end()]}{entry[1]}{name}\n{toc[entry.end() :]}", "utf-8")
+    print(f"Wrote {script.relative_to(ROOT)}, its .ipynb, {claims.relative_to(ROOT)} and a line of _toc.yml.")
+    print(f"After each edit, run `make sync` and `make claims ONLY={name[:2]}`.")
+
+
+if __name__ == "__main__":
+    start(sys.argv[1])
