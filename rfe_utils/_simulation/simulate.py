@@ -64,6 +64,7 @@ def simulate(
         estimates of two members, and that sum holds in the mean over trials.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> result = rfe.simulate(rfe.digits(classes=10), P=300, N=[256, 64], K=[1, 4], ridge=0.1, trials=3)
         >>> result["zero_one_average"].mean("trial").values.ravel().round(2)
         array([0.05, 0.06])

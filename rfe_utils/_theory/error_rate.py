@@ -46,6 +46,7 @@ def error_rate(
             little is learned, from so many samples, that rounding could move the rate by 0.001.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> data = rfe.digits()
         >>> task = rfe.estimate_task(data.X[:400], data.y[:400])
         >>> rfe.error_rate(task, P=400, N=64, K=[1, 2, 9], ridge=0.01, rule="vote").round(2)

@@ -43,6 +43,7 @@ def mixture_risk(
             the noise in an estimated task makes the answer negative.
 
     Example:
+        >>> import rfe_utils as rfe
         >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
         >>> round(rfe.mixture_risk(task, P=200, N=[200, 56], ridge=[0.1, 10], weights=[0.6, 0.4]), 3)
         0.135

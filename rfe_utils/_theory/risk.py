@@ -58,6 +58,8 @@ def risk(
         A :class:`Risk`. With no ridge its parts are the limits as λ → 0, which can be infinite at N = P.
 
     Example:
+        >>> import numpy as np
+        >>> import rfe_utils as rfe
         >>> task = rfe.power_law(alpha=1.5, r=0.5, noise_var=0.1)
         >>> rfe.risk(task, P=200, N=64, K=[1, 4, np.inf], ridge=0.01).total.round(3)
         array([0.174, 0.13 , 0.116])
