@@ -1,14 +1,13 @@
 """Every example in the README, the manual and the docstrings runs, in an empty folder."""
 
 import doctest
+import inspect
 import pkgutil
 import re
 import shlex
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes
 
@@ -74,20 +73,28 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch, capsys):
                 printed, loosely = capsys.readouterr().out, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
                 assert doctest.OutputChecker().check_output(shown, printed, loosely), printed
         else:
-            assert language in ("text", "yaml"), f"nothing here runs a block of {language}"
+            assert language in ("text", "yaml", "bat"), f"nothing here runs a block of {language}"
 
 
 @pytest.mark.parametrize("example", DOCSTRINGS, ids=lambda example: example.name.rpartition(".")[2])
-def test_a_docstring_prints_what_it_shows(example, tmp_path, monkeypatch):
+def test_a_docstring_runs_alone_and_prints_what_it_shows(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    example.globs = {"__name__": "example", "np": np, "pd": pd, "rfe": rfe}
+    example.globs = {"__name__": "example"}
     assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
 def test_the_api_page_has_every_public_name_and_what_each_function_returns():
     page = (ROOT / "book/reference/api.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"auto(?:function|class):: (\w+)", page)) == set(rfe.__all__) - {"__version__"}
-    for function in (getattr(rfe, name) for name in re.findall(r"autofunction:: (\w+)", page)):
+    listed = re.findall(r"^- `rfe\.(\w+)`", page, re.MULTILINE)
+    assert set(listed) == set(rfe.__all__) - {"__version__"}
+    for function in filter(inspect.isfunction, (getattr(rfe, name) for name in listed)):
         assert "Return" in function.__doc__ or function.__annotations__["return"] is None, function
     shown = {example.name.rpartition(".")[2] for example in DOCSTRINGS}
     assert shown >= {"plan", "risk", "optimal_risk", "estimate_task", "simulate", "RandomFeatureEnsemble"}
+
+
+def test_the_source_of_the_api_page_is_plain_markdown_that_points_to_help_and_to_the_built_page():
+    page = (ROOT / "book/reference/api.md").read_text(encoding="utf-8")
+    opening = page.split("\n\n")[1]
+    assert "help(" in opening and "_build/html/book/reference/api.html" in opening
+    assert [page.name for page in PAGES if "```{" in page.read_text(encoding="utf-8")] == []
