@@ -5,8 +5,8 @@
   const TOKEN = /\\(?:begin|end)\{\w+\}|\\(?:left|right|[bB]igg?[lr]?)\b\s*(?:\\[a-zA-Z]+|\\.|.)|\\[a-zA-Z]+|\\.|[^]/g;
   const OPENS = /^(\\begin|\\left\b|\{$)|[([]$|\\\{$|\\langle$/;
   const CLOSES = /^(\\end|\\right\b|\}$)|[)\]]$|\\\}$|\\rangle$/;
-  // Where to break, the best places first: between statements, before a relation, before a term.
-  const BREAKS = [/^\\(\\|q?quad)$/, /^([=<>]|\\(simeq|approx|sim|propto|leq?|geq?|to|iff|implies))$/, /^[+-]$/];
+  // Where to break, the best places first: between statements, before a relation, before a term, before a fraction.
+  const BREAKS = [/^\\(\\|q?quad)$/, /^([=<>]|\\(simeq|approx|sim|propto|leq?|geq?|to|iff|implies))$/, /^[+-]$/, /^\\frac$/];
 
   // Splits before each token that matches and is in no group or bracket.
   const split = (tex, pattern) => {
@@ -34,35 +34,46 @@
     return span;
   };
 
-  const typeset = (tex, level, metrics) => {
-    if (level === BREAKS.length) return MathJax.tex2chtml(`\\displaystyle ${tex}`, { ...metrics, display: false });
+  const typeset = (tex, level, levels, metrics) => {
+    if (level === levels) return MathJax.tex2chtml(`\\displaystyle ${tex}`, { ...metrics, display: false });
     const pieces = split(tex, BREAKS[level]);
     // A short left side stays with the first term of a sum, not on a line of its own.
     const short = level === 1 && pieces.length > 1 && pieces[0].length < 12;
     if (short && split(pieces[1], BREAKS[2]).length > 1) pieces.unshift(pieces.shift() + pieces.shift());
     // An empty group before an operator keeps the space on its left.
-    return group(pieces.map((piece, i) => typeset(i ? `{}${piece}` : piece, level + 1, metrics)));
+    return group(pieces.map((piece, i) => typeset(i ? `{}${piece}` : piece, level + 1, levels, metrics)));
   };
 
   const watch = ({ math: tex, typesetRoot: whole }) => {
     const box = Object.assign(document.createElement("div"), { className: "formula" });
     whole.replaceWith(box);
     box.append(whole);
-    let pieces, fitted;
+    const broken = {};
+    let fitted;
     const room = () => box.clientWidth / box.scrollWidth;
+    const breakUp = (levels) => {
+      box.style.fontSize = "";
+      if (!broken[levels]) {
+        const metrics = MathJax.getMetricsFor(box, false);
+        broken[levels] = group(statements(tex).map((statement) => typeset(statement, 1, levels, metrics)));
+        MathJax.startup.output.styleSheet(MathJax.startup.document); // the rules for any new characters
+      }
+      box.replaceChildren(broken[levels]);
+    };
+    const shrink = () => {
+      for (let size = 0.97; room() < 1 && size >= SMALLEST; size -= 0.04) box.style.fontSize = `${size}em`;
+    };
     const fit = () => {
       if (box.clientWidth === 0 || fitted === box.clientWidth) return;
       box.style.fontSize = "";
       box.replaceChildren(whole);
-      if (room() < 0.92) {
-        if (!pieces) {
-          const metrics = MathJax.getMetricsFor(box, false);
-          pieces = group(statements(tex).map((statement) => typeset(statement, 1, metrics)));
-          MathJax.startup.output.styleSheet(MathJax.startup.document); // the rules for any new characters
-        }
-        box.replaceChildren(pieces);
+      if (room() < 0.92) breakUp(BREAKS.length - 1);
+      shrink();
+      // A product is broken only as a last resort.
+      if (room() < 1) {
+        breakUp(BREAKS.length);
+        shrink();
       }
-      for (let size = 0.97; room() < 1 && size >= SMALLEST; size -= 0.04) box.style.fontSize = `${size}em`;
       fitted = box.clientWidth;
     };
     fit();
