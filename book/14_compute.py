@@ -307,9 +307,10 @@ draw_map()
 # as the task gets easier. Each number is the best ensemble's excess risk as a multiple of the best single
 # model's, at 330 million operations. Noise means $\sigma^2 = 0.05$, and paid features have $D = 100$.
 #
-# Look at the last two rows. Without bags, one model wins every cell. With bags and no noise, no ensemble
-# gains more than 3%, and one model wins clearly only at the largest $\alpha$. With bags and noise, the
-# ensemble wins every cell: by little at the small $r$ of images, and by a factor of up to 8 on easy tasks.
+# Look at the last two rows. Without bags, one model wins every cell, in some by too little to show. With bags
+# and no noise, no ensemble gains more than 3%, and one model wins clearly only at the largest $\alpha$. With
+# bags and noise, the ensemble wins every cell: by little at the small $r$ of images, and by a factor of up to
+# 8 on easy tasks.
 
 # %% [markdown]
 # ## The result

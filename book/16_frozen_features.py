@@ -125,7 +125,7 @@ def draw_splits(P: int) -> None:
                 )
                 plotting.simulation(ax, own.K, own["mse_at_chosen_ridge"], color=color)
             plotting.reference(ax, run.K, np.full(run.K.size, level), label="plain ridge")
-            ax.set(title=f"{name}, M = {M:,}", xlabel="members K", ylim=(0.8 * level, 1.05))
+            ax.set(title=f"{name}, M = {M:,}", xlabel="members K", ylim=(0.9 * level, 1.05))
             plotting.plain_ticks(ax.xaxis, [1], base=2)
             plotting.plain_ticks(ax.yaxis, range(1, 10))
         row[0].set_ylabel("risk at the chosen ridge")

@@ -223,7 +223,8 @@ report({"one network": one, "the ensemble": many, "their difference": one - many
 
 # %% [markdown]
 # Each mean has its standard error beside it. The ensemble is far ahead. But a wide network that is badly
-# tuned is easy to beat, and we have not tried hard yet.
+# tuned is easy to beat, and we have not tried hard yet. These quick runs take fewer steps than the sweep's,
+# and share one set of test rows, so their risks differ from those below.
 #
 # ## Lazy networks
 #
@@ -316,7 +317,7 @@ def draw_splits() -> None:
         risk = by_width(run).mse
         plotting.reference(ax, risk.K, 0 * risk.K)
         ax.errorbar(risk.K, *percent(risk, risk.sel(K=1)), fmt="o:", elinewidth=0.8)
-        ax.set_title(f"{title}: one network has risk {risk.sel(K=1).mean():.2f}")
+        ax.set_title(f"{title}: one network has risk {risk.sel(K=1).mean():.3f}")
         plotting.plain_ticks(ax.xaxis, [1], base=2)
 
 
@@ -554,7 +555,7 @@ def draw_map() -> None:
     axes = plotting.panels(2, sharey=True, xlabel="examples P")
     for ax, fully_tuned in zip(axes, [False, True], strict=True):
         means, errors = np.swapaxes([contest(run, fully_tuned) for run in tasks.values()], 0, 1)
-        image = ax.imshow(means, cmap="RdBu", vmin=-50, vmax=50, aspect="auto")
+        image = ax.imshow(means, cmap="RdBu_r", vmin=-50, vmax=50, aspect="auto")
         for (row, column), mean in np.ndenumerate(means):
             text = f"{mean:+.1f} ± {errors[row, column]:.1f}".replace("-", "−")
             ax.text(column, row, text, ha="center", va="center", color="white" if abs(mean) > 30 else "black")
@@ -568,8 +569,8 @@ def draw_map() -> None:
 draw_map()
 
 # %% [markdown]
-# **Figure 17.4.** The ensemble's lead (red) needs enough examples for the target's directions, and is gone on
-# MNIST. Each cell gives a mean and its standard error.
+# **Figure 17.4.** The ensemble's lead (blue) needs enough examples for the target's directions, and is gone
+# on MNIST. Each cell gives a mean and its standard error.
 #
 # - *Too few examples.* With 100 examples, or with 400 for 12 directions, the ensemble's risk stays above 0.5.
 #   **There the ensemble has no lead** over a fully tuned network. These cells

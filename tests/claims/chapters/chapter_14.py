@@ -209,6 +209,7 @@ def the_map(page, c):
     page.says(r"Noise means $\sigma^2 = #$, and paid features have $D = #$", c.noises[1], c.fair.D)
     page.shows("and grow as the task gets easier", noisy.diff("r") < 0)
     page.shows("Without bags, one model wins every cell", unbagged > 1)
+    page.shows("in some by too little to show", unbagged.min() < 1.005)
     page.says("no ensemble gains more than #%", Up(1 - clean.min()))
     page.shows("wins clearly only at the largest", clean[:-1] < 1.03, clean[-1].max() > 1.1)
     page.shows("the ensemble wins every cell: by little at the small $r$", noisy < 1, noisy[:, :2] > 0.9)

@@ -90,6 +90,9 @@ def live(page, c):
     )
     page.shows("The ensemble is far ahead", clearly_positive(c.one - c.many))
 
+    swept = c.by_width(c.rich).mse.mean("trial").sel(K=[1, c.K]).values
+    page.shows("so their risks differ from those below", abs([c.one.mean(), c.many.mean()] / swept - 1) < 0.2)
+
     # The sweep has its own trainer, in single precision. Its losses must be the chapter's, up to chance.
     stored = c.rich.swap_dims(ensemble="N").objective.sel(N=c.M, ridge=2, steps=256).values
     here = [c.loss(net, *sample, 2)[0] for net, sample in zip(c.wides, c.samples, strict=True)]
