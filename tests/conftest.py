@@ -15,8 +15,10 @@ SLOW_FILES = {"test_lab.py", "test_site.py", "test_sweeps.py", "test_examples.py
 HOLD_THE_PAGE = """
 import sys
 sys.path.insert(0, {tests!r})
+from claims.explorers import check_explorers
 from claims.page import check
 check({chapter!r}, globals())
+check_explorers({chapter!r}, globals())
 """
 
 

@@ -20,7 +20,7 @@ TASK_TYPES = {
 }
 # Each may also import `_checks`, `_installation` and `_version`, which import nothing.
 MAY_IMPORT = {
-    **dict.fromkeys(["_checks", "_installation", "_version", "_execute", "symbolic"], set()),
+    **dict.fromkeys(["_checks", "_installation", "_version", "_execute", "symbolic", "sweeps"], set()),
     **dict.fromkeys(["_theory", "_models", "_tables"], set()),
     "_estimation": {"_theory", "_models"},
     "_simulation": {"_models", "_data.dataset"},

@@ -84,6 +84,11 @@ def rebound(sources):
     return sorted(name for name, count in counts.items() if count > 1)
 
 
+def test_the_first_chart_is_preceded_in_jupyterlab_by_how_to_get_it():
+    before_the_chart = cells(OPENING)[cells(OPENING).index(cells(OPENING, "code")[0]) - 1]
+    assert "Run All Cells" in before_the_chart.source and "remove-cell" in tags(before_the_chart)
+
+
 def test_rebinding_is_noticed_in_every_form_and_only_there():
     assert rebound(
         ["a = b = c = d = 1", "for a in []: pass", "def b(): pass", "c += 1", "[d for d in []]"]

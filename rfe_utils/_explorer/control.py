@@ -29,7 +29,7 @@ class Control:
         self.row = ipywidgets.HBox([name, self.handle, self.box, self.message])
         self._following = False
         for widget in (self.handle, self.box):
-            widget.observe(lambda change: self._following or chosen(str(change.new)), "value")
+            widget.observe(lambda change: None if self._following else chosen(str(change.new)), "value")
 
     def show(self, value: float, text: str | None = None, fault: str = "") -> None:
         """Put the handle at `value`, and in the box that or the `text` that was refused."""
@@ -58,7 +58,9 @@ def value_of(slider: Slider, text: str) -> float:
     _checks.at_least(slider.label, value, slider.least)
     if slider.most is not None and value > slider.most:
         raise ValueError(f"{slider.label} must be at most {slider.most:,.12g} here, but got {value:,.12g}.")
-    return int(_checks.whole(slider.label, value, min(1, *slider.values))) if _counts(slider) else value
+    if _counts(slider):
+        return int(_checks.whole(slider.label, value, int(min(1, *slider.values))))
+    return value
 
 
 def positions(slider: Slider) -> list[float]:

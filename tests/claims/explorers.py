@@ -6,6 +6,7 @@ import numpy as np
 
 from rfe_utils import verify
 from rfe_utils._explorer.control import positions
+from rfe_utils.explorer import Explorer
 
 from .page import drawn
 
@@ -44,6 +45,13 @@ def faults_off_the_stops(explorer):
                     "Let `draw` compute any value, or give the Slider `least=` or `most=`."
                 )
     return faults
+
+
+def check_explorers(chapter, namespace):
+    """Run in a chapter's kernel, after its last cell."""
+    for explorer in {value for value in namespace.values() if isinstance(value, Explorer)}:
+        faults = faults_off_the_stops(explorer)
+        assert not faults, "\n- ".join([f"book/{chapter}_*.py:", *faults])
 
 
 def trains_as_drawn(explorer, allowance, trials=12, **setting):

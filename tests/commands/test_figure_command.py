@@ -45,10 +45,12 @@ def test_a_different_file_is_kept_unless_forced(name, tmp_path, monkeypatch, cap
 
 def test_the_last_figure_of_each_chapter_is_found_after_a_cell_that_draws():
     for script in SOURCE.glob("book/[0-9]*.py"):
-        *earlier, last = re.findall(r"^# \*\*Figure (\d+\.\d+)", script.read_text(encoding="utf-8"), re.M)
-        cells = chapter_up_to(last).cells
-        assert cells[-1].cell_type == "code"
-        assert sum(cell.source.startswith("**Figure") for cell in cells) == len(earlier)
+        numbers = re.findall(r"^# \*\*Figure (\d+\.\d+)", script.read_text(encoding="utf-8"), re.M)
+        for last in numbers[-1:]:
+            cells = chapter_up_to(last).cells
+            remedy = f"book/{script.name}: start a cell with each caption, right after the cell that draws."
+            assert cells[-1].cell_type == "code", remedy
+            assert sum(cell.source.startswith("**Figure") for cell in cells) == len(numbers) - 1, remedy
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import rfe_utils as rfe
 from rfe_utils import verify
 
 from .. import verdicts
-from ..explorers import faults_off_the_stops, trains_as_drawn
+from ..explorers import trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import TASKS, sizes
@@ -28,7 +28,10 @@ def hold(page, c):
     kappa = rfe.risk(c.example, P=400, N=1024 // 5, ridge=0).kappa
     allowance = verify.finite_size(c.example, P=400, N=1024 // 5, kappa=kappa)
     page.shows("adds what it measures", trains_as_drawn(c.explorer, allowance, K=5, P=400))
-    assert not faults_off_the_stops(c.explorer)
+    typed = c.draw_choice(K=24, P=700)[0].curves[1]
+    page.shows(
+        "type any value", np.allclose(typed.y, rfe.risk(c.example, P=700, N=42, K=24, ridge=typed.x).total)
+    )
 
     mean = c.tuned.mean(axis=0)
     page.says("each risk right to #%", c.bars["risk"])

@@ -5,7 +5,7 @@ import numpy as np
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..explorers import faults_off_the_stops, trains_as_drawn
+from ..explorers import trains_as_drawn
 from ..page import drawn
 from ..search import RIDGES, TASKS, sizes
 
@@ -40,8 +40,7 @@ def hold(page, c):
     charts = [drawn(c.explorer, N=N)[0] for N in (80, 160, 320)]
     page.shows("start nearer to the bias", np.diff([risk.y[0] - floor.y[0] for risk, floor in charts]) < 0)
 
-    # The live explorer draws between its stops, and what it trains lies on its curves.
-    assert not faults_off_the_stops(c.explorer)
+    # What the explorer trains lies on its curves.
     kappa = rfe.risk(c.task, P=c.P, N=50, ridge=c.ridge).kappa
     assert trains_as_drawn(c.explorer, verify.finite_size(c.task, P=c.P, N=50, kappa=kappa), N=50)
 
