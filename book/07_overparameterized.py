@@ -30,6 +30,8 @@ trials = 150
 random_tasks = 40
 
 # %%
+from functools import cache
+
 import numpy as np
 import sympy as sp
 
@@ -302,47 +304,67 @@ print(f"on an easy task the loss is {easy_loss:.4e} and the bound {easy_bound:.4
 assert np.isclose(easy_loss, easy_bound, rtol=1e-4, atol=0)
 
 # %% [markdown]
-# The explorer shows how far the tuned risk exceeds that of the infinitely wide model. To the right of the
-# upright line at $M = KP$, the ensemble's curve runs into the single model's, squeezed by the bound. Add
-# noise, and on this task they merge even sooner: the best ridge grows, which lowers the entry fee. On other
+# The explorer tunes the ridge, which Figure 7.1 did not. Its task is the same power law, with as many modes
+# for each example. As the budget passes the upright line at $M = KP$, the ensemble's risk runs into the
+# single model's (left). The right panel magnifies what is left of the loss from splitting, which is squeezed
+# by the bound.
+#
+# Remove the noise, and the loss of the widest members rises to meet the bound. Then raise the noise to 0.1.
+# On this task the two risks merge even sooner: the best ridge grows, which lowers the entry fee. On other
 # tasks the best ridge can stay at zero, and then noise changes nothing in how they merge. It can even part
 # them: members wider than a low rank are exact, so splitting is free until noise is added.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-budgets = np.geomspace(32, 2**16, 45)
-noisy = {level: rfe.power_law(alpha, r, noise_var=level) for level in (0, 0.01, 0.1)}
-counts = [1, 2, 4, 8, 16, 32]
-tuned = {
-    (P, level): rfe.optimal_risk(noisy[level], P=P, N=budgets / np.c_[counts], K=np.c_[counts])
-    for P in (30, 300)
-    for level in noisy
-}
-limits = {(P, level): rfe.optimal_risk(noisy[level], P=P, N=np.inf).total for P, level in tuned}
-heights = np.array([tuned[key].total / limits[key] - 1 for key in tuned])
+modes_per_example = modes / P
 
 
-def draw_excess(K: int, P: int, noise_var: float) -> list[Panel]:
-    best, limit = tuned[P, noise_var], limits[P, noise_var]
-    spare = np.where(budgets > 1.1 * K * P, budgets - K * P, np.nan)
-    curves = [
-        Curve(budgets, best.total[0] / limit - 1, "one model"),
-        Curve(budgets, best.total[counts.index(K)] / limit - 1, f"{K} members"),
-        Curve(
-            budgets,
-            (best.total[0] + best.variance[0] * (K - 1) * P / spare) / limit - 1,
-            "bound (7.4)",
-            "reference",
-        ),
-        Curve(K * P, [heights.min(), heights.max()], "M = KP"),
+@cache
+def tuned(K: int, P: int, noise_var: float) -> tuple[rfe.Task, np.ndarray, rfe.Risk, rfe.Risk]:
+    """The task, the members' widths, and the tuned risks of one model and of the ensemble."""
+    noisy = rfe.power_law(alpha, r, round(modes_per_example * P), noise_var)
+    N = np.unique(np.ceil(P * 2 ** (np.arange(-9, 16) / 3)))
+    return noisy, N, rfe.optimal_risk(noisy, P=P, N=K * N), rfe.optimal_risk(noisy, P=P, N=N, K=K)
+
+
+def draw_loss(K: int, P: int, noise_var: float) -> list[Panel]:
+    _, N, one, many = tuned(K, P, noise_var)
+    risks = np.array([one.total, many.total]) - noise_var
+    lost = many.total / one.total - 1
+    lost[lost < 1e-12] = np.nan  # nothing but rounding
+    bound = one.variance * (K - 1) * P / np.where(N > P, K * N - K * P, np.nan) / one.total
+    ends = (0.9 * risks.min(), 1.1 * risks.max())
+    left = [
+        Curve(K * N, risks[0], "one model"),
+        Curve(K * N, risks[1], f"ensemble of {K:,}"),
+        Curve(K * P, ends, "M = KP", "reference"),
     ]
-    return [Panel("budget M = KN", "excess risk, as a fraction", curves, log="xy")]
+    right = [
+        Curve(K * N, bound, "bound (7.4)"),
+        Curve(K * N, lost, f"ensemble of {K:,}"),
+        Curve(K * P, [np.nanmin([*lost, 1e-3]), 1], "M = KP", "reference"),
+    ]
+    return [
+        Panel("budget M = KN", "tuned risk, less the noise", left, log="xy", ylim=ends),
+        Panel("budget M = KN", "loss, as a fraction of the risk", right, log="xy"),
+    ]
+
+
+def train_loss(trial: int, K: int, P: int, noise_var: float) -> list[list[Curve]]:
+    noisy, N, one, many = tuned(K, P, noise_var)
+    at, curves = np.flatnonzero(N <= 4 * P)[::3], []
+    for count, best, label in [(1, one, "one model"), (K, many, f"ensemble of {K:,}")]:
+        shapes = {"P": P, "N": K * N[at] // count, "K": count, "ridge": best.ridge[at]}
+        mse = rfe.simulate(noisy, **shapes, trials=[trial], seed=seed).mse.values[0]
+        curves.append(Curve(K * N[at], mse.diagonal() - noise_var, label))  # each at its own ridge
+    return [curves, []]
 
 
 explorer = Explorer(
-    draw_excess,
-    K=Slider("members K", counts[1:], start=8),
-    P=Slider("samples P", [30, 300]),
-    noise_var=Slider("noise variance σ²", list(noisy)),
+    draw_loss,
+    train_loss,
+    K=Slider("members K", [2, 4, 8, 16], start=8, most=10**6, train_up_to=32),
+    P=Slider("samples P", [20, 50, 100], start=50, most=10_000, train_up_to=200),
+    noise_var=Slider("noise variance σ²", [0, 0.01, 0.1], start=0.01, least=0, most=100),
 )
 explorer
 
@@ -382,7 +404,9 @@ for name, needed in matching.items():
     spent = needed * widths / widths[-1]  # K*N/M
     assert np.nanmin(spent) > 1 - 1e-9
     assert np.all(needed[wide] < ceiling[wide] * (1 + 1e-6))
-    print(f"{name}: K*N/M is at most {spent[widths >= 8 * sample_sizes].max():.2f} where N ≥ 8P")
+    print(
+        f"{name}: where N ≥ 8P, the largest K*N is {spent[widths >= 8 * sample_sizes].max() - 1:.1%} above M"
+    )
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

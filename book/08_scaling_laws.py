@@ -178,6 +178,7 @@ for source, slopes in limits.items():
 # %%
 law = np.minimum(*exponents(alpha, r, ells))
 approach = {f"M = {M:.0e}": slopes_at(M, r, ells)["tuned"] for M in (1e3, 1e6, 1e18)}
+print(f"largest difference from eq. (8.2) at the last budget: {abs(approach['M = 1e+18'] - law).max():.3f}")
 pd.DataFrame({**approach, "eq. (8.2)": law}, index=pd.Index(ells.round(1), name="ℓ")).T.round(2)
 
 # %% [markdown]
@@ -240,28 +241,48 @@ draw_paths()
 # lines are the full theory. On the right, lines are eq. (8.2) and markers are slopes of the tuned risk. The
 # two easy tasks share one line beyond their corners.
 #
-# In the explorer the exponent is the lower of the two lines. Lower $r$ to $1/2$ or less, and the corner
-# leaves the chart at its right edge. Then raise $r$ again and lower $\alpha$ towards one: the part beyond the
-# corner goes flat.
+# The explorer redraws Figure 8.1 for one task of your choice. On the right, the exponent is the lower of the
+# two lines. Lower $r$ to $1/2$ or less, and the corner moves to the right edge. Then raise $r$ to 1 and lower
+# $\alpha$ towards one: the part beyond the corner goes flat. Yet on the left the three paths stay far apart,
+# because such small budgets have not reached the limit, and an exponent says nothing of the constant.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+def along_paths(risks: np.ndarray) -> list[Curve]:
+    by_path = zip(paths, np.split(N * K, len(paths)), np.split(risks, len(paths)), strict=True)
+    return [Curve(budgets, along, f"ℓ = {name}") for name, budgets, along in by_path]
+
+
 def draw_exponents(alpha: float, r: float) -> list[Panel]:
+    risks = rfe.risk(rfe.power_law(alpha, r, modes), P=100_000, N=N, K=K, ridge=0).total
     ends = np.array([0, 1 / (1 + alpha * (2 * np.clip(r, 0.5, 1) - 1)), 1])
     bias_s, variance_s = exponents(alpha, r, ends)
+    top = 1.25 * max(bias_s[1], *variance_s)
     curves = [
         Curve(ends, bias_s, "bias"),
-        Curve(ends, variance_s, "variance/K"),
+        Curve(ends, variance_s, "variance"),
         Curve(ells, np.minimum(*exponents(alpha, r, ells)), "risk: the lower one", "points"),
-        Curve(ends[1], [0, 3], f"they meet at ℓ = {ends[1]:.2f}", "reference"),
+        Curve(ends[1], [0, top], f"corner at ℓ = {ends[1]:.2f}", "reference"),
     ]
-    return [Panel("growth exponent ℓ", "scaling exponent s", curves, ylim=(0, 3))]
+    return [
+        Panel("budget M", "risk", along_paths(risks), log="xy"),
+        Panel("growth exponent ℓ", "scaling exponent s", curves, ylim=(0, top)),
+    ]
+
+
+def train_paths(trial: int, alpha: float, r: float) -> list[list[Curve]]:
+    run = rfe.simulate(
+        rfe.power_law(alpha, r, modes), P=100_000, N=N, K=K, ridge=0, trials=[trial], seed=seed
+    )
+    return [along_paths(run.mse.values.ravel()), []]
 
 
 explorer = Explorer(
     draw_exponents,
-    alpha=Slider("capacity α", [1.05, 1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3], start=1.5),
-    r=Slider("source r", [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2], start=0.8),
+    train_paths,
+    # The law needs α > 1. Beyond 4, training would lose a member's weakest modes to rounding.
+    alpha=Slider("capacity α", [1.05, 1.1, 1.2, 1.35, 1.5, 1.75, 2], start=1.5, least=1.001, train_up_to=4),
+    r=Slider("source r", [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2], start=0.8, least=0),
 )
 explorer
 
@@ -345,7 +366,7 @@ for hardness in (0.4, 0.8, 1.2):
     gap = abs(fit.measured - fit.predicted)
     close = (gap < 3 * fit.error).sum().item()
     print(
-        f"r = {hardness}: slopes differ by {gap.max():.3f} at most; {close} of {gap.size} within three standard errors"
+        f"r = {hardness}: largest difference of slopes {gap.max():.3f}; {close} of {gap.size} within three standard errors"
     )
     assert np.all(gap < 3 * fit.error + fit.tilt)
 

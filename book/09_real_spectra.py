@@ -332,26 +332,45 @@ draw_growth()
 # training set. One model with $N = 1024$ and $P = 128$; means and standard deviations of ten draws.
 #
 # The book's theory lines for MNIST and CIFAR-10 come from this estimator, averaged over three samples of
-# 5,000 images. In the explorer, raise $P$ far beyond that: the forecast needs only $\min(P, N) \le n$.
+# 5,000 images. The explorer adds the digits, estimated from their 1,200 training rows. Raise $P$ far beyond
+# either sample: the forecast needs only $\min(P, N) \le n$. In a running notebook, *Train* tests the forecast
+# for the digits, on a fresh split in each trial. Expect it to hold to 8%, except at a tiny ridge with $N$
+# near $P$: there the forecast is too high, since it takes all rows to be alike, and real digits are not.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in ["cifar10", "mnist"]}
-shown_ridges = np.logspace(-4, 3, 80)
+explored = {"digits": rfe.estimate_task(digits.X, digits.y)} | {titles[name]: tasks[name] for name in tasks}
+
+
+def ridges_for(P: int) -> np.ndarray:
+    return np.geomspace(1e-4, max(1e4, P / 10), 81)  # it takes a larger ridge to shrink more examples
+
+
+def parts(ridge: np.ndarray, K: int, risk: np.ndarray, bias: np.ndarray) -> list[Curve]:
+    return [Curve(ridge, risk, f"risk of {K} × {1024 // K}"), Curve(ridge, bias, "Bias²")]
 
 
 def draw_forecasts(P: int, K: int) -> list[Panel]:
-    panels = []
-    for name, stored in tasks.items():
-        curve = rfe.risk(stored, P=P, N=1024 / K, K=K, ridge=shown_ridges)
-        curves = [Curve(shown_ridges, curve.total, "risk"), Curve(shown_ridges, curve.bias, "Bias²")]
-        panels.append(Panel("ridge λ", f"{titles[name]} risk", curves, log="x", ylim=(0, 1.5)))
+    panels, ridge = [], ridges_for(P)
+    for title, estimated in explored.items():
+        curve = rfe.risk(estimated, P=P, N=1024 // K, K=K, ridge=ridge)
+        curves = parts(ridge, K, curve.total, curve.bias)
+        panels.append(Panel("ridge λ", f"risk on {title}", curves, log="xy", ylim=(curve.bias.min(), 1.5)))
     return panels
+
+
+def train_digits(trial: int, P: int, K: int) -> list[list[Curve]]:
+    shape = {"P": P, "N": 1024 // K, "K": K, "ridge": ridges_for(P)[::8]}
+    fresh = rfe.digits(seed * trials + trial)
+    run = rfe.simulate(fresh, **shape, trials=[trial], seed=seed, bias_variance=True).squeeze()
+    return [parts(run.ridge, K, run.mse, run["bias"]), [], []]
 
 
 explorer = Explorer(
     draw_forecasts,
-    P=Slider("samples P", [128, 512, 2048, 8192, 32768], start=2048),
-    K=Slider("members K, sharing 1,024 features", [1, 2, 4, 8, 16, 32], start=1),
+    train_digits,
+    P=Slider("samples P", [128, 512, 2048, 8192, 32768], start=512, train_up_to=len(digits.X)),
+    K=Slider("members K, sharing 1,024 features", [1, 2, 4, 8, 16, 32], start=4, most=1024),
 )
 explorer
 

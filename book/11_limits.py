@@ -26,8 +26,11 @@ seed = 0
 trials = 150
 
 # %%
+from functools import cache
+
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from scipy.optimize import minimize
 
 import rfe_utils as rfe
@@ -76,7 +79,7 @@ assert pair.fun < single.total
 
 # %%
 def train(
-    task: rfe.Task, P: int, widths: list[int], ridges: list[float], rivals: np.ndarray
+    task: rfe.Task, P: int, widths: list[int], ridges: list[float], rivals: np.ndarray, rng: Generator = rng
 ) -> tuple[np.ndarray, ...]:
     """One trial: the mode weights of each member, and those of one model on all the features at each rival ridge."""
     Theta = rng.standard_normal((P, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
@@ -200,41 +203,68 @@ draw_filters()
 # keeps its best ridge. The bars show the scatter of single trials; the leads are measured within each trial
 # and are far more certain.
 #
-# Try it yourself. With both sliders equal you are back under the theorem. Pull them far apart, say to 0.01
-# and 200, to get below the dashed line.
+# Try it yourself. With both sliders equal you are back under the theorem, so your choice is above the dashed
+# line. Pull them far apart, say to 0.01 and 200, to get below it.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ridge_steps = [0.001, 0.01, 0.1, 0.3, 1, 10, 100, 200, 1000]
-second_ridges = np.union1d(np.logspace(-3, 3, 19).round(10), ridge_steps)
-eigenvalue_axis = np.logspace(-4, 1.5, 60)
-curve_of = {first: np.array([pair_risk(first, second) for second in second_ridges]) for first in ridge_steps}
+eigenvalue_axis = np.logspace(-4, 1.5, 56)
+remembered_risk = cache(pair_risk)
+
+
+def axis_for(second: float) -> tuple[np.ndarray, np.ndarray]:
+    """Ridges that reach `second`, and where to mark it: all along, if no axis reaches it, as for 0 or ∞."""
+    decades = np.linspace(-3, 3, 19)
+    if not 1e-100 < second < 1e100:
+        return 10**decades, 10**decades
+    beyond = np.linspace(np.clip(np.log10(second), -3, 3), np.log10(second), 12)
+    return np.union1d(10**decades, [*10 ** beyond[abs(beyond) > 3][:-1], second]), np.array([second])
 
 
 def draw_pair(first: float, second: float) -> list[Panel]:
-    kappa = rfe.risk(task, P=P, N=M / 2, ridge=[first, second]).kappa
+    (axis, marks), chosen = axis_for(second), remembered_risk(first, second)
+    dense = np.union1d(axis, np.logspace(-3, 3, 73))
     risks = [
-        Curve(second_ridges, curve_of[first], "two members"),
-        Curve([second], curve_of[first][second_ridges == second], "your choice", "points"),
-        Curve([1e-3, 1e3], single.total, "best single ridge", "reference"),
+        Curve(dense, rfe.risk(task, P=P, N=M, ridge=dense).total, "one model"),
+        Curve(axis, [remembered_risk(first, ridge) for ridge in axis], "two members"),
+        Curve(marks, chosen, f"your choice: {chosen:.3f}", "points"),
+        Curve(axis[[0, -1]], single.total, f"best single model: {single.total:.3f}", "reference"),
     ]
+    kappa = [single.kappa, *rfe.risk(task, P=P, N=M / 2, ridge=[first, second]).kappa]
+    q = eigenvalue_axis / (eigenvalue_axis + np.c_[kappa])
     fractions = [
-        Curve(
-            eigenvalue_axis,
-            np.mean(eigenvalue_axis / (eigenvalue_axis + kappa[:, None]), axis=0),
-            "two members",
-        ),
-        Curve([0.01, 1], ideal, "ideal", "points"),
+        Curve(eigenvalue_axis, q[0], "best single model"),
+        Curve(eigenvalue_axis, q[1:].mean(axis=0), "two members"),
+        Curve([0.01, 1], ideal, "ideal for the two blocks", "points"),
     ]
     return [
-        Panel("second ridge", "risk", risks, log="x"),
-        Panel("eigenvalue η", "fraction learned", fractions, log="x"),
+        Panel("ridge λ (of the second member)", "risk", risks, log="x"),
+        Panel("eigenvalue η of a mode", "fraction learned, q", fractions, log="x"),
+    ]
+
+
+def train_pair(trial: int, first: float, second: float) -> list[list[Curve]]:
+    def fits(ridge: float) -> list[np.ndarray]:
+        same_draws = np.random.default_rng([seed, trial])
+        both, one = train(task, P, [M // 2] * 2, [first, ridge], ridge, same_draws)
+        return [one, both.mean(axis=0)]
+
+    axis, _ = axis_for(second)
+    tried = np.union1d(axis[::4], axis[axis == second])
+    of_one, of_two = risk_of(task, np.array([fits(ridge) for ridge in tried])).T
+    chosen = fits(second)[1]
+    learned = [np.mean(chosen[eta == block] / task.weights[eta == block]) for block in (0.01, 1)]
+    return [
+        [Curve(tried, of_one, "one model"), Curve(tried, of_two, "two members")],
+        [Curve([0.01, 1], learned, "two members")],
     ]
 
 
 explorer = Explorer(
     draw_pair,
-    first=Slider("first ridge", ridge_steps, start=0.3),
-    second=Slider("second ridge", ridge_steps, start=0.3),
+    train_pair,
+    first=Slider("first ridge", ridge_steps, start=1, least=0, most=np.inf),
+    second=Slider("second ridge", ridge_steps, start=1, least=0, most=np.inf),
 )
 explorer
 

@@ -319,9 +319,11 @@ draw_contests()
 # predicted mean risk of the mixture.
 #
 # The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
-# model. Move the sliders, and look for a place where the pair gets below the filtered model's bound. By the
-# formula there is none: the difference, on the right, is never negative. At the opening setting both get
-# below the dashed line.
+# model: at the opening setting it gets below the dashed line, and the filtered model's bound is lower still.
+# Move the sliders, and look for a place where the pair gets below that bound. By the formula there is none.
+# Give each member 200 features, and the two curves all but coincide. The right panel magnifies their
+# difference, which is never negative. In a running notebook, *Train* fits both, and the filtered model can
+# land below its line, which is only a bound.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 steps = np.repeat([1, 1e-2, 1e-4, 1e-10], [20, 15, 15, 70])
@@ -334,32 +336,51 @@ missed, total = sum(blocks.sums(scan.kappa)[2:]), rfe.risk(blocks, P=100, N=1, r
 best_rescaled = np.min(total - (total - missed) ** 2 / (scan.total - 2 * missed + total))
 
 
+def pair_of(width: int, second: float) -> dict:
+    return {"P": 100, "N": np.array([width, 400 - width]), "ridges": np.array([0.001, second])}
+
+
 def draw_pair(width: int, second: float) -> list[Panel]:
-    pair = {"P": 100, "N": np.array([width, 400 - width])}
-    ridges = np.array([0.001, second])
-    three = [
-        rfe.mixture_risk(blocks, **pair, ridge=ridges, weights=[share, 1 - share]) for share in (0, 0.5, 1)
-    ]
+    P, N, ridges = pair_of(width, second).values()
+    three = [rfe.mixture_risk(blocks, P=P, N=N, ridge=ridges, weights=[u, 1 - u]) for u in (0, 0.5, 1)]
     mixed = np.polyval(np.polyfit([0, 0.5, 1], three, 2), shares)
     both = np.array([shares, 1 - shares])
-    pooled = rfe.risk(blocks, P=100, N=400, ridge=filter_ridges(blocks, **pair, ridges=ridges)).variance
-    saved = rfe.risk(blocks, **pair, ridge=ridges).variance @ both**2 - (np.sqrt(pooled) @ both) ** 2
+    pooled = rfe.risk(blocks, P=P, N=N.sum(), ridge=filter_ridges(blocks, P, N, ridges)).variance
+    saved = rfe.risk(blocks, P=P, N=N, ridge=ridges).variance @ both**2 - (np.sqrt(pooled) @ both) ** 2
     curves = [
         Curve(shares, mixed, "two members"),
         Curve(shares, mixed - saved, "filtered model, at most"),
-        Curve([0, 1], best_rescaled, "best rescaled ridge", "reference"),
+        Curve([0, 1], best_rescaled, "best rescaled ridge model", "reference"),
     ]
     label = "weight u of the first member"
     return [
-        Panel(label, "risk", curves, ylim=(1.5, 2.4)),
-        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")]),
+        Panel(label, "risk", curves, ylim=(min(1.5, mixed.min()), 1.1 * mixed.min())),
+        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")], log="y"),
     ]
+
+
+def train_pair(trial: int, width: int, second: float) -> list[list[Curve]]:
+    """Like `gaussian_trial`, it fits many targets whose weights have random signs."""
+    own_rng = np.random.default_rng([seed, trial])
+    P, N, ridges = pair_of(width, second).values()
+    g = own_rng.standard_normal((P, steps.size))
+    a = (blocks.weights * np.sqrt(steps))[:, None] * own_rng.choice([-1, 1], (steps.size, 40))
+    y = g @ a + np.sqrt(blocks.noise_var) * own_rng.standard_normal((P, 40))
+    A = own_rng.standard_normal((steps.size, N.sum())) * np.sqrt(steps)[:, None]
+    apart = map(np.matmul, np.split(A, [width], axis=1), train(g @ A, y, N, ridges))
+    pooled = [A @ rfe.ridge_path(g @ A, y, N.sum() * ridge) for ridge in filter_ridges(blocks, P, N, ridges)]
+    u, curves = shares[::4, None, None], []
+    for (one, other), label in [(apart, "two members"), (pooled, "filtered model")]:
+        risks = np.sum((u * one + (1 - u) * other - a) ** 2, axis=1).mean(axis=1) + blocks.noise_var
+        curves.append(Curve(u.ravel(), risks, label))
+    return [curves, []]
 
 
 explorer = Explorer(
     draw_pair,
-    width=Slider("first member's features, of 400", [40, 60, 120, 200, 300, 360], start=60),
-    second=Slider("second member's ridge", [0.01, 0.1, 1, 4, 20, 100], start=4),
+    train_pair,
+    width=Slider("first member's features, of 400", [40, 60, 120, 200, 300, 360], start=360, most=399),
+    second=Slider("second member's ridge", [0.01, 0.1, 1, 4, 20], start=4, least=0),
 )
 explorer
 

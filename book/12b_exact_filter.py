@@ -149,7 +149,7 @@ def mixture_map(Phi: np.ndarray, N: np.ndarray, ridges: np.ndarray, weights: np.
 members = {"N": [3, 2, 1], "ridges": [0.01, 1, 0.1], "weights": [0.6, 0.5, 0.2]}
 
 
-def draw(task: rfe.Task, P: int, M: int) -> tuple[np.ndarray, ...]:
+def draw(task: rfe.Task, P: int, M: int, rng: np.random.Generator = rng) -> tuple[np.ndarray, ...]:
     """The pool's coefficients on the modes, over √M; its matrix Φ; and the labels."""
     Theta = rng.standard_normal((P, task.eigenvalues.size)) * np.sqrt(task.eigenvalues)
     Z = rng.standard_normal((M, task.eigenvalues.size)) / np.sqrt(M)
@@ -291,43 +291,67 @@ report({"mixture": of_crowd, "the filter": of_its_filter, "their difference": of
 assert np.mean(of_crowd - of_its_filter) > -verify.margin(of_crowd - of_its_filter)
 
 # %% [markdown]
-# The explorer splits a pool of 12 features into equal members, and shows the filter of one pool beside the
-# two mean risks. With one member the filter is that member's ridge, and the risks tie. Split the pool, and a
-# gap opens between them. Then make the ridge tiny: narrow members still fit only a part of each pattern.
+# The explorer splits a pool of 12 features as evenly as it can. It shows the filter of one pool, beside the
+# two risks in the mean over 100 pools. Set $K = 1$: the filter is that member's ridge, and the risks tie. At
+# $K = 6$ a gap opens between them. Then make the ridge tiny: narrow members still fit only a part of each
+# pattern. In a running notebook, *Train* repeats the contest on fresh pools, so its points miss the lines by
+# the luck of both draws.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 totals = np.linspace(0, 2, 21)
-draws = [draw(task, P, 12) for _ in range(40)]
+draws = [draw(task, P, 12) for _ in range(100)]
 turns = ortho_group.rvs(12, 200, rng)
 
 
-def draw_split(K: int, ridge: float) -> list[Panel]:
-    equal = {"N": [12 // K] * K, "ridges": [ridge] * K, "weights": [1 / K] * K}
-    risks = []
-    for (Z, Phi, y), Omega in zip(draws, np.split(np.tile(turns, (2, 1, 1)), len(draws)), strict=True):
-        w = totals[:, None, None] * (Omega @ mixture_map(Phi @ Omega, **equal) @ y)
-        risks.append([risk_of(task, Z, w).mean(axis=1), risk_of(task, Z, w.mean(axis=1))])
-    apart, together = np.mean(risks, axis=0)
+def split(K: int, ridge: float) -> dict:
+    widths = [len(block) for block in np.array_split(range(12), K)]
+    return {"N": widths, "ridges": [ridge] * K, "weights": [1 / K] * K}
 
-    Phi = draws[0][1]
+
+def risks_on(pools: list, members: dict) -> np.ndarray:
+    """For each pool and each sum of weights, the risks of ten rotated mixtures and of their mean."""
+    Z, Phi, y = (np.array(part)[:, None] for part in zip(*pools, strict=True))
+    Omega = np.resize(turns, (len(pools), 10, 12, 12))
+    w = totals[:, None, None, None] * (Omega @ mixture_map(Phi @ Omega, **members) @ y[..., None])[..., 0]
+    apart, together = (risk_of(task, Z[:, 0], each).mean(axis=2) for each in (w, w.mean(2, keepdims=True)))
+    return np.transpose([apart, together])
+
+
+def contestants(risks: np.ndarray) -> list[Curve]:
+    apart, together = risks.mean(axis=0).T
+    return [Curve(totals, apart, "mixture"), Curve(totals, together, "mean of ten rotations")]
+
+
+def draw_split(K: int, ridge: float) -> list[Panel]:
+    members, Phi = split(K, ridge), draws[0][1]
     mu = patterns(Phi)[0]
-    q_hat = table(Phi, np.mean(turns @ mixture_map(Phi @ turns, **equal), axis=0)).diagonal()
+    q_hat = table(Phi, np.mean(turns @ mixture_map(Phi @ turns, **members), axis=0)).diagonal()
     dense = np.geomspace(mu.min(), mu.max(), 40)
+    widths = " or ".join(map(str, np.unique(members["N"])))
     fractions = [
-        Curve(mu, q_hat, "the filter", "points"),
+        Curve(mu, q_hat, f"the filter, for N = {widths}", "points"),
         Curve(dense, dense / (dense + ridge), "one model at this ridge", "reference"),
     ]
-    curves = [Curve(totals, together, "mean of ten rotations"), Curve(totals, apart, "mixture")]
+    curves = contestants(risks_on(draws, members))
     return [
-        Panel("eigenvalue μ", "fraction fitted, q̂", fractions, log="x"),
-        Panel("sum of the members' weights", "mean risk", curves, ylim=(0, 1.5 * apart[0])),
+        Panel("eigenvalue μ", "fraction fitted, q̂", fractions, log="x", ylim=(0, max(1, q_hat.max()))),
+        Panel("sum of the members' weights", "mean risk", curves, ylim=(curves[1].y.min(), curves[0].y[0])),
     ]
+
+
+def train_split(trial: int, K: int, ridge: float) -> list[list[Curve]]:
+    own_rng = np.random.default_rng(
+        [seed, trial, 1]
+    )  # without the 1, trial 0 would repeat the chapter's draws
+    fresh = [draw(task, P, 12, own_rng) for _ in draws]
+    return [[], contestants(risks_on(fresh, split(K, ridge)))]
 
 
 explorer = Explorer(
     draw_split,
-    K=Slider("members K", [1, 2, 3, 6, 12], start=3),
-    ridge=Slider("ridge λ", [0.001, 0.1, 1, 10], start=0.1),
+    train_split,
+    K=Slider("members K", [1, 2, 3, 6, 12], start=3, most=12),
+    ridge=Slider("ridge λ", [0.001, 0.1, 1, 10], start=0.1, least=1e-12),  # Proposition 12 needs a ridge
 )
 explorer
 

@@ -8,8 +8,8 @@ import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 from rfe_utils import verify
 
+from ..explorers import in_order, opening, trains_as_drawn
 from ..page import drawn, settings
-from ..prose import Up
 from ..search import ALPHAS, BLOCKS, NOISES, SOURCES, TASKS, decades, sizes
 from ..tex import upto
 from . import SYMBOLS, gap, tuned_risk
@@ -21,6 +21,7 @@ FINITE_RANK = st.builds(rfe.power_law, ALPHAS, SOURCES, sizes(2, 3000), NOISES) 
 WIDTHS = decades(1.001, 1000)  # N/P
 MEMBERS = st.sampled_from([2, 3, 8, 1000])
 ROUNDING = 1e-9
+VISIBLE = 0.025  # of a chart's height: about two widths of a line
 
 
 def hold(page, c):
@@ -30,6 +31,7 @@ def hold(page, c):
     expansion(page, c)
     guarantee(page, c)
     rule(page, c)
+    explorer(page, c)
     merging(page, c)
     matching(page, c)
     solutions(page, c)
@@ -134,7 +136,7 @@ def no_ridge(page, c):
     page.says("With # times as many", c.sizes["P"] / c.P)
     page.says("falls with slope #", c.orders[2])
     sharp = gap(c.trained.mean(), c.ridgeless(c.larger, c.sizes["P"], 2 * c.sizes["N"], 2))
-    page.says("against simulation at P = #, within #%", c.sizes["P"], Up(sharp))
+    page.says("against simulation at P = # has a gap of #%", c.sizes["P"], sharp)
 
 
 def expansion(page, c):
@@ -167,7 +169,7 @@ def expansion(page, c):
 
 def guarantee(page, c):
     P, N, K = 20, 50, 3
-    task = c.noisy[0.01]
+    task = rfe.power_law(c.alpha, c.r, noise_var=0.01)
     many, one = split_and_whole(task, P, N, K)
     shape = dict(P=P, N=N, K=K, M=K * N, Var_1=one.variance, E_star=tuned_risk(task))
     page.formula("7.4", **shape, right_sides=[part * one.total for part in c.loss_and_bound(task, P, N, K)])
@@ -259,27 +261,58 @@ def rule(page, c):
     )
 
 
-def merging(page, c):
-    def merged(**setting):
-        one, many, _, _ = drawn(c.explorer, **setting)[0]
-        return np.max(one.x[many.y > 1.2 * one.y], initial=0)
+def apart(explorer, panel, upper, lower):
+    """How far one curve is drawn above another, as a share of the height of the stored chart."""
+    versions = [frame[panel] for frame in explorer._frames]
+    scale = np.log if "y" in versions[0].log else np.asarray
+    y = np.concatenate([np.ravel(part) for one in versions for part in one.ylim or [c.y for c in one.curves]])
+    return (scale(upper.y) - scale(lower.y)) / (scale(np.nanmax(y)) - scale(np.nanmin(y)))
 
+
+def explorer(page, c):
     for setting in settings(c.explorer):
-        one, many, bound, upright = drawn(c.explorer, **setting)[0]
-        page.shows("The explorer shows how far", many.ylim is None, many.y > 0)  # so nothing is clipped
-        right = np.isfinite(bound.y)
-        page.shows("To the right of the upright line", one.x[right] > upright.x)
+        (one, many, upright), (bound, lost, _) = drawn(c.explorer, **setting)
+        right = one.x > upright.x
+        page.shows("squeezed by the bound", lost.y > 0, lost.y[right] < bound.y[right] * (1 + 1e-6))
         page.shows(
-            "squeezed by the bound", one.y[right] < many.y[right], many.y[right] < bound.y[right] * (1 + 1e-6)
+            "The right panel magnifies", np.allclose(many.y - one.y, lost.y * (one.y + setting["noise_var"]))
         )
     page.scope(
-        "The explorer shows how far",
-        *(each | dict(M=drawn(c.explorer, **each)[0][3].x) for each in settings(c.explorer)),
+        "As the budget passes",
+        *(each | dict(M=drawn(c.explorer, **each)[0][2].x) for each in settings(c.explorer)),
+    )
+    page.shows(
+        "with as many modes for each example", np.allclose(c.tuned(2, c.P, 0)[0].weights, c.task.weights)
     )
 
+    move = in_order(c.explorer)
+    (one, many, upright), (bound, lost, _) = move()
+    risks, right = apart(c.explorer, 0, many, one), one.x > upright.x
+    page.shows("runs into the single model's", risks[0] > 4 * VISIBLE, risks[right] < VISIBLE)
+    page.shows("which is squeezed by the bound", apart(c.explorer, 1, bound, lost)[right] > VISIBLE)
+    bound, clean, _ = move(noise_var=0)[1]
+    page.shows(
+        "Remove the noise, and the loss of the widest members rises to meet the bound",
+        apart(c.explorer, 1, clean, lost)[-1] > 4 * VISIBLE,
+        np.allclose(clean.y[-3:], bound.y[-3:], rtol=1e-3, atol=0),
+    )
+    noisy = move(noise_var=0.1)[1][1]
+    page.shows("Then raise the noise to 0.1.", apart(c.explorer, 1, lost, noisy) > 4 * VISIBLE)
+
+    setting = opening(c.explorer) | dict(K=3, P=16, noise_var=0.03)
+    task, N, _, many = c.tuned(**setting)
+    at = np.flatnonzero(4 * setting["P"] >= N)[::3]
+    allowance = verify.finite_size(task, P=setting["P"], N=N, kappa=many.kappa)[at]
+    assert trains_as_drawn(c.explorer, allowance, trials=30, **setting)
+
+
+def merging(page, c):
+    def merged(**setting):
+        lost = drawn(c.explorer, **setting)[1][1]
+        return np.max(lost.x[lost.y > 0.01])
+
     def merge_sooner(P, K):
-        budgets = [merged(P=P, K=K, noise_var=level) for level in c.noisy]
-        return np.diff(budgets) < 1, budgets[-1] < budgets[0] / 2
+        return np.diff([merged(P=P, K=K, noise_var=level) for level in (0, 0.01, 0.1)]) < 0
 
     def fee_falls(alpha, r, P, width):
         fees, ridges = [], []
@@ -305,7 +338,9 @@ def merging(page, c):
         )
         return exact < 1e-15, noisy[1] > noisy[0] * (1 + 1e-7)
 
-    page.concludes("on this task they merge even sooner", merge_sooner, P=[30, 300], K=c.counts[1:])
+    page.concludes(
+        "On this task the two risks merge even sooner", merge_sooner, P=[20, 50, 100], K=[2, 4, 8, 16]
+    )
     page.concludes(
         "the best ridge grows, which lowers the entry fee",
         fee_falls,
@@ -327,8 +362,9 @@ def matching(page, c):
     page.says(r"$\alpha = #$ and $r = #$ (top)", task.alpha, task.r)
     spent = [(each * c.widths / M)[c.widths >= 8 * c.sample_sizes].max() for each in c.matching.values()]
     page.says(
-        "where N ≥ 8P, matching one model takes at most #% more features on the power law, and #%",
-        *(Up(s - 1) for s in spent),
+        "where N ≥ 8P, the largest budget needed to match one model is #% above its own on the power law, "
+        "and #%",
+        *(s - 1 for s in spent),
     )
     page.shows("or never reach it", [np.isnan(each).any() for each in c.matching.values()])
 

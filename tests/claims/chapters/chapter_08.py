@@ -3,7 +3,9 @@ from hypothesis import strategies as st
 from scipy.special import zeta
 
 import rfe_utils as rfe
+from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up, about
 from ..search import ALPHAS
@@ -20,31 +22,18 @@ def hold(page, c):
     conclusions(page, c)
     limits(page, c)
     figures(page, c)
+    explorer(page, c)
 
     page.says(
         r"At $M = #$ and $\ell = #$ a member has # features", 1000, c.ells[0], c.grown(1000, c.ells[0])["N"]
     )
     page.says("no ridge and # examples", c.simulated.P)
-    page.says("within # at M = $#$", Up(abs(c.approach["M = 1e+18"] - c.law).max()), 1e18)
+    page.says("of eq. 20 is # at M = $#$", abs(c.approach["M = 1e+18"] - c.law).max(), 1e18)
     page.says("slope #, against #", np.log10(c.ample.total[0] / c.ample.total[1]), 2 * c.alpha * c.r)
     page.shows(
         "share one line beyond their corners",
         np.isclose(c.limits[c.r]["tuned"][-4:], c.limits[1.5]["tuned"][-4:], atol=0.01),
     )
-
-    for setting in settings(c.explorer):
-        bias, variance, risk, corner = drawn(c.explorer, **setting)[0]
-        lower = np.minimum(*(np.interp(risk.x, line.x, line.y) for line in (bias, variance)))
-        page.shows(
-            "the exponent is the lower of the two lines",
-            np.allclose(risk.y, lower),
-            np.isclose(bias.y[1], variance.y[1]),
-        )
-        page.shows(
-            "the corner leaves the chart at its right edge", np.isclose(corner.x, 1) == (setting["r"] <= 0.5)
-        )
-    risk = drawn(c.explorer, alpha=1.05)[0][2]
-    page.shows("the part beyond the corner goes flat", np.ptp(risk.y[risk.x > 0.65]) < 0.02)
 
     page.says(r"For $\alpha = #$ and $r = #$, how small", c.flat.alpha, c.flat.r)
     page.says("if we want #% of", c.share)
@@ -55,6 +44,42 @@ def hold(page, c):
     page.says("At a budget of # that is about # members", 1e6, about(c.grown(1e6, c.smallest)["K"], 2))
     page.says("tuned risk is # times", c.split[0] / c.whole[0])
     page.says(r"$\alpha = #$ and $r = #$ the two are # and #", c.very_easy.alpha, c.very_easy.r, *c.in_N)
+
+
+def explorer(page, c):
+    for setting in settings(c.explorer):
+        bias, variance, risk, corner = drawn(c.explorer, **setting)[1]
+        lower = np.minimum(*(np.interp(risk.x, line.x, line.y) for line in (bias, variance)))
+        page.shows(
+            "the exponent is the lower of the two lines",
+            np.allclose(risk.y, lower),
+            np.isclose(bias.y[1], variance.y[1]),
+            risk.y < risk.ylim[1],
+        )
+        page.shows("the corner moves to the right edge", np.isclose(corner.x, 1) == (setting["r"] <= 0.5))
+
+    move = in_order(c.explorer)
+    left, (_, _, risk, _) = move()
+    page.shows(
+        "The explorer redraws Figure 8.1",
+        np.allclose(np.concatenate([path.y for path in left]), c.predicted.total),
+        np.allclose(risk.y, c.limits[c.r]["tuned"], atol=c.tolerance),
+    )
+    move(r=0.5)
+    page.says("Then raise $r$ to # and", 1)
+    left, (_, _, risk, corner) = move(r=1, alpha=1.05)
+    page.shows(
+        "the part beyond the corner goes flat", corner.x < 0.5, np.ptp(risk.y[risk.x > corner.x]) < 0.03
+    )
+    at_200 = [np.interp(np.log(200), np.log(path.x), np.log(path.y)) for path in left]
+    page.shows("the three paths stay far apart", np.diff(at_200) < -np.log(2))
+
+    # At the opening, a trial is one of the chapter's own, which it checks sharply.
+    assert np.allclose(np.concatenate([path.y for path in c.train_paths(3, c.alpha, c.r)[0]]), c.simulated[3])
+    task = rfe.power_law(1.17, 0.25, c.modes)
+    shape = dict(P=c.simulated.P.item(), N=c.N)
+    allowance = verify.finite_size(task, **shape, kappa=rfe.risk(task, **shape, ridge=0).kappa)
+    assert trains_as_drawn(c.explorer, allowance.reshape(3, -1).max(axis=0), trials=8, alpha=1.17, r=0.25)
 
 
 def slope(values):
@@ -360,9 +385,7 @@ def figures(page, c):
     )
     slopes = np.array([abs(fit.measured - fit.predicted) for fit in fits])
     close = np.sum(slopes < 3 * np.array([fit.error for fit in fits]))
-    page.says(
-        "slopes within # of the full theory's, # of # within three", Up(slopes.max()), close, slopes.size
-    )
+    page.says("the full theory's slopes is #, and # of # are within three", slopes.max(), close, slopes.size)
     page.says("risks within #% for members of a few features", risks)
     page.says("and #% on average for wide ones", Up(gap(c.of_wide, 1).max()))
 

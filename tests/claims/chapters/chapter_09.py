@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..page import drawn
+from ..explorers import in_order, trains_as_drawn
 from ..prose import Up, about
 from ..search import ALPHAS
 from ..tex import upto
@@ -20,6 +20,7 @@ def hold(page, c):
     steps(page, c)
     known_tasks(page, c)
     limits(page, c)
+    explorer(page, c)
     page.names("Beyond the sample.", "No spare rows.", "Heavy tails, or few columns.")
 
     page.cites("kernel matrix of 30,000 images")
@@ -57,14 +58,11 @@ def hold(page, c):
         share = result.forecast.sel(estimator="plug-in").mean("trial") / result.mse.mean("trial").min()
         page.shows("the plug-in starts far below it", share[0] < 0.5, share[1] < 0.9)
     page.scope("**Figure 9.2.**", n=grown.n[0].item(), P=grown.P.item())
-    page.scope("In the explorer, raise", P=32768, N=1024, n=c.tasks["mnist"].rows, values=[1024])
     page.says("between them, we hold to #%", c.ratio_bar)
     order = c.by_map.mean(axis=0).argsort(axis=0)
     page.shows("sees that signs do worst", order[-1] == list(c.maps).index("signs"))
     stored = rfe.load_result(verify.stored("task-mnist"))
     page.says("over # samples of # images", stored.trial.size, c.tasks["mnist"].rows)
-    for (near, _), (far, _) in zip(drawn(c.explorer), drawn(c.explorer, P=32768), strict=True):
-        page.shows("raise $P$ far beyond that", np.isfinite(far.y), far.y.min() < near.y.min())
 
     page.says(
         "At $z = #$, one repeated digit takes the trace's estimate down to $#$",
@@ -76,6 +74,26 @@ def hold(page, c):
     twinned = (np.r_[row, 1 : c.n] for row in others)
     moves = [c.estimate(c.H[np.ix_(rows, rows)], c.y[rows], c.tiny)[0] / whole - 1 for rows in twinned]
     page.says("by under #% for each of # others", Up(np.abs(moves).max()), len(others))
+
+
+def explorer(page, c):
+    rows = c.explored["digits"].rows
+    page.says("estimated from their # training rows", rows)
+    page.scope("The explorer adds the digits", P=32768, N=1024, n=rows, values=[1024])
+    move = in_order(c.explorer)
+    for (near, _), (far, _) in zip(move(), move(P=32768), strict=True):
+        page.shows("far beyond either sample", far.y < far.ylim[1], far.y.min() < 0.9 * near.y.min())
+
+    page.says("Expect it to hold to #%", c.bars["gap"])
+    page.shows("*Train* tests the forecast", trains_as_drawn(c.explorer, c.bars["gap"], 16, P=300, K=11))
+    peak = dict(P=256, K=4)
+    page.scope("except at a tiny ridge", N=1024 // peak["K"], P=peak["P"])
+    measured = np.array([c.train_digits(trial, **peak)[0][0].y[0] for trial in range(20)])
+    forecast = c.draw_forecasts(**peak)[0].curves[0].y[0]
+    page.shows("there the forecast is too high", forecast > measured.mean() + verify.margin(measured))
+    # How far a row lies from the span of the others, by eq. (9.4). Among Gaussian rows it hardly varies.
+    low, high = np.quantile(1 / np.linalg.inv(c.H).diagonal(), [0.05, 0.95])
+    page.shows("and real digits are not", high > 2 * low)
 
 
 def rare_features(page):
@@ -260,7 +278,7 @@ def known_tasks(page, c):
         ratios = forecasts(index, rfe.estimate_task)
         return abs(ratios.mean(axis=0) - 1) < c.bars["gap"] + verify.margin(ratios)
 
-    page.concludes("raise $P$ far beyond that: the forecast needs only", reaches, index=range(3))
+    page.concludes("Raise $P$ far beyond either sample: the forecast needs only", reaches, index=range(3))
     page.concludes(
         "The plug-in is worst for wide members",
         lambda index: np.diff(forecasts(index, rfe.plug_in_spectrum).mean(axis=0)[:3]) < 0,

@@ -6,15 +6,18 @@ from scipy.optimize import minimize
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn
 from ..prose import Up
 from ..search import BLOCKS, POWER_LAWS, sizes
 from . import gap
+from .chapter_07 import VISIBLE, apart
 from .chapter_12 import only_ties
 
 
 def hold(page, c):
     unequal_members(page, c)
+    explorer(page, c)
     ties(page, c)
     many_features(page, c)
     fine_print(page)
@@ -29,12 +32,6 @@ def hold(page, c):
     page.says("the same fraction, about #.", c.ideal)
     page.says("members of # and # features", *c.lopsided)
     page.shows("learns nearly all of the strong block", 1 / (1 + c.single.kappa) > 0.95)
-
-    for ridge in c.ridge_steps:
-        _, choice, line = drawn(c.explorer, first=ridge, second=ridge)[0]
-        page.shows("With both sliders equal you are back under the theorem", choice.y > line.y)
-    _, choice, line = drawn(c.explorer, first=0.01, second=200)[0]
-    page.shows("say to 0.01 and 200, to get below the dashed line", choice.y < line.y)
 
     page.says(r"with $\alpha = #$ and $P = #$", c.clean.alpha, c.sizes["P"])
     page.says("the left panel has $r = #$", c.clean.r)
@@ -65,6 +62,25 @@ def hold(page, c):
     )
     page.says("At ridges of # and # the pair's risk exceeds the noise by #,", *c.far_apart, c.pair_excess)
     page.says("best single ridge by #", c.single_excess)
+
+
+def explorer(page, c):
+    for ridge in c.ridge_steps:
+        *_, choice, line = drawn(c.explorer, first=ridge, second=ridge)[0]
+        page.shows("With both sliders equal you are back under the theorem", choice.y > line.y)
+    move = in_order(c.explorer)
+    one, _, choice, line = move()[0]
+    page.shows(
+        "your choice is above the dashed line",
+        apart(c.explorer, 0, choice, line) > VISIBLE,
+        np.isclose(one.y.min(), line.y, atol=1e-3),
+    )
+    *_, choice, line = move(first=0.01, second=200)[0]
+    page.shows("say to 0.01 and 200, to get below it", apart(c.explorer, 0, line, choice) > VISIBLE)
+    for second in (0, 1e-7, 24, 1e9, np.inf):
+        _, pair, choice, _ = c.draw_pair(0.01, second)[0].curves
+        assert np.isin(choice.x, pair.x).all() and choice.y == c.pair_risk(0.01, second)
+    assert trains_as_drawn(c.explorer, c.room, trials=20, first=0.02, second=150)
 
 
 def with_noise(task, noise_var):

@@ -8,11 +8,13 @@ import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import BLOCKS, POWER_LAWS, RIDGES, TASKS, decades, sizes
 from ..tex import Over, upto
 from . import SYMBOLS, gap
+from .chapter_07 import VISIBLE, apart
 
 MEMBERS = st.lists(st.tuples(sizes(), RIDGES, st.floats(-1, 2)), min_size=2, max_size=4).map(np.transpose)
 WIDE = [  # widths, ridges and weights, for 60 examples
@@ -28,6 +30,7 @@ def hold(page, c):
     risk(page, c)
     domination(page, c)
     statements(page, c)
+    explorer(page, c)
     crowd(page, c)
     trained_bags(page)
     solutions(page, c)
@@ -35,16 +38,6 @@ def hold(page, c):
     page.says("from its # training images", c.shape["P"])
     page.says("the forecast to #%", c.bar)
     page.shows("in nearly every trial", np.mean(c.lead > 0) > 0.9, np.mean(c.gain > 0) > 0.9)
-    for setting in settings(c.explorer):
-        pair, filtered, _ = drawn(c.explorer, **setting)[0]
-        page.shows("is never negative", filtered.y <= pair.y * (1 + 1e-9))
-    pair, filtered, line = drawn(c.explorer)[0]
-    page.shows("the difference, on the right", np.allclose(drawn(c.explorer)[1][0].y, pair.y - filtered.y))
-    page.shows("At the opening setting both get below the dashed line", pair.y.min() < line.y)
-    rescaled = [
-        rfe.mixture_risk(c.blocks, P=100, N=400, ridge=0.1, weights=factor) for factor in (0.9, 0.95, 1)
-    ]
-    page.shows("beats even the best *rescaled* ridge model", line.y <= rescaled)
 
     page.formula("12.7", **SYMBOLS | dict(E_K=c.bagged, E_1=lambda P: sym.single.subs(sym.P, P), P_s=c.bag))
     kappa = c.predicted.kappa[1, 0]
@@ -57,7 +50,41 @@ def hold(page, c):
     page.scope("markers are simulations with", **c.sizes)
     summary = gap(c.of_mixture.mean(), c.mixture), gap(c.held_out.mean(), c.forecast.mean())
     page.says("a mixture's gap is #% on Gaussian data and #% on the digits", *summary)
-    page.says("bags within #%", Up(gap(mean, c.predicted.total).max()))
+    page.says("Proposition 9 | the largest gap is #%", gap(mean, c.predicted.total).max())
+
+
+def explorer(page, c):
+    for setting in settings(c.explorer):
+        (pair, filtered, _), (difference,) = drawn(c.explorer, **setting)
+        page.shows("is never negative", difference.y > 0, np.allclose(difference.y, pair.y - filtered.y))
+
+    move = in_order(c.explorer)
+    pair, filtered, line = move()[0]
+    best = pair.y.argmin()
+    page.shows("it gets below the dashed line", apart(c.explorer, 0, line, pair)[best] > VISIBLE)
+    page.shows("bound is lower still", apart(c.explorer, 0, pair, filtered)[: best + 1] > 2 * VISIBLE)
+    rescaled = [
+        rfe.mixture_risk(c.blocks, P=100, N=400, ridge=0.1, weights=factor) for factor in (0.9, 0.95, 1)
+    ]
+    page.shows("beats even the best *rescaled* ridge model", line.y <= rescaled)
+    pair, filtered, _ = move(width=200)[0]
+    page.says("Give each member # features", c.pair_of(200, 1)["N"][1])
+    page.shows("the two curves all but coincide", apart(c.explorer, 0, pair, filtered) < VISIBLE)
+
+    setting = dict(width=130, second=9)
+    P, N, ridges = c.pair_of(**setting).values()
+    room = verify.finite_size(
+        c.blocks, P=P, N=N, kappa=rfe.risk(c.blocks, P=P, N=N, ridge=ridges).kappa
+    ).max()
+    page.shows("*Train* fits both", trains_as_drawn(c.explorer, room, **setting))
+    # The filtered model has all the features, so it owes the formula little even beside a narrow member.
+    narrow = dict(width=30, second=9)
+    pooled = np.array([c.train_pair(trial, **narrow)[0][1].y for trial in range(12)])
+    bound = c.draw_pair(**narrow)[0].curves[1].y[::4]
+    page.shows("which is only a bound", pooled.mean(axis=0) < bound * (1 + room) + verify.margin(pooled))
+    # At either end it is one ridge model, whose risk the bound equals. So what the ends miss is chance.
+    below = (bound - pooled)[:, 5] - (bound - pooled)[:, [0, -1]].mean(axis=1)
+    page.shows("can land below its line", below.mean() > 0)
 
 
 def risk(page, c):

@@ -6,10 +6,11 @@ from scipy.stats import ortho_group
 import rfe_utils as rfe
 from rfe_utils import verify
 
+from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
-from ..prose import Up
 from ..search import ALPHAS, NOISES, RIDGES, SOURCES
 from ..tex import Over, upto
+from .chapter_07 import VISIBLE, apart
 
 TINY_TASKS = st.builds(rfe.power_law, ALPHAS, SOURCES, st.sampled_from([1, 3, 20]), NOISES)
 MEMBERS = st.lists(st.tuples(st.integers(1, 8), RIDGES, st.floats(-1, 2)), min_size=2, max_size=4).map(
@@ -21,6 +22,7 @@ def hold(page, c):
     proposition(page, c)
     proof(page, c)
     simulation(page, c)
+    explorer(page, c)
     limits(page, c)
     solutions(page, c)
 
@@ -143,25 +145,37 @@ def simulation(page, c):
     page.says("recipe: # members of # features", c.crowd["N"].size, c.crowd["N"][0])
     page.shows("we expect a near tie", abs(c.of_its_filter.mean() / c.of_crowd.mean() - 1) < 0.05)
 
-    page.says("a pool of # features into", c.turns.shape[1])
+    errors = [(each.mean(), each.std(ddof=1) / np.sqrt(each.size)) for each in (c.mixed, c.of_filter)]
+    page.says("at P = #, a mixture has the risk # ± # and its filter # ± #", c.P, *np.ravel(errors))
+
+
+def explorer(page, c):
+    page.says("a pool of # features as evenly", c.turns.shape[1])
+    for widths in (c.split(K, 1)["N"] for K in range(1, 13)):
+        page.shows("as evenly as it can", sum(widths) == 12, np.ptp(widths) <= 1)
+    page.says("in the mean over # pools", len(c.draws))
     for setting in settings(c.explorer):
-        (q_hat, ridge), (together, apart) = drawn(c.explorer, **setting)
+        (q_hat, _), (mixed, together) = drawn(c.explorer, **setting)
         if setting["K"] == 1:
             page.shows(
                 "the filter is that member's ridge, and the risks tie",
                 np.allclose(q_hat.y, q_hat.x / (q_hat.x + setting["ridge"])),
-                np.allclose(together.y, apart.y),
+                np.allclose(together.y, mixed.y),
             )
         else:
-            page.shows("a gap opens between them", together.y[1:] < apart.y[1:] * (1 - 1e-9))
-    q_hat, ridge = drawn(c.explorer, K=6, ridge=0.001)[0]
-    page.shows("narrow members still fit only a part of each pattern", q_hat.y < 0.9, ridge.y[-1] > 0.99)
+            page.shows("a gap opens between them", together.y[1:] < mixed.y[1:] * (1 - 1e-9))
 
-    errors = [each.std(ddof=1) / np.sqrt(each.size) for each in (c.mixed, c.of_filter)]
-    page.says(
-        "at P = #, a mixture has the risk # and its filter #, with standard errors under #",
-        *(c.P, c.mixed.mean(), c.of_filter.mean(), Up(max(errors))),
-    )
+    move = in_order(c.explorer)
+    mixed, together = move(K=6)[1]
+    page.shows("At $K = 6$ a gap opens", apart(c.explorer, 1, mixed, together)[mixed.y.argmin()] > VISIBLE)
+    q_hat, ridge = move(ridge=0.001)[0]
+    page.shows("narrow members still fit only a part of each pattern", q_hat.y < 0.7, ridge.y > 0.9)
+
+    # The lines are means of draws too, so their own margin is the allowance.
+    setting = dict(K=10, ridge=2)
+    risks = c.risks_on(c.draws, c.split(**setting))
+    luck = np.max(verify.margin(risks) / risks.mean(axis=0), axis=1) + 1e-12
+    page.shows("by the luck of both draws", trains_as_drawn(c.explorer, luck, **setting))
 
 
 def limits(page, c):
