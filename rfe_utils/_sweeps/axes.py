@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .._data.netcdf import concat
 from .._data.results import load_result
 from .parameter_files import Sweep
 from .store import Store
@@ -52,7 +53,7 @@ def join(parts: list[xr.Dataset], axes: dict[str, list[Any]]) -> xr.Dataset:
         labels = values if numbers else ["null" if value is None else str(value) for value in values]
         options: dict[str, Any] = {"compat": "equals", "join": "outer", "combine_attrs": "drop_conflicts"}
         parts = [
-            xr.concat(parts[at : at + count], dim, "all", "different", **options).assign_coords({dim: labels})
+            concat(parts[at : at + count], dim, "all", "different", **options).assign_coords({dim: labels})
             for at in range(0, len(parts), count)
         ]
     return parts[0]

@@ -12,6 +12,7 @@ import xarray as xr
 
 from .._data import sources
 from .._data.atomic import replacing
+from .._data.netcdf import concat
 from .._data.results import decode, load_result
 from .._version import __version__
 from .jobs import Job, Outcome
@@ -88,7 +89,7 @@ class Store(Target):
         """Join the parts in the order of their trials, write the result, and only then delete the pieces."""
         parts, self.parts = sorted(self.parts, key=trials_of), []
         try:
-            result = xr.concat(parts, "trial", "minimal", "minimal", compat="equals", join="exact")
+            result = concat(parts, "trial", "minimal", "minimal", compat="equals", join="exact")
         except ValueError as error:
             raise ValueError(
                 f"Whatever has no `trial` dimension must be equal in all jobs: {error}"

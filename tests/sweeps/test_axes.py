@@ -54,6 +54,18 @@ def test_an_axis_grows_shrinks_comes_and_goes_with_no_trial_run_twice_or_dropped
     assert project.run("--force") == (0, [0, 0]) and rfe.load_result(project.result).sizes["trial"] == 1
 
 
+@pytest.mark.parametrize("seed", [0, [0, 1]])
+def test_zoned_times_and_gaps_in_text_outlast_the_joining_of_jobs_and_points(project, seed):
+    code = """import pandas as pd
+result["when"] = "trial", pd.to_datetime(trials, unit="D", utc=True).tz_convert("Europe/Paris")
+result["remark"] = "trial", np.array([None if trial else "" for trial in trials], object)"""
+    project.write(trials=2, seed=seed, code=CODE + code)
+    assert project.run()[0] == 0
+    result = rfe.load_result(project.result).isel(seed=-1, missing_dims="ignore")
+    assert str(result["when"].data[1]) == "1970-01-02 01:00:00+01:00"
+    assert result["remark"][0] == "" and result["remark"].isnull().values.tolist() == [False, True]
+
+
 def test_each_file_of_an_axis_of_data_has_its_own_checksum(project):
     (project.folder / "other.txt").write_text("2")
     code = CODE + "result['read'] = int(pathlib.Path(data).read_text())"
