@@ -124,7 +124,8 @@ def losses(scores: np.ndarray) -> list[float]:
 
 
 # %% [markdown]
-# `rfe.simulate` does the same, faster. Here it runs beside our plain loop.
+# `rfe.simulate` does the same, faster. It calls the risk `mse`, and the 0-1 losses `zero_one_average` and
+# `zero_one_vote`. Here it runs beside our plain loop.
 
 # %%
 by_hand = np.array([losses(member_scores(N=P // 2, K=5)) for _ in range(7 * trials)])

@@ -390,13 +390,18 @@ def steps_that_fall(loss: str, row: str, axis: int) -> np.ndarray:
     return steps.mean(axis=0).ravel() < 0
 
 
+# %%
+loss_names = {
+    "mse": "risk",
+    "zero_one_average": "0-1 loss, average score",
+    "zero_one_vote": "0-1 loss, majority vote",
+}
 falls = {}
-for loss in ("mse", "zero_one_average", "zero_one_vote"):
+for loss in loss_names:
     falls[loss] = {row: steps_that_fall(loss, row, axis=2) for row in rows}
     falls[loss]["K"] = np.concatenate([steps_that_fall(loss, row, axis=1) for row in rows])
     print(
-        loss,
-        "falls in",
+        f"{loss_names[loss]}: falls in",
         ", ".join(f"{sum(v)} of {len(v)} steps of {size}" for size, v in falls[loss].items()),
     )
 
@@ -480,9 +485,9 @@ for setting, (one, members, samples) in contests.items():
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_mistakes() -> None:
     axes = plotting.panels(4, 4, sharey=True, xscale="log", ylim=(0.17, 0.52))
-    losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+    losses = list(loss_names)[1:]
     for row, (name, loss) in zip(axes, [(name, loss) for name in rows for loss in losses], strict=True):
-        draw_row(row, name, loss, losses[loss])
+        draw_row(row, name, loss, loss_names[loss])
 
 
 draw_mistakes()

@@ -336,9 +336,14 @@ def splits_that_raise(losses: xr.DataArray) -> np.ndarray:
     return steps.mean(axis=0) > 0
 
 
+loss_names = {
+    "mse": "risk",
+    "zero_one_average": "0-1 loss, average score",
+    "zero_one_vote": "0-1 loss, majority vote",
+}
 raised = {(name, loss): splits_that_raise(run[loss]) for name, run in runs.items() for loss in run}
 for (images, loss), flags in raised.items():
-    print(f"{titles[images]}, {loss}: {flags.sum()} of {flags.size} splits raise it")
+    print(f"{titles[images]}, {loss_names[loss]}: {flags.sum()} of {flags.size} splits raise it")
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -387,11 +392,12 @@ draw_budget("cifar10", (0.55, 1.4))
 # official test set. Our tasks come from [chapter 9](09_real_spectra.ipynb)'s estimator.
 #
 # With $P = 128$ the tuned risk is flat to within 1% up to $K = 32$, since so few examples can teach only a
-# few modes and the entry fee is low. With $P = 8192$ even the first splits show. The last panel also shows an
-# advantage of ensembles: a ridge that is far too small costs them less, so they need less tuning. That holds
-# for power laws whenever the budget is below $P$. It can be the other way round with a budget above $P$, as
-# in Figure 6.1, or if only the wide model reaches the modes that hold the target. [Ruben and Pehlevan
-# (2023)](reference/bibliography.md) found further robustness in ensembles whose members differ in size.
+# few modes and the entry fee is low. The two splits that did not raise it in the count above are both there.
+# With $P = 8192$ even the first splits show. The last panel also shows an advantage of ensembles: a ridge
+# that is far too small costs them less, so they need less tuning. That holds for power laws whenever the
+# budget is below $P$. It can be the other way round with a budget above $P$, as in Figure 6.1, or if only the
+# wide model reaches the modes that hold the target. [Ruben and Pehlevan (2023)](reference/bibliography.md)
+# found further robustness in ensembles whose members differ in size.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 draw_budget("mnist", (0.2, 1.4))
@@ -400,8 +406,8 @@ draw_budget("mnist", (0.2, 1.4))
 # **Figure 6.3.** On MNIST the tuned risk also rises with every split, and further than on CIFAR-10. This is
 # the paper's figure S4, with the layout and protocol of Figure 6.2 and the official 10,000 test images.
 #
-# The theory is closest at the best ridge. Over all ridges its gap reaches 7% on CIFAR-10 and 20% on MNIST,
-# there at the double-descent peak of an untuned model.
+# The theory is closest at the best ridge. Over all ridges its gap is within 7% on CIFAR-10 and 20% on MNIST,
+# where it is largest at the double-descent peak of an untuned model.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -415,12 +421,12 @@ def mistakes(task: rfe.Task, run: xr.DataArray, ridge: float | None) -> np.ndarr
 
 def draw_mistakes() -> None:
     axes = plotting.panels(3, 4, sharey="row", xscale="log")
-    losses = {"zero_one_average": "0-1 loss, average score", "zero_one_vote": "0-1 loss, majority vote"}
+    losses = list(loss_names)[1:]
     for row, (name, loss) in zip(axes, [(name, loss) for name in runs for loss in losses], strict=True):
         by_samples = [runs[name][loss].sel(P=count) for count in runs[name].P]
         plotting.ridge_family(row, "K", by_samples, partial(mistakes, tasks[name]))
         label_by_members(row, runs[name], f"{titles[name]}, ")
-        row[0].set_ylabel(losses[loss])
+        row[0].set_ylabel(loss_names[loss])
 
 
 draw_mistakes()

@@ -5,7 +5,6 @@ from rfe_utils import verify
 
 from ..explorers import in_order
 from ..page import drawn
-from ..prose import Up
 from ..search import ALPHAS, NOISES, sizes
 from ..tex import Over, upto
 
@@ -42,7 +41,7 @@ def hold(page, c):
     page.says("all inputs by #", c.stretch)
     page.says("**# times as large**", np.linalg.norm(c.stretched) ** 2 / np.linalg.norm(c.plain) ** 2)
     gaps = abs(1 / c.ratio.mean("trial") - 1)
-    page.says("digits against the Gaussian model: median gap #%, largest #%", gaps.median(), Up(gaps.max()))
+    page.says("digits against the Gaussian model: median gap #%, largest #%", gaps.median(), gaps.max())
 
     explorer(page, c)
 

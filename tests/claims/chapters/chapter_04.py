@@ -262,9 +262,9 @@ def explorer(page, c):
 
 def shares(page, c):
     widest = c.explorer._sliders["N"].values[-1]
-    easy = rfe.power_law(2.5, 1.3)
-    risk = rfe.risk(easy, P=c.few_samples, N=widest, ridge=1e-4)
-    page.says(r"($\alpha = #$ and $r = #$)", easy.alpha, easy.r)
+    easy = dict(alpha=2.5, r=1.3)
+    risk = rfe.risk(rfe.power_law(**easy, modes=c.modes), P=c.few_samples, N=widest, ridge=1e-4)
+    page.says(r"($\alpha = #$ and $r = #$)", *easy.values())
     page.says(
         "at $N = #$ and the small ridge the variance is still over #%",
         widest,

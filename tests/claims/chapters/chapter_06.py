@@ -190,6 +190,9 @@ def images(page, c):
         Up(rise["cifar10"][0, :6].max() - 1),
         cifar.K[5],
     )
+    raised = c.raised["cifar10", "mse"]
+    page.says("The # splits that did not raise it", np.sum(~raised))
+    page.shows("are both there", raised[1:], raised[0, 5:])
     page.says("With $P = #$ even the first splits show", cifar.P[-1])
     page.shows("even the first splits show", rise["cifar10"][-1, 1] > 1.005)
     page.shows("and sooner with more data", np.diff(rise["cifar10"][:, 2:], axis=0) > 0)
@@ -220,4 +223,4 @@ def images(page, c):
         page.says(f"the authors' single models on {title} within #%", Up(authors.max()))
         votes = c.raised[name, "zero_one_vote"]
         page.says(f"# of # splits on {title}", votes.sum(), votes.size)
-    page.says("its gap reaches #% on CIFAR-10 and #% on MNIST", *worst)
+    page.says("its gap is within #% on CIFAR-10 and #% on MNIST", *worst)
