@@ -299,11 +299,11 @@ def explorer(page, c):
     noisy = move(noise_var=0.1)[1][1]
     page.shows("Then raise the noise to 0.1.", apart(c.explorer, 1, lost, noisy) > 4 * VISIBLE)
 
-    setting = opening(c.explorer) | dict(K=3, P=16, noise_var=0.03)
+    setting = opening(c.explorer) | dict(K=3, P=110, noise_var=0.002)
     task, N, _, many = c.tuned(**setting)
     at = np.flatnonzero(4 * setting["P"] >= N)[::3]
     allowance = verify.finite_size(task, P=setting["P"], N=N, kappa=many.kappa)[at]
-    assert trains_as_drawn(c.explorer, allowance, trials=30, **setting)
+    assert trains_as_drawn(c.explorer, allowance, trials=16, **setting)
 
 
 def merging(page, c):

@@ -71,7 +71,7 @@ def explorer(page, c):
     page.says("Give each member # features", c.pair_of(200, 1)["N"][1])
     page.shows("the two curves all but coincide", apart(c.explorer, 0, pair, filtered) < VISIBLE)
 
-    setting = dict(width=130, second=9)
+    setting = dict(width=130, second=40)
     P, N, ridges = c.pair_of(**setting).values()
     room = verify.finite_size(
         c.blocks, P=P, N=N, kappa=rfe.risk(c.blocks, P=P, N=N, ridge=ridges).kappa

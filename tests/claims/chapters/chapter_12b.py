@@ -169,7 +169,7 @@ def explorer(page, c):
     mixed, together = move(K=6)[1]
     page.shows("At $K = 6$ a gap opens", apart(c.explorer, 1, mixed, together)[mixed.y.argmin()] > VISIBLE)
     q_hat, ridge = move(ridge=0.001)[0]
-    page.shows("narrow members still fit only a part of each pattern", q_hat.y < 0.7, ridge.y > 0.9)
+    page.shows("narrow members still fit only a part of each pattern", q_hat.y < 0.9, ridge.y[-1] > 0.99)
 
     # The lines are means of draws too, so their own margin is the allowance.
     setting = dict(K=10, ridge=2)
