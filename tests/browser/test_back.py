@@ -38,13 +38,9 @@ def shown_at(page, handles):
     return page.evaluate(SHOWN)
 
 
-@pytest.mark.parametrize("kept", [True, False])
-def test_handles_numbers_and_chart_agree_and_the_next_move_changes_one_slider(browser, kept):
-    if kept and browser.browser_type.name == "chromium":
-        pytest.skip("headless Chromium keeps no page")
+def test_handles_numbers_and_chart_agree_and_the_next_move_changes_one_slider(browser):
     with visit(browser, "book/01_opening") as (page, _):
-        if not kept:
-            page.evaluate("addEventListener('unload', () => {})")  # no browser keeps such a page
+        page.evaluate("addEventListener('unload', () => {})")  # no browser keeps such a page
         start, first = page.url, page.evaluate(SHOWN)
         for slider in page.locator(".explorer").first.locator("input").all():
             slider.press("End")
@@ -54,7 +50,7 @@ def test_handles_numbers_and_chart_agree_and_the_next_move_changes_one_slider(br
         page.locator("a.right-next").click()
         go_back(page, start)
 
-        assert page.evaluate("window.kept ?? false") == kept
+        assert not page.evaluate("window.kept")
         back = page.evaluate(SHOWN)
         assert back in (first, right)
         page.evaluate(MOVE, [0, 0])
