@@ -59,10 +59,9 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch, capsys):
     for language, text in blocks(page):
         if language == "yaml" and (name := re.match(r"# (\S+\.yml)\n", text)):
             Path(name[1]).write_text(text, encoding="utf-8")
-    names = {"__name__": "example"}
     for language, text in blocks(page):
         if language == "python":
-            exec(text, names)
+            exec(text, {"__name__": "example"})  # a reader may copy any block alone
         elif language in ("bash", "sh", "shell"):
             for line in filter(lambda line: shlex.split(line, comments=True), text.splitlines()):
                 run_command(line, monkeypatch)

@@ -84,6 +84,15 @@ def test_a_typed_value_is_drawn_and_the_handle_and_the_axis_follow(live):
     assert [control.handle.value for control in live.controls.values()] == [23, 1000]
 
 
+@pytest.mark.parametrize("log", ["", "y"])
+@pytest.mark.parametrize("span", [1e-3, 1e-6, 1e-15])
+def test_a_nearly_constant_curve_stays_on_its_chart(span, log):
+    y = 0.993123 + span * np.linspace(0, 1, 9)
+    flat = Explorer(lambda k: [Panel("x", "y", [Curve(range(9), y, "flat")], log)], k=Slider("k", [1, 2]))
+    (low, high), [(stored, *_)] = shown(flat._live())
+    assert low < min(y) and max(y) < high and stored == pytest.approx(y, abs=(high - low) / 200, rel=0)
+
+
 def test_a_drag_reaches_between_and_beyond_the_stops(live):
     K = live.controls["K"]
     assert {1, 2, 3, 8, 32, 130} <= set(K.handle.options)

@@ -84,8 +84,10 @@ def _limits(values: np.ndarray, log: bool, label: str) -> tuple[float, float]:
     shown = values[np.isfinite(values) & ((values > 0) | (not log))]
     if not shown.size:
         raise ValueError(f"The axis {label!r} has no finite{' positive' if log else ''} value to show.")
+    if abs(shown).max() > 1e200 or log and shown.min() < 1e-200:
+        raise ValueError(f"The axis {label!r} cannot show values beyond 1e200 or 1e-200.")
     low, high = (math.log10(end) if log else float(end) for end in (shown.min(), shown.max()))
-    padding = 0.03 * (high - low) or 0.5
+    padding = max(0.03 * (high - low), 1e-9 * max(abs(high), log)) if high > low else 0.5
     low, high = low - padding, high + padding
     return (10**low, 10**high) if log else (low, high)
 
@@ -100,7 +102,7 @@ def _set_ticks(axis: Axis) -> None:
     else:
         plain = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if decades > 1 else plain)
-        axis.set_major_formatter("{x:g}")
+        axis.set_major_formatter("{x:.12g}")
 
 
 def _scale(axis: Axis, first: float, last: float) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .chart import Chart, chart
-from .parts import Curve, Panel, Slider
+from .parts import Panel, Slider
 
 _KEYS = {"line": "━", "reference": "╍", "points": "●"}
 Frames = Sequence[Sequence[Panel]]
@@ -32,9 +32,12 @@ def markup(sliders: Sequence[Slider], frames: Frames, others: Frames = ()) -> st
 
     distinct: dict[str, int] = {}  # most arrays do not depend on every slider, so each is stored once
 
-    def numbers(curve: Curve) -> list[int]:
-        parts = [*map(_rounded, np.broadcast_arrays(curve.x, curve.y)), curve.label]
-        return [distinct.setdefault(json.dumps(part), len(distinct)) for part in parts]
+    def numbers(panel: Panel, axes: Chart) -> list[list[int]]:
+        curves = [
+            [*map(_rounded, np.broadcast_arrays(curve.x, curve.y), (axes.x, axes.y)), curve.label]
+            for curve in panel.curves
+        ]
+        return [[distinct.setdefault(json.dumps(part), len(distinct)) for part in one] for one in curves]
 
     content = {
         "sliders": controls,
@@ -42,7 +45,7 @@ def markup(sliders: Sequence[Slider], frames: Frames, others: Frames = ()) -> st
             {"x": one.x, "y": one.y, "colors": one.colors, "kinds": [curve.kind for curve in panel.curves]}
             for one, panel in zip(charts, frames[start], strict=True)
         ],
-        "frames": [[list(map(numbers, panel.curves)) for panel in frame] for frame in frames],
+        "frames": [list(map(numbers, frame, charts)) for frame in frames],
         "parts": list(map(json.loads, distinct)),
     }
     data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
@@ -80,6 +83,7 @@ def _readout(value: float) -> str:
     return "∞" if math.isinf(value) else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
-def _rounded(values: np.ndarray) -> list[float | None]:
-    """The values to four digits, with a gap wherever one is not finite."""
-    return [float(f"{value:.4g}") if math.isfinite(value) else None for value in values.ravel().tolist()]
+def _rounded(values: np.ndarray, axis: dict[str, Any]) -> list[float | None]:
+    """The values to four digits, or more on a narrow axis, with a gap wherever one is not finite."""
+    digits = 4 + max(0, int(math.log10(np.abs(axis["data"]).max() / np.ptp(axis["data"]))))
+    return [float(f"{one:.{digits}g}") if math.isfinite(one) else None for one in values.ravel().tolist()]

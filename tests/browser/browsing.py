@@ -47,6 +47,8 @@ expect.set_options(timeout=PATIENCE)
 def chosen(default):
     """The chapters whose numbers are in RFE_CHAPTERS, or else in `default`."""
     numbers = os.environ.get("RFE_CHAPTERS", default).split()
+    unknown = set(numbers) - {"all", *(name.split("_")[0] for name in CHAPTERS)}
+    assert not unknown, f"_toc.yml has no chapter {sorted(unknown)}. Add its line, `- file: book/NN_name`."
     return [name for name in CHAPTERS if name.split("_")[0] in numbers or numbers == ["all"]]
 
 

@@ -195,3 +195,13 @@ def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(context, lab
         wait_for_notebook(page, f"book/{link[1]}")
         heading = page.locator(".jp-NotebookPanel:visible :is(h2, h3)", has_text=link[2].replace("-", " "))
         expect(heading).to_be_in_viewport()
+
+
+def test_a_link_into_the_manual_lands_on_its_section(context, lab):
+    link = "reference/development.md#Claims"
+    with lab.open(context, f"book/{CHAPTERS[0]}.ipynb") as page:
+        go_to_cell(page, link).locator("a[href$='#Claims']").first.click()
+        manual = page.locator(".jp-MarkdownViewer")
+        expect(manual.locator("h2", has_text="Claims")).to_be_in_viewport()
+        manual.locator(":is(p, td) a[href$='#Checks-that-can-fail']").first.click()
+        expect(manual.locator("h2", has_text="Checks that can fail")).to_be_in_viewport()

@@ -54,7 +54,7 @@ def check_explorers(chapter, namespace):
         assert not faults, "\n- ".join([f"book/{chapter}_*.py:", *faults])
 
 
-def trains_as_drawn(explorer, allowance, trials=12, **setting):
+def trains_as_drawn(explorer, allowance, trials=12, undrawn=(), **setting):
     """Whether each trained curve agrees with the drawn one of its label, which needs a point at each x."""
     setting, verdicts = opening(explorer) | setting, []
     runs = [explorer._train(trial, **setting) for trial in range(trials)]
@@ -63,7 +63,8 @@ def trains_as_drawn(explorer, allowance, trials=12, **setting):
             curve.label: np.broadcast_arrays(np.ravel(curve.x), np.ravel(curve.y)) for curve in panel.curves
         }
         for versions in zip(*trained, strict=True):
-            if (label := versions[0].label) in theory:
+            if (label := versions[0].label) not in undrawn:
+                assert label in theory, f"Label {label!r} as one of {list(theory)}, or list it in `undrawn`."
                 x, y = theory[label]
                 at = [np.flatnonzero(np.isclose(x, one, atol=0))[0] for one in np.ravel(versions[0].x)]
                 measured = np.array([np.ravel(curve.y) for curve in versions])

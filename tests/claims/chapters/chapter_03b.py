@@ -9,7 +9,6 @@ from rfe_utils import verify
 
 from ..explorers import in_order, trains_as_drawn
 from ..page import drawn, settings
-from ..prose import Up
 from ..search import ALPHAS, POWER_LAWS, SOURCES, TASKS, decades, sizes
 from ..tex import upto
 from . import gap
@@ -154,7 +153,8 @@ def other_members(page, c):
 
 
 def descent(page, c):
-    page.says("descent at P = #, within #%", c.P, Up(gap(c.simulated.mean("trial"), c.predicted.total).max()))
+    largest = gap(c.simulated.mean("trial"), c.predicted.total).max()
+    page.says("descent at P = #, the largest gap is #%", c.P, largest)
     peak = c.simulated.mean("trial").values
     at = list(c.widths).index(c.P)
     page.shows(

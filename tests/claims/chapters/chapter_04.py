@@ -37,7 +37,7 @@ def hold(page, c):
     page.says("no check allows over #%", Up(widest))
     bias, variance, law = (Up(gap(trials.mean(axis=0), theory).max()) for trials, theory, _ in checks[:3])
     page.says("bias within #%, variance within #%", bias, variance)
-    page.says("the risk of K members within #%", law)
+    page.says("the risk of K members, the largest gap is #%", law.value)
 
     mean = c.measured.mean(axis=0)
     page.shows("the variance peaks near N = P", c.widths[mean[:, 1].argmax()] == c.P)

@@ -229,8 +229,8 @@ def images(page, c):
         for runs in c.rows.values()
     ]
     assert all(abs(step).min() > 1e-12 for step in steps), "a tie would leave the counts to rounding"
-    at_best = [Up(gap(c.measured[name], c.predicted[name]).max()) for name in "PN"]
-    page.says("at the best ridge, within #% against P and #% against N", *at_best)
+    at_best = [gap(c.measured[name], c.predicted[name]).max() for name in "PN"]
+    page.says("at the best ridge, the largest gap is #% against P and #% against N", *at_best)
     runs = [run.mse.mean("trial") for runs in c.rows.values() for run in runs]
     everywhere = max(gap(run.values.T, c.predict(run, run.ridge.values[:, None])).max() for run in runs)
     page.says("over all ridges, within #%", Up(everywhere))

@@ -220,7 +220,7 @@ def images(page, c):
         )
         title = c.titles[name]
         page.says(f"{title} within #% at the best ridge and #% over all ridges", Up(tuned.max()), worst[-1])
-        page.says(f"the authors' single models on {title} within #%", Up(authors.max()))
+        page.says(f"the authors' single models on {title} is #%", authors.max())
         votes = c.raised[name, "zero_one_vote"]
         page.says(f"# of # splits on {title}", votes.sum(), votes.size)
     page.says("its gap is within #% on CIFAR-10 and #% on MNIST", *worst)

@@ -363,7 +363,7 @@ def simulation(page, c):
         Up(max(gap(*t.mean(axis=0)) for t in c.trained.values())),
     )
     gaps = [gap(c.trained[side][:, 0].mean(), c.predicted[side]) for side in c.SIDES]
-    page.says("all three contestants within #% of simulation", Up(max(gaps)))
+    page.says("the largest gap of the three contestants is #%", max(gaps))
 
     rng, shortfalls = np.random.default_rng(0), []
     for law in [(alpha, r) for alpha in c.alphas[::2] for r in c.sources[::5]]:
