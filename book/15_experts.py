@@ -41,6 +41,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.stats import zscore
 
 import rfe_utils as rfe
@@ -75,12 +76,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 
 # %%
 def train(
-    task: rfe.Task,
-    targets: np.ndarray,
-    examples: np.ndarray,
-    Z: np.ndarray,
-    ridges: np.ndarray,
-    rng: Generator = rng,
+    task: rfe.Task, targets: NDArray, examples: NDArray, Z: NDArray, ridges: NDArray, rng: Generator = rng
 ) -> float:
     """The risk after training on fresh examples. Z has the axes region, feature and mode."""
     gram = np.diag(np.broadcast_to(ridges, Z.shape[1]))
@@ -557,7 +553,8 @@ draw_shared()
 #
 # The explorer opens at the right panel. Take the shared modes down to zero: the regions are then separate and
 # alike, and all four models tie. Then share every mode and add regions, which starves the routed experts and
-# raises the threshold.
+# raises the threshold. In a running notebook, *Train* finds experts of only a few features above their line,
+# as the next section explains.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

@@ -91,7 +91,7 @@ def loss(
 
 
 # %%
-def start(N: int, X: np.ndarray, scale: float = 0.1, rng: Generator = rng) -> np.ndarray:
+def start(N: int, X: np.ndarray, scale: float = 0.1) -> np.ndarray:
     """Random weights w and directions v, each with a total length of about `scale`."""
     w = rng.standard_normal(N)
     v = rng.standard_normal((N, X.shape[1])) / np.sqrt(X.shape[1])
@@ -470,7 +470,8 @@ assert np.all(of_loss < 0)
 # their lowest points differ a little from the risks of Figure 17.2.
 #
 # In a running notebook you can choose a $K$ that the sweep lacks. No formula can supply its curve, so press
-# *Train*. That trains the ensemble as the sweep did, and on its rows, but at only two of its decays.
+# *Train*. That trains the ensemble as the sweep did, on its rows and from its starts, but at only two of its
+# decays.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -478,7 +479,11 @@ def swept(K: int, is_lazy: int) -> tuple[xr.Dataset, dict, str]:
     """The stored sweep's means, its parameters, and the name of its ensemble of K."""
     run = lazy if is_lazy else rich
     means = run.sel(kept="mean", tuned="nothing", ridge=run.ridge > 0).mean("trial").swap_dims(ensemble="K")
-    return means, run.attrs["parameters"], f"ensemble of {K} × {run.attrs['parameters']['M'] // K}"
+    return (
+        means.astype(float),
+        run.attrs["parameters"],
+        f"ensemble of {K} × {run.attrs['parameters']['M'] // K}",
+    )
 
 
 def draw_decays(K: int, is_lazy: int) -> list[Panel]:
@@ -497,12 +502,16 @@ def draw_decays(K: int, is_lazy: int) -> list[Panel]:
 def train_decays(trial: int, K: int, is_lazy: int) -> list[list[Curve]]:
     _, given, name = swept(K, is_lazy)
     (size,), (scale, *_), task = given["P"], given["scale"], (given["D"], given["noise_var"])
-    streams = [np.random.default_rng([given["seed"] + seed, trial, size, 3, part]) for part in range(3)]
+    width = given["M"] // K
+    streams = [
+        np.random.default_rng([given["seed"] + seed, trial, size, 3, *key]) for key in ([0], [1], [2, width])
+    ]
     X, y = examples(size, *task, streams[0])
     X_test, y_test = (
         part[given["held_out"] :] for part in examples(2 * given["held_out"], *task, streams[1])
     )
-    starts = np.array([start(given["M"] // K, X, scale, streams[2]) for _ in range(K)])
+    starts = scale / np.sqrt(width) * streams[2].standard_normal((K, width, 1 + X.shape[1]))
+    starts[..., 1:] /= np.sqrt(X.shape[1])  # as in `start`, but in the sweep's order of draws
     anchors, decays, errors = is_lazy * starts, [0.3, 2], []
     for decay in decays:
         penalty = decay * scale**2 if is_lazy else decay

@@ -101,7 +101,7 @@ def proposition_13(page, c):
         of_plain, ridge = c.plain_model(tasks, examples, M, kappas)
         return each | dict(
             dict(M=M, E_p=of_plain, E_e=each["pi"] @ [one.total for one in best], ridge=ridge),
-            ridge_j=min(one.ridge for one in best),
+            ridge_j=max(one.ridge for one in best),  # the least is often zero, which meets ≤ too
             needs_negative=np.any(widths < each["b"] + each["d"]),
         )
 

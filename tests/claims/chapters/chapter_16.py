@@ -257,7 +257,7 @@ def explorer(page, c):
     page.says("Raise the budget to #, and", 1024)
     page.shows("how much later splitting starts to hurt", small[:, 3] > 1.3, large[:, 3] < 1.05)
     # The allowance is the bar to which the chapter holds the sweep.
-    page.shows("tests them on the others", trains_as_drawn(c.explorer, 0.03, 20, P=70, M=100))
+    page.shows("tests them on the others", trains_as_drawn(c.explorer, 0.03, 24, P=500, M=100))
 
 
 def limits(page, c):

@@ -232,14 +232,12 @@ def explorer(page, c):
     page.shows("No formula can supply its curve", np.isnan(missing.y), "press Train" in missing.label)
 
     def as_stored(K, is_lazy, trial):
-        """On the same rows only the starts differ, which moves a risk less than other rows do."""
+        """Only rounding differs, which chaos magnifies, but to less than the scatter between trials."""
         (by_decay,), (by_fit,) = c.train_decays(trial, K, is_lazy)
         run = (c.lazy if is_lazy else c.rich).sel(kept="mean", tuned="nothing", ridge=by_decay.x)
         run = run.swap_dims(ensemble="K").sel(K=K)
         pairs = [(by_decay.y, run.mse), (by_fit.x, run.fit)]
-        return tuple(
-            abs(here - there.sel(trial=trial)) < 2 * there.std("trial", ddof=1) for here, there in pairs
-        )
+        return tuple(abs(here - there.sel(trial=trial)) < there.std("trial", ddof=1) for here, there in pairs)
 
     page.shows("trains the ensemble as the sweep did", *as_stored(10, 0, 0), *as_stored(4, 1, 1))
 
