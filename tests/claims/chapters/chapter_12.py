@@ -76,7 +76,7 @@ def explorer(page, c):
     room = verify.finite_size(
         c.blocks, P=P, N=N, kappa=rfe.risk(c.blocks, P=P, N=N, ridge=ridges).kappa
     ).max()
-    page.shows("*Train* fits both", trains_as_drawn(c.explorer, room, **setting))
+    page.shows("*Train* fits both", trains_as_drawn(c.explorer, room, undrawn=["filtered model"], **setting))
     # The filtered model has all the features, so it owes the formula little even beside a narrow member.
     narrow = dict(width=30, second=9)
     pooled = np.array([c.train_pair(trial, **narrow)[0][1].y for trial in range(12)])
