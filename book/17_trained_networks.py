@@ -480,7 +480,7 @@ def swept(K: int, is_lazy: int) -> tuple[xr.Dataset, dict, str]:
     run = lazy if is_lazy else rich
     means = run.sel(kept="mean", tuned="nothing", ridge=run.ridge > 0).mean("trial").swap_dims(ensemble="K")
     return (
-        means.astype(float),
+        means,
         run.attrs["parameters"],
         f"ensemble of {K} × {run.attrs['parameters']['M'] // K}",
     )

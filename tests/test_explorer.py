@@ -93,6 +93,11 @@ def test_a_nearly_constant_curve_stays_on_its_chart(span, log):
     assert low < min(y) and max(y) < high and stored == pytest.approx(y, abs=(high - low) / 200, rel=0)
 
 
+@pytest.mark.filterwarnings("error")
+def test_single_precision_draws_with_no_warning():
+    Explorer(lambda k: [Panel("x", "y", [Curve([1, 2], np.float32([1, k]), "")])], k=Slider("k", [2, 3]))
+
+
 def test_a_drag_reaches_between_and_beyond_the_stops(live):
     K = live.controls["K"]
     assert {1, 2, 3, 8, 32, 130} <= set(K.handle.options)

@@ -81,12 +81,12 @@ def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
 
 
 def _limits(values: np.ndarray, log: bool, label: str) -> tuple[float, float]:
-    shown = values[np.isfinite(values) & ((values > 0) | (not log))]
+    shown = values[np.isfinite(values) & ((values > 0) | (not log))].astype(float)
     if not shown.size:
         raise ValueError(f"The axis {label!r} has no finite{' positive' if log else ''} value to show.")
     if abs(shown).max() > 1e200 or log and shown.min() < 1e-200:
         raise ValueError(f"The axis {label!r} cannot show values beyond 1e200 or 1e-200.")
-    low, high = (math.log10(end) if log else float(end) for end in (shown.min(), shown.max()))
+    low, high = (math.log10(end) if log else end for end in (shown.min(), shown.max()))
     padding = max(0.03 * (high - low), 1e-9 * max(abs(high), log)) if high > low else 0.5
     low, high = low - padding, high + padding
     return (10**low, 10**high) if log else (low, high)

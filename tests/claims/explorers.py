@@ -10,6 +10,8 @@ from rfe_utils.explorer import Explorer
 
 from .page import drawn
 
+VISIBLE = 0.025  # of a chart's height: about two widths of a line
+
 
 def off_the_stops(slider):
     """A value between two stops, if there is one, and the lowest and highest that a drag reaches."""
@@ -31,6 +33,14 @@ def in_order(explorer):
         return drawn(explorer, **setting)
 
     return move
+
+
+def apart(explorer, panel, upper, lower):
+    """How far one curve is drawn above another, as a share of the height of the stored chart."""
+    versions = [frame[panel] for frame in explorer._frames]
+    scale = np.log if "y" in versions[0].log else np.asarray
+    y = np.concatenate([np.ravel(part) for one in versions for part in one.ylim or [c.y for c in one.curves]])
+    return (scale(upper.y) - scale(lower.y)) / (scale(np.nanmax(y)) - scale(np.nanmin(y)))
 
 
 def faults_off_the_stops(explorer):

@@ -8,7 +8,7 @@ import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 from rfe_utils import verify
 
-from ..explorers import in_order, opening, trains_as_drawn
+from ..explorers import VISIBLE, apart, in_order, opening, trains_as_drawn
 from ..page import drawn, settings
 from ..search import ALPHAS, BLOCKS, NOISES, SOURCES, TASKS, decades, sizes
 from ..tex import upto
@@ -21,7 +21,6 @@ FINITE_RANK = st.builds(rfe.power_law, ALPHAS, SOURCES, sizes(2, 3000), NOISES) 
 WIDTHS = decades(1.001, 1000)  # N/P
 MEMBERS = st.sampled_from([2, 3, 8, 1000])
 ROUNDING = 1e-9
-VISIBLE = 0.025  # of a chart's height: about two widths of a line
 
 
 def hold(page, c):
@@ -259,14 +258,6 @@ def rule(page, c):
         "where the rule says #%",
         *(flat.eigenvalues.size, P, ridge, K, N, many / one - 1, limit),
     )
-
-
-def apart(explorer, panel, upper, lower):
-    """How far one curve is drawn above another, as a share of the height of the stored chart."""
-    versions = [frame[panel] for frame in explorer._frames]
-    scale = np.log if "y" in versions[0].log else np.asarray
-    y = np.concatenate([np.ravel(part) for one in versions for part in one.ylim or [c.y for c in one.curves]])
-    return (scale(upper.y) - scale(lower.y)) / (scale(np.nanmax(y)) - scale(np.nanmin(y)))
 
 
 def explorer(page, c):

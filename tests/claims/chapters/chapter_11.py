@@ -6,12 +6,11 @@ from scipy.optimize import minimize
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..explorers import in_order, trains_as_drawn
+from ..explorers import VISIBLE, apart, in_order, trains_as_drawn
 from ..page import drawn
 from ..prose import Up
 from ..search import BLOCKS, POWER_LAWS, sizes
 from . import gap
-from .chapter_07 import VISIBLE, apart
 from .chapter_12 import only_ties
 
 

@@ -8,13 +8,12 @@ import rfe_utils as rfe
 from rfe_utils import symbolic as sym
 from rfe_utils import verify
 
-from ..explorers import in_order, trains_as_drawn
+from ..explorers import VISIBLE, apart, in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..prose import Up
 from ..search import BLOCKS, POWER_LAWS, RIDGES, TASKS, decades, sizes
 from ..tex import Over, upto
 from . import SYMBOLS, gap
-from .chapter_07 import VISIBLE, apart
 
 MEMBERS = st.lists(st.tuples(sizes(), RIDGES, st.floats(-1, 2)), min_size=2, max_size=4).map(np.transpose)
 WIDE = [  # widths, ridges and weights, for 60 examples

@@ -6,11 +6,10 @@ from scipy.stats import ortho_group
 import rfe_utils as rfe
 from rfe_utils import verify
 
-from ..explorers import in_order, trains_as_drawn
+from ..explorers import VISIBLE, apart, in_order, trains_as_drawn
 from ..page import drawn, settings
 from ..search import ALPHAS, NOISES, RIDGES, SOURCES
 from ..tex import Over, upto
-from .chapter_07 import VISIBLE, apart
 
 TINY_TASKS = st.builds(rfe.power_law, ALPHAS, SOURCES, st.sampled_from([1, 3, 20]), NOISES)
 MEMBERS = st.lists(st.tuples(st.integers(1, 8), RIDGES, st.floats(-1, 2)), min_size=2, max_size=4).map(
