@@ -22,7 +22,8 @@
 
 # %% [markdown] tags=["remove-cell"]
 # *To get the chart, run this notebook:* choose *Run → Run All Cells* from the menu. Then drag a slider, or
-# type any value beside it. The button *Train* fits the models at your setting, and adds what it measures.
+# type any value beside it. The button *Train* fits the models at your setting, and adds what it measures. A
+# few trials can be lucky enough to dip below the line, so press it again for more.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 import numpy as np

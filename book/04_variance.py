@@ -305,11 +305,11 @@ def draw_averaging(N: int, ridge: float) -> list[Panel]:
     parts = [
         Curve(members, risk.bias, "Bias²"),
         Curve(members, risk.variance / members, "Var/K"),
-        Curve([1], risk.variance[:1], f"{share:.0%} of one member's risk", "points"),
+        Curve([1], risk.variance[:1], f"{share:.0%} of one member's risk", "points", 1),
     ]
     whole = [
         Curve(members, risk.total, "Bias² + Var/K"),
-        Curve(members[-1:], risk.bias[-1:], f"Bias² = {risk.bias[0]:.3g}", "points"),
+        Curve(members[-1:], risk.bias[-1:], f"Bias² = {risk.bias[0]:.3g}", "points", 0),
     ]
     return [
         Panel("members K", "part of the risk", parts, log="xy"),

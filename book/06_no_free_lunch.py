@@ -268,10 +268,8 @@ def draw_proof(K: int, P: int) -> list[Panel]:
         risk = rfe.risk(task, **side.shape, ridge=side.ridges)
         risks.append(Curve(side.kappas, risk.total, side.name))
         variances.append(Curve(side.kappas, risk.variance / side.shape["K"], side.name))
-    for number, side in enumerate(sides):
-        risks.append(
-            Curve([side.best.kappa], [side.best.total], f"tuned: {side.best.total:.4f}", "points", number)
-        )
+    for name, best in [("one", one.best), ("ensemble", many.best)]:
+        risks.append(Curve([best.kappa], [best.total], f"{name}, tuned: {best.total:.4f}", "points"))
     variances.append(
         Curve(many.kappas, variances[1].y - variances[0].y[-many.kappas.size :], "their difference")
     )

@@ -304,10 +304,10 @@ print(f"on an easy task the loss is {easy_loss:.4e} and the bound {easy_bound:.4
 assert np.isclose(easy_loss, easy_bound, rtol=1e-4, atol=0)
 
 # %% [markdown]
-# The explorer tunes the ridge, which Figure 7.1 did not. Its task is the same power law, with as many modes
-# for each example. As the budget passes the upright line at $M = KP$, the ensemble's risk runs into the
-# single model's (left). The right panel magnifies what is left of the loss from splitting, which is squeezed
-# by the bound.
+# The explorer tunes the ridge, which Figure 7.1 did not. Its task is the same power law, cut off at 10 modes
+# per example. As the budget passes the upright line at $M = KP$, the ensemble's risk runs into the single
+# model's (left). The right panel magnifies what is left of the loss from splitting, which is squeezed by the
+# bound.
 #
 # Remove the noise, and the loss of the widest members rises to meet the bound. Then raise the noise to 0.1.
 # On this task the two risks merge even sooner: the best ridge grows, which lowers the entry fee. On other

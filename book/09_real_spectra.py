@@ -334,8 +334,9 @@ draw_growth()
 # The book's theory lines for MNIST and CIFAR-10 come from this estimator, averaged over three samples of
 # 5,000 images. The explorer adds the digits, estimated from their 1,200 training rows. Raise $P$ far beyond
 # either sample: the forecast needs only $\min(P, N) \le n$. In a running notebook, *Train* tests the forecast
-# for the digits, on a fresh split in each trial. Expect it to hold to 8%, except at a tiny ridge with $N$
-# near $P$: there the forecast is too high, since it takes all rows to be alike, and real digits are not.
+# for the digits, on a fresh split in each trial. Expect it to hold to about 8%, unless $N$ is near $P$. There
+# the forecast is too high, most of all at a tiny ridge, since it takes all rows to be alike, and real digits
+# are not.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 tasks = {name: rfe.load_task(verify.stored(f"task-{name}")) for name in ["cifar10", "mnist"]}

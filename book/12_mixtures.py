@@ -320,6 +320,8 @@ draw_contests()
 #
 # The explorer has a task with three blocks of modes, on which a pair beats even the best *rescaled* ridge
 # model: at the opening setting it gets below the dashed line, and the filtered model's bound is lower still.
+# The first member's ridge stays at 0.001.
+#
 # Move the sliders, and look for a place where the pair gets below that bound. By the formula there is none.
 # Give each member 200 features, and the two curves all but coincide. The right panel magnifies their
 # difference, which is never negative. In a running notebook, *Train* fits both, and the filtered model can

@@ -514,16 +514,16 @@ pd.DataFrame(
 #
 # ## Other budgets
 #
-# The explorer adds two dimensions to the map, the budget and $D$, under fair rules. It opens at our easy,
-# noisy task. At our budget, which is dashed, its curves have the values of the last two rows of Figure
-# 14.1. The bagged ensemble's lead grows with the budget.
+# The explorer adds two dimensions to the map, the budget and $D$, under fair rules. It too divides each
+# excess risk by one model's, and it opens at our easy, noisy task. At our budget, which is dashed, its curves
+# have the values of the last two rows of Figure 14.1. The bagged ensemble's lead grows with the budget.
 #
 # Raise $D$ to 784, as for MNIST, and the lead comes later. Then lower $r$ to 0.15, and most of it goes. Then
 # put $r$ back and remove the noise: most of it goes again.
 #
 # In a running notebook, *Train* fits all three contestants by CG, at the smallest budget, and at ours if that
-# is quick. It divides each excess risk by the formula's for one model. It must round the sizes, and it draws
-# the weakest modes as noise, since there are infinitely many.
+# is quick. Its divisor still comes from the formula, so one model's points scatter too. It must round the
+# sizes, and it treats the weakest modes as noise, since there are infinitely many.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 budgets = budget * 100.0 ** np.arange(-1, 3)
@@ -535,7 +535,7 @@ def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel
     ratios = np.array([[ratio(side, alpha, r, noise_var, W, rules) for W in budgets] for side in NAMES])
     curves = [Curve(budgets, each, name) for each, name in zip(ratios, NAMES.values(), strict=True)]
     curves.append(Curve(budget, [0, 1.2 * ratios.max()], "our budget", "reference"))
-    return [Panel("work W", "excess risk, over one model's", curves, log="x")]
+    return [Panel("work W", "excess risk ÷ one model's", curves, log="x")]
 
 
 def train_budgets(trial: int, alpha: float, r: float, noise_var: float, D: int) -> list[list[Curve]]:

@@ -484,8 +484,9 @@ assert np.allclose(copies, np.mean((toy.X_test @ np.linalg.lstsq(toy.X, toy.y)[0
 # `ask` gives linear features $\sqrt D$, which makes the intercept almost free of the penalty. Or take the
 # mean from many other rows, as the sweep does.
 #
-# ReLU features bring a large constant of their own, their mean. A large column would only switch many of them
-# off on nearly every row, and the forecast for narrow members would then be too low.
+# ReLU features bring a large constant of their own, their mean. They need no large column, which would switch
+# some of them off on nearly every row, and others on. Such features are far from Gaussian, and the forecast
+# for narrow members would then be too low.
 #
 # </details>
 

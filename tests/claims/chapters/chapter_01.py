@@ -28,6 +28,8 @@ def hold(page, c):
     kappa = rfe.risk(c.example, P=400, N=1024 // 5, ridge=0).kappa
     allowance = verify.finite_size(c.example, P=400, N=1024 // 5, kappa=kappa)
     page.shows("adds what it measures", trains_as_drawn(c.explorer, allowance, K=5, P=400))
+    lucky = np.mean([c.train_choice(trial, K=4, P=32)[0][1].y for trial in range(5)], axis=0)
+    page.shows("lucky enough to dip below the line", lucky.min() < c.draw_choice(K=4, P=32)[0].curves[2].y)
     typed = c.draw_choice(K=24, P=700)[0].curves[1]
     page.shows(
         "type any value", np.allclose(typed.y, rfe.risk(c.example, P=700, N=42, K=24, ridge=typed.x).total)

@@ -272,9 +272,8 @@ def explorer(page, c):
         "As the budget passes",
         *(each | dict(M=drawn(c.explorer, **each)[0][2].x) for each in settings(c.explorer)),
     )
-    page.shows(
-        "with as many modes for each example", np.allclose(c.tuned(2, c.P, 0)[0].weights, c.task.weights)
-    )
+    page.shows("is the same power law", np.allclose(c.tuned(2, c.P, 0)[0].weights, c.task.weights))
+    page.says("cut off at # modes per example", c.tuned(2, 50, 0)[0].weights.size / 50)
 
     move = in_order(c.explorer)
     (one, many, upright), (bound, lost, _) = move()

@@ -84,16 +84,36 @@ def explorer(page, c):
     for (near, _), (far, _) in zip(move(), move(P=32768), strict=True):
         page.shows("far beyond either sample", far.y < far.ylim[1], far.y.min() < 0.9 * near.y.min())
 
-    page.says("Expect it to hold to #%", c.bars["gap"])
+    page.says("Expect it to hold to about #%", c.bars["gap"])
     page.shows("*Train* tests the forecast", trains_as_drawn(c.explorer, c.bars["gap"], 16, P=300, K=11))
     peak = dict(P=256, K=4)
-    page.scope("except at a tiny ridge", N=1024 // peak["K"], P=peak["P"])
-    measured = np.array([c.train_digits(trial, **peak)[0][0].y[0] for trial in range(20)])
-    forecast = c.draw_forecasts(**peak)[0].curves[0].y[0]
-    page.shows("there the forecast is too high", forecast > measured.mean() + verify.margin(measured))
-    # How far a row lies from the span of the others, by eq. (9.4). Among Gaussian rows it hardly varies.
-    low, high = np.quantile(1 / np.linalg.inv(c.H).diagonal(), [0.05, 0.95])
-    page.shows("and real digits are not", high > 2 * low)
+    page.scope("Expect it to hold", N=1024 // peak["K"], P=peak["P"])
+    measured = np.array([c.train_digits(trial, **peak)[0][0].y for trial in range(20)])
+    gaps = 1 - measured / c.draw_forecasts(**peak)[0].curves[0].y[::8]
+    page.shows("There the forecast is too high", gaps[:, 0].mean() > verify.margin(gaps[:, 0]))
+    page.shows("most of all at a tiny ridge", gaps.mean(axis=0).argmax() == 0)
+    unlike_rows(page, c)
+
+
+def unlike_rows(page, c, n=400, P=200):
+    """With Gaussian features the miss remains. With Gaussian rows of the same spectrum too, it goes."""
+    rng, y = np.random.default_rng(0), c.digits.y[:n]
+    mu, chi = np.linalg.eigh(rfe.relu_kernel(c.digits.X[:n]))
+    chi *= np.sign(chi.T @ y)  # the signs that `eigh` gives depend on the processor
+
+    def ratios(modes):
+        X, labels = modes * np.sqrt(n * mu), modes @ (chi.T @ y)
+        forecast = rfe.risk(rfe.estimate_task(X, labels, "linear"), P=P, N=P, ridge=1e-4).total
+        errors = []
+        for rows in (rng.permutation(n) for _ in range(150)):
+            Phi, target = X[rows] @ rng.standard_normal((n, P)) / np.sqrt(n * P), labels[rows]
+            w = np.linalg.solve(Phi[:P].T @ Phi[:P] + 1e-4 * np.eye(P), target[:P] @ Phi[:P])
+            errors.append(np.mean((Phi[P:] @ w - target[P:]) ** 2))
+        return np.array(errors) / forecast
+
+    real, alike = ratios(chi), ratios(rng.standard_normal((n, n)) / np.sqrt(n))
+    page.shows("it takes all rows to be alike", abs(alike.mean() - 1) < verify.margin(alike))
+    page.shows("and real digits are not", real.mean() < 1 - verify.margin(real))
 
 
 def rare_features(page):

@@ -67,6 +67,7 @@ def explorer(page, c):
     ]
     page.shows("beats even the best *rescaled* ridge model", line.y <= rescaled)
     pair, filtered, _ = move(width=200)[0]
+    page.says("The first member's ridge stays at #.", c.pair_of(200, 1)["ridges"][0])
     page.says("Give each member # features", c.pair_of(200, 1)["N"][1])
     page.shows("the two curves all but coincide", apart(c.explorer, 0, pair, filtered) < VISIBLE)
 

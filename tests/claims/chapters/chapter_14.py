@@ -243,7 +243,7 @@ def explorer(page, c):
     # Here each slider moves the bags' lead.
     page.shows("fits all three contestants by CG", as_drawn(40, 12, alpha=2.4, r=0.7, noise_var=0.001))
     # And here the weakest modes hold much of the trace and of the risk.
-    page.shows("draws the weakest modes as noise", as_drawn(12, 30, alpha=1.1, r=0.1, noise_var=0.3))
+    page.shows("treats the weakest modes as noise", as_drawn(12, 30, alpha=1.1, r=0.1, noise_var=0.3))
 
 
 def cheapest(side, alpha, r, noise_var, c):

@@ -349,6 +349,14 @@ def solutions(page, c):
     data = rfe.Dataset(X, y, X, y)  # testing on the training rows too can only lower the risk
     trained = rfe.simulate(data, **sizes, ridge=best.ridge, trials=40)["mse"].values.ravel()
     directions = rfe.ReLU().draw(np.random.default_rng(0), 500, X.shape[1])
-    off = [np.mean(np.mean(each @ directions.T < 0, axis=0) > 0.9) for each in (X, c.pools["relu"][:400])]
-    page.shows("switch many of them off on nearly every row", off[0] > 0.05, off[1] == 0)
+    large, small = (np.mean(each @ directions.T > 0, axis=0) for each in (X, c.pools["relu"][:400]))
+    page.shows("switch some of them off on nearly every row", np.mean(large < 0.1) > 0.05, small > 0.1)
+    page.shows("and others on", np.mean(large > 0.9) > 0.05, small < 0.9)
+    # Gaussian features with the same kernel do as well as forecast.
+    mu, chi = np.linalg.eigh(rfe.relu_kernel(X))
+    roots = chi * np.sqrt(mu.clip(0) * mu.size) @ chi.T
+    twin = rfe.simulate(
+        rfe.Dataset(roots, y, roots, y), **sizes, ridge=best.ridge, trials=40, features="linear"
+    )["mse"].values.ravel()
+    page.shows("Such features are far from Gaussian", abs(twin.mean() - best.total) < verify.margin(twin))
     page.shows("would then be too low", trained.mean() - best.total > verify.margin(trained))
