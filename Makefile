@@ -37,7 +37,7 @@ lab: $(READY)
 EACH_CHAPTER = OPENBLAS_NUM_THREADS=1 RFE_REQUIRE_SITE=1 RFE_CHAPTERS="$(or $(ONLY),all)" $(BIN)/pytest
 
 lab-test: $(READY)
-	RFE_REPEAT=$(or $(REPEAT),1) $(EACH_CHAPTER) tests/browser/test_lab.py -k test_chapter
+	RFE_REPEAT=$(or $(REPEAT),1) $(EACH_CHAPTER) tests/browser/test_lab.py -k "test_chapter or firefox"
 
 download-test: $(READY) | $(filter book,$(MAKECMDGOALS))
 	$(EACH_CHAPTER) tests/browser/test_downloads.py -k empty_folder

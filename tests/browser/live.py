@@ -43,11 +43,14 @@ class LiveExplorer:
         return self.evaluate(f"claims.explorers.off_the_stops({self.explorer}._sliders[{name!r}])")
 
     def type_off_the_stops(self):
-        values = {name: self.off_the_stops(name) for name in self.setting}
-        assert any(values.values()), "no slider takes a value off its stops"
-        for name in filter(values.get, values):
-            for value in [*values[name], self.opening[name]]:
-                self.type(name, value)
+        """Take each slider off its stops, and then the first that can as far as a drag would go."""
+        values = {name: others for name in self.setting if (others := self.off_the_stops(name))}
+        assert values, "no slider takes a value off its stops"
+        for name, (between, *_) in values.items():
+            self.type(name, between)
+        name, others = next(iter(values.items()))
+        for value in others[1:][-1:]:
+            self.type(name, value)
 
     def type_between_two_stops(self):
         name = next(filter(self.off_the_stops, self.setting))
@@ -63,12 +66,17 @@ class LiveExplorer:
         self.check()
 
     def drag(self):
-        name, handle = next(iter(self.setting)), self.root.locator(".noUi-handle").first
+        """Pull the first handle through several values at once, which the kernel cannot draw as fast."""
+        name, track = next(iter(self.setting)), self.root.locator(".noUi-base").first
         stops = self.evaluate(f"claims.explorers.positions({self.explorer}._sliders[{name!r}])")
-        place = stops.index(self.setting[name])
+        place = len(stops) // (2 if self.setting[name] == stops[len(stops) // 3] else 3)
         self.root.evaluate(MARK)
-        handle.press("ArrowLeft" if place else "ArrowRight")
-        self.setting[name], self.trials = stops[place - 1 if place else 1], 0
+        track.locator(".noUi-handle").hover()
+        box, mouse = track.bounding_box(), self.root.page.mouse
+        mouse.down()
+        mouse.move(box["x"] + box["width"] * place / (len(stops) - 1), box["y"], steps=4)
+        mouse.up()
+        self.setting[name], self.trials = stops[place], 0
         self.check()
 
     def train(self):

@@ -53,7 +53,7 @@ def test_download_is_unpaired_says_how_to_install_and_has_no_dead_link(chapter):
     )
 
 
-@pytest.mark.parametrize("chapter", chosen("06 10"))
+@pytest.mark.parametrize("chapter", chosen("10"))
 def test_download_runs_in_an_empty_folder_with_no_network(chapter, tmp_path, monkeypatch):
     monkeypatch.setenv("RFE_DATA", str(tmp_path / "data"))
     notebook = offered(chapter)

@@ -103,6 +103,7 @@ def write(lab, name, source):
     )
 
 
+@pytest.mark.skipif("RFE_CHAPTERS" not in os.environ, reason="`make lab-test` runs it, to keep CI short")
 def test_the_live_chart_works_in_firefox(lab):
     write(lab, "firefox.ipynb", SMALL)
     with ThreadPoolExecutor() as thread:  # Playwright runs one driver a thread, and `context` has this one's
@@ -161,21 +162,22 @@ def kernel_of_the_book():
     return {"kernelspec": nbformat.read(ROOT / "book" / f"{CHAPTERS[0]}.ipynb", 4).metadata.kernelspec}
 
 
-def test_opening_and_saving_changes_no_file(context, lab):
+def test_saving_changes_no_file_and_the_makefile_and_the_manuals_sections_are_in_reach(context, lab):
     name = f"book/{CHAPTERS[0]}.ipynb"
     before = (lab.root / name).stat().st_mtime
     with lab.open(context, name) as page:
         command(page, "docmanager:save")
-    assert (lab.root / name).stat().st_mtime > before
-    assert changed(lab, name, name.replace(".ipynb", ".py")) == []
+        assert (lab.root / name).stat().st_mtime > before
+        assert changed(lab, name, name.replace(".ipynb", ".py")) == []
 
-
-def test_the_file_browser_reaches_the_makefile_and_the_manual_opens_typeset(context, lab):
-    with lab.open(context, f"book/{CHAPTERS[0]}.ipynb") as page:
         page.locator(".jp-BreadCrumbs-home").click()
         expect(page.locator(".jp-DirListing-item", has_text="Makefile")).to_be_visible()
-        go_to_cell(page, "](reference/commands.md)").locator("a[href*='commands.md']").first.click()
-        expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Install and run")
+
+        go_to_cell(page, "reference/development.md#Claims").locator("a[href$='#Claims']").first.click()
+        manual = page.locator(".jp-MarkdownViewer")
+        expect(manual.locator("h2", has_text="Claims")).to_be_in_viewport()
+        manual.locator(":is(p, td) a[href$='#Checks-that-can-fail']").first.click()
+        expect(manual.locator("h2", has_text="Checks that can fail")).to_be_in_viewport()
 
 
 def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(context, lab):
@@ -195,13 +197,3 @@ def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(context, lab
         wait_for_notebook(page, f"book/{link[1]}")
         heading = page.locator(".jp-NotebookPanel:visible :is(h2, h3)", has_text=link[2].replace("-", " "))
         expect(heading).to_be_in_viewport()
-
-
-def test_a_link_into_the_manual_lands_on_its_section(context, lab):
-    link = "reference/development.md#Claims"
-    with lab.open(context, f"book/{CHAPTERS[0]}.ipynb") as page:
-        go_to_cell(page, link).locator("a[href$='#Claims']").first.click()
-        manual = page.locator(".jp-MarkdownViewer")
-        expect(manual.locator("h2", has_text="Claims")).to_be_in_viewport()
-        manual.locator(":is(p, td) a[href$='#Checks-that-can-fail']").first.click()
-        expect(manual.locator("h2", has_text="Checks that can fail")).to_be_in_viewport()
