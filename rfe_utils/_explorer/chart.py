@@ -100,8 +100,9 @@ def _set_ticks(axis: Axis) -> None:
         axis.set_major_locator(ticker.LogLocator(numticks=8))
         axis.set_major_formatter(lambda value, _: "10" + f"{math.log10(value):.0f}".translate(_SUPERSCRIPTS))
     else:
+        subs = (1, 2, 5) if decades > 1.2 else (1, 2, 3, 5)
         plain = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if decades > 1 else plain)
+        axis.set_major_locator(ticker.LogLocator(subs=subs) if decades > 0.7 else plain)
         axis.set_major_formatter("{x:.12g}")
 
 

@@ -63,7 +63,10 @@
     const svg = inlineAxes(root.querySelector("img"));
     const box = { x: x.place[0], y: y.place[1], width: x.place[1] - x.place[0], height: y.place[0] - y.place[1] };
     const clipped = shape("svg", { ...box, viewBox: Object.values(box).join(" "), style: "overflow: hidden" }, svg);
-    const paths = kinds.map((kind, i) => shape("path", { class: `explorer-curve ${kind}`, stroke: colors[i] }, clipped));
+    // Dots go on top, with a rim that parts them from a line of their own colour.
+    const lines = shape("g", {}, clipped), rim = shape("path", { class: "explorer-rim" }, clipped);
+    const paths = kinds.map((kind, i) =>
+      shape("path", { class: `explorer-curve ${kind}`, stroke: colors[i], "data-curve": i }, kind === "points" ? clipped : lines));
     const labels = root.querySelectorAll(".explorer-legend span span");
     const ring = shape("circle", { r: 0, fill: "none", stroke: "currentColor" }, clipped);
     const tip = element("div", { className: "explorer-tip" }, root);
@@ -93,6 +96,7 @@
         labels[curve].textContent = label;
         return points;
       });
+      rim.setAttribute("d", placed.map((points, curve) => (kinds[curve] === "points" ? outline(points, false) : "")).join(""));
       const named = [...placed.keys()].filter((curve) => curves[curve][2]);
       drawn = named.flatMap((curve) => placed[curve]);
       // A curve that runs under a later one is widened, so that it shows on both sides of it.

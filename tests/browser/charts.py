@@ -14,7 +14,8 @@ READ = """root => [...root.querySelectorAll('.explorer-chart')].map(chart => {
     return {
         x: ticks('x'),
         y: ticks('y'),
-        paths: all('.explorer-curve', path => path.getAttribute('d')).filter((_, i) => labels[i]),
+        paths: labels.map((_, i) => chart.querySelector(`[data-curve='${i}']`).getAttribute('d'))
+            .filter((_, i) => labels[i]),
         labels: labels.filter(Boolean),
     };
 })"""
@@ -22,10 +23,10 @@ READ = """root => [...root.querySelectorAll('.explorer-chart')].map(chart => {
 # The labels of the curves that have points, but none within the axes.
 OUT_OF_VIEW = """root => [...root.querySelectorAll('.explorer-chart')].flatMap(chart => {
     const labels = chart.querySelectorAll('.explorer-legend span span');
-    return [...chart.querySelectorAll('.explorer-curve')].flatMap((path, i) => {
-        const [curve, axes] = [path.getBBox(), path.parentNode.viewBox.baseVal];
+    return [...chart.querySelectorAll('.explorer-curve')].flatMap(path => {
+        const [curve, axes] = [path.getBBox(), path.ownerSVGElement.viewBox.baseVal];
         const apart = curve.y > axes.y + axes.height || curve.y + curve.height < axes.y;
-        return path.getAttribute('d') && apart ? [labels[i].textContent] : [];
+        return path.getAttribute('d') && apart ? [labels[path.dataset.curve].textContent] : [];
     });
 })"""
 
