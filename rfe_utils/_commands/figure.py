@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from .._data.atomic import replacing
+from .._data.atomic import keep_copy, replacing
 from .._installation import SOURCE, require_extra
 
 # Ends the cell that draws, since a notebook closes its figures after each cell.
@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_extra("book", "papermill", "ipywidgets", "matplotlib", "sympy")
     from .._execute import execute
-    from .._sweeps.replaced import keep_copy
 
     path = arguments.file.resolve()
     if path.suffix.lower() not in (".pdf", ".svg"):

@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--classes", action=argparse.BooleanOptionalAction, help="the target's numbers are classes")
     add("--json", **_SWITCH, help="print a list of rows; the recommended one carries the words")
     add("--report", metavar="OUT.html", type=Path, help="check the plan, and write it as a page")
+    add("--force", **_SWITCH, help="keep no copy of a different OUT.html that is there")
     add("--check", **_SWITCH, help="measure every split however long it takes, and some rivals")
 
     add = parser.add_argument_group("the plan").add_argument
@@ -85,7 +86,7 @@ def _run(arguments: argparse.Namespace) -> int:
     reading, planning = ({x: given[x] for x in names if x in given} for names in (_READING, _PLANNING))
     file, target, report = arguments.file, given["target"], arguments.report
     if report:
-        check_destination(report)
+        check_destination(report, file)
         planning["check"] = True
     try:
         X, y, notes = read_table(file, target, **reading)
@@ -107,6 +108,8 @@ def _run(arguments: argparse.Namespace) -> int:
     if report:
         budget = planning.get("budget", BUDGET)
         source = f"The plan is for predicting {target!r} in {file.name} with {budget:,} features."
-        write_report(report, result, source, training_code(result, file.name, target, reading, X))
+        code = training_code(result, file.name, target, reading, X)
+        if copy := write_report(report, result, source, code, force="force" in given):
+            print(f"The earlier {report.name} is kept as {copy}", file=sys.stderr)
         print(f"The report is in {report}", file=sys.stderr)
     return 0

@@ -1,5 +1,6 @@
 """Replace a file whole, or not at all."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -42,3 +43,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def keep_copy(path: Path, folder: Path, name: str) -> Path:
+    """Copy a file to `folder/.replaced`, under a name that no other content gets."""
+    content = path.read_bytes()
+    copy = folder / ".replaced" / f"{name}-{hashlib.sha256(content).hexdigest()[:8]}{path.suffix}"
+    with replacing(copy) as draft:
+        draft.write_bytes(content)
+    return copy

@@ -53,6 +53,7 @@ def to_texts(values: Any) -> tuple[np.ndarray, Any]:
 def from_texts(texts: np.ndarray, note: Any) -> Any:
     entries = np.fromiter((_entry(json.loads(text)) for text in texts.flat), object, texts.size)
     if isinstance(dtype := _type(note), np.dtype):
+        entries = np.asarray(pd.array(entries, dtype)) if dtype.kind in "mM" else entries  # for pd.NaT
         return entries.astype(dtype).reshape(texts.shape)
     array = pd.array(entries, dtype=dtype)
     return (

@@ -6,7 +6,7 @@ import os
 from html import escape
 from pathlib import Path
 
-from .._data.atomic import replacing
+from .._data.atomic import keep_copy, replacing
 from .._installation import require_extra
 from .advice import details, headlines
 from .display import html_tables, plain_notes
@@ -58,20 +58,24 @@ _MEANINGS = {
 }
 
 
-def check_destination(destination: Path) -> None:
+def check_destination(destination: Path, table: Path) -> None:
     """Refuse before any work is done. The suffix keeps a slip of the hand from replacing the data."""
     require_extra("book", "matplotlib")
     if destination.suffix.lower() not in (".html", ".htm") or destination.is_dir():
         raise ValueError(f"--report must name a file that ends in .html, but got {destination}.")
+    if os.path.realpath(destination) == os.path.realpath(table):
+        raise ValueError(f"--report {destination} is the table itself; name another file.")
     if not destination.parent.is_dir() or not os.access(destination.parent, os.W_OK):
         raise ValueError(f"Cannot write the report: {destination.parent} is not a writable folder.")
 
 
-def write_report(destination: Path, plan: Plan, source: str, code: str) -> None:
-    """An earlier report stays as it is until the new one is whole."""
+def write_report(destination: Path, plan: Plan, source: str, code: str, *, force: bool) -> Path | None:
+    """An earlier file stays as it is until the new one is whole. Returns the copy of it, if one is kept."""
     page = _page(plan, source, code)
     with replacing(destination) as draft:
         draft.write_text(page, "utf-8", "backslashreplace")
+        lost = not force and destination.exists() and destination.read_bytes() != draft.read_bytes()
+        return keep_copy(destination, destination.parent, destination.stem) if lost else None
 
 
 def _page(plan: Plan, source: str, code: str) -> str:

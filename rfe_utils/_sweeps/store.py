@@ -11,13 +11,12 @@ from pathlib import Path
 import xarray as xr
 
 from .._data import sources
-from .._data.atomic import replacing
+from .._data.atomic import keep_copy, replacing
 from .._data.netcdf import concat
 from .._data.results import decode, load_result
 from .._version import __version__
 from .jobs import Job, Outcome
 from .parameter_files import Sweep
-from .replaced import keep_copy
 from .target import Target, only, trials_of
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import xarray as xr
 
+from .._data.atomic import keep_copy
 from .._data.results import load_result, save_result
 from . import inputs
 from .parameter_files import Sweep
-from .replaced import keep_copy
 
 
 class Target:

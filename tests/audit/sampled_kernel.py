@@ -37,6 +37,20 @@ def print_errors(samples, ratios):
         print(ratio, *(f"{gap.min():+.1f} to {gap.max():+.1f}" for gap in gaps.T), sep=" | ", flush=True)
 
 
+def print_noiseless(name, features, D, target):
+    """The same for a smooth target of the first input, in four samples of 400 rows; then with some noise."""
+    for noise in 0, 0.1:
+        for seed in range(4):
+            rng = np.random.default_rng(seed)
+            y = target((X := rng.standard_normal((400, D)))[:, 0]) + noise * rng.standard_normal(400)
+            exact, sampled = (forecasts(X, y, each)[:3] for each in (features, withheld(features)))
+            test = rng.standard_normal((5000, D))
+            data = rfe.Dataset(X, y, test, target(test[:, 0]) + noise * rng.standard_normal(5000))
+            run = rfe.simulate(data, P=400, N=400, ridge=np.logspace(-14, 1, 16), features=features, trials=4)
+            print(f"{name}, noise {noise}:", (100 * (sampled / exact - 1)).round(1), "of", exact, end="; ")
+            print(f"held out at N = n, {run['mse'].mean('trial').min():.1e}")
+
+
 if __name__ == "__main__":
     images = [(data.X[:ROWS], data.y[:ROWS]) for data in (rfe.digits(), rfe.mnist())]
     print_errors(images, [1, 2, 8, 32, 64])
@@ -44,6 +58,9 @@ if __name__ == "__main__":
     X = rng.standard_normal((ROWS, 4))
     print("Four Gaussian inputs")
     print_errors([(X, np.sin(2 * X[:, 0]) * X[:, 1] + 0.1 * rng.standard_normal(ROWS))], [64])
+
+    print_noiseless("ReLU, 20 inputs", rfe.ReLU(), 20, lambda x: x)
+    print_noiseless("Fourier, 2 inputs", rfe.Fourier(0.5), 2, lambda x: np.sin(2 * x))
 
     for features in rfe.ReLU(), withheld(rfe.ReLU()):
         start = time.process_time()

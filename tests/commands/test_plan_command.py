@@ -134,6 +134,20 @@ def test_the_printed_code_reads_a_few_new_rows_as_it_read_the_many(run, tmp_path
     assert made["model"].keep == ["n"]
 
 
+def test_a_report_never_replaces_the_table(run, tmp_path):
+    (link := tmp_path / "r.html").symlink_to("t.csv")
+    status, _, err = run("--report", str(link))
+    assert status == 1 and "is the table" in err and link.read_text() == TABLE.to_csv()
+
+
+@pytest.mark.parametrize(("flags", "kept"), [([], ["mine"]), (["--force"], [])])
+def test_a_report_keeps_a_copy_of_the_file_that_it_replaces(run, tmp_path, flags, kept):
+    (report := tmp_path / "r.html").write_text("mine")
+    assert run("--report", str(report), "--members", "1", *flags)[0] == 0
+    assert [copy.read_text() for copy in tmp_path.glob(".replaced/*")] == kept
+    assert "Recommended" in report.read_text(encoding="utf-8")
+
+
 def test_a_full_disk_leaves_the_old_report(run, tmp_path, monkeypatch):
     def write_some(path, text, *_):
         path.write_bytes(b"<!DOC")

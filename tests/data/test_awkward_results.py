@@ -181,3 +181,12 @@ def test_the_results_of_jobs_are_joined_with_their_types(name):
 def test_a_zone_without_a_name_is_refused_and_never_dropped():
     with pytest.raises(ValueError, match="'mine'.*no name.*tz_convert"):
         encode(xr.Dataset({"mine": ("x", objects(DAY.replace(tzinfo=tz.tzstr("EST5EDT")), 1))}))
+
+
+@pytest.mark.parametrize("value", [pd.Timestamp("2026-03-29", tz="Europe/Paris"), pd.Period("2020Q1")])
+@pytest.mark.parametrize("gap", ["M8[s]", "m8[ns]"])
+def test_a_job_of_only_gaps_joins_one_whose_times_have_a_type_of_pandas(value, gap):
+    jobs = pd.Index([value]), np.array(["NaT"], gap)
+    parts = [stored(xr.Dataset({"when": ("trial", job)}, {"trial": [at]})) for at, job in enumerate(jobs)]
+    first, second = stored(concat(parts, "trial"))["when"].values
+    assert str(first) == str(value) and pd.isna(second)

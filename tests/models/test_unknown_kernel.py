@@ -69,6 +69,15 @@ def test_the_features_grow_with_the_rows_so_that_the_small_eigenvalues_stay_righ
     assert verify.within(exact, sampled, 2 / 64)
 
 
+def test_a_risk_near_zero_is_not_resolved_though_that_of_a_narrow_model_is():
+    inputs = np.random.default_rng(0).standard_normal((400, 20))
+    exact, sampled = (
+        rfe.optimal_risk(rfe.estimate_task(inputs, inputs[:, 0], each), P=400, N=[400, np.inf]).total
+        for each in (rfe.ReLU(), withheld(rfe.ReLU()))
+    )
+    assert verify.within(sampled[0], exact[0], 0.02) and sampled[1] > 2 * exact[1]
+
+
 def test_a_kernel_of_low_rank_keeps_it():
     exact, sampled = (rfe.estimate_task(X, y, each) for each in (rfe.Linear(), withheld(rfe.Linear())))
     assert_allclose(*(rfe.risk(task, P=999, N=999, ridge=0).total for task in (exact, sampled)), rtol=1e-4)
