@@ -27,7 +27,7 @@ logging.getLogger("papermill").setLevel(logging.ERROR)
 class Job(NamedTuple):
     sweep: str
     label: str  # of the sweep, or of this point of its axes
-    axes: tuple[str, ...]
+    varying: tuple[str, ...]  # the parameters that differ between points
     notebook: str  # the text of the .ipynb file
     parameters: dict[str, Any]
     folder: str  # the notebook's own
@@ -101,7 +101,7 @@ def _shared_by(job: Job, error: papermill.PapermillExecutionError, executed: byt
     setting = {"parameters", "injected-parameters"}
     code = "\n".join(cell.source for cell in cells if not setting & {*cell.metadata.get("tags", [])})
     if "trials" not in (words := set(re.findall(r"\w+", code))):
-        return "point" if words & {*job.axes} else "sweep"
+        return "point" if words & {*job.varying} else "sweep"
     if refusal := re.match(r"(\w+) must .*\bgot '?(\S+?)'?[.,;]?(\s|$)", error.evalue):
         given = job.parameters.get(refusal[1], [])
         for value in given if isinstance(given, list) else [given]:

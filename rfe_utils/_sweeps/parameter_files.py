@@ -33,6 +33,7 @@ class Sweep(NamedTuple):
     folder: Path  # the notebook's own
     axes: tuple[str, ...] = ()  # the parameters that take one value, and were given a list
     points: tuple["Sweep", ...] = ()  # a sweep for each combination of their values
+    varying: tuple[str, ...] = ()  # the parameters in which this point differs from others, once prepared
 
     @property
     def label(self) -> str:
@@ -133,7 +134,10 @@ def _sweep(path: Path, settings: dict[str, Any]) -> Sweep:
         _point(whole, parameters | dict(zip(axes, values, strict=True)), path.parent)
         for values in itertools.product(*axes.values())
     )
-    return whole._replace(parameters=points[0].parameters | axes, points=points) if axes else points[0]
+    first = points[0].parameters
+    varying = tuple(name for name in first if any(point.parameters[name] != first[name] for point in points))
+    points = tuple(point._replace(varying=varying) for point in points)
+    return whole._replace(parameters=first | axes, points=points) if axes else points[0]
 
 
 def _point(sweep: Sweep, parameters: dict[str, Any], folder: Path) -> Sweep:

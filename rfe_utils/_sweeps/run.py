@@ -85,7 +85,7 @@ def run_sweeps(
         held = sum(map(len, backlog.waiting.values()))
         raise ValueError(
             f"Not finished: {', '.join(unfinished)}; the causes are above. "
-            + f"{held:,} of the jobs would fail alike, and did not start; --keep-going tries them. "
+            + f"{held:,} of the jobs are likely to fail alike, and did not start; --keep-going tries them. "
             * bool(held)
             + "Any that succeeded are kept, and the same command runs only the rest."
         )

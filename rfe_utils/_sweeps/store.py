@@ -68,7 +68,7 @@ class Store(Target):
         sweep, checksum = self.sweep, self.provenance["data_sha256"]
         parameters = sweep.parameters | ({"data": sweep.data} if sweep.data else {})
         file_sha256 = str(checksum) if sweep.data and sweep.data not in sources.BUILT_IN else None
-        shared = sweep.name, sweep.label, sweep.axes, sweep.notebook.text, parameters, str(sweep.folder)
+        shared = sweep.name, sweep.label, sweep.varying, sweep.notebook.text, parameters, str(sweep.folder)
         return [
             Job(*shared, file_sha256, list(trials))
             for job in sweep.jobs

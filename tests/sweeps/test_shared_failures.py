@@ -1,5 +1,6 @@
 """A failure that all jobs would share stops them, and any other stops none."""
 
+import nbformat
 import pytest
 from readers_project import CODE, DECLARATION
 
@@ -17,7 +18,7 @@ def test_a_mistake_before_any_use_of_the_trials_stops_every_point_in_a_real_kern
     project.write(trials=20, code="misspelt", seed=[0, 1])
     assert project.run("--workers", "1")[0] == 1 and failed(project) == [0]
     error = capsys.readouterr().err
-    assert error.count("NameError") == 1 and "39 of the jobs would fail alike" in error
+    assert error.count("NameError") == 1 and "39 of the jobs are likely to fail alike" in error
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,17 @@ def test_a_bad_value_on_an_axis_stops_only_its_own_jobs(project, no_kernel):
     assert project.run("--workers", "1") == (1, [0, 0, 0, 1, 1, 2, 2]) and not project.result.exists()
     project.write(code=code, declaration=WITH_RIDGE, ridge=[1, 2])
     assert project.run() == (0, []) and rfe.load_result(project.result)["draw"].shape == (2, 3)
+
+
+def test_so_does_a_bad_value_that_is_derived_from_an_axis(project, no_kernel):
+    project.write(code=CODE, declaration=WITH_RIDGE, note=["-1", "1"])
+    notebook = nbformat.read(project.folder / "mine.ipynb", 4)
+    notebook.cells[1:1] = [
+        nbformat.v4.new_code_cell("ridge = float(note)", metadata={"tags": ["prepare-parameters"]}),
+        nbformat.v4.new_code_cell("assert ridge > 0"),
+    ]
+    nbformat.write(notebook, project.folder / "mine.ipynb")
+    assert project.run("--workers", "1") == (1, [0, 1, 2]) and failed(project) == [0]
 
 
 def test_a_cluster_is_given_no_more_jobs_than_it_can_start(project, no_kernel):
