@@ -82,8 +82,15 @@ class LiveExplorer:
     def train(self):
         button = self.root.get_by_role("button", name="Train")
         assert button.count() == self.evaluate(f"{self.explorer}._train is not None")
-        if button.count():
-            self.root.evaluate(MARK)
-            button.click()
-            self.trials += 5
-            self.check()
+        if not button.count():
+            return
+        for name, value in self.setting.items():
+            limit = self.evaluate(f"{self.explorer}._sliders[{name!r}].train_up_to")
+            if value > limit:
+                button.click()
+                expect(self.root.get_by_role("alert")).to_contain_text(f"to {limit:,g} or less")
+                self.type(name, limit)
+        self.root.evaluate(MARK)
+        button.click()
+        self.trials += 5
+        self.check()
