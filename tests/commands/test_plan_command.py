@@ -32,11 +32,13 @@ def run(tmp_path, capsys):
 
 
 def test_json_is_strict_and_holds_the_rows_of_plan(run):
-    status, out, err = run("--json", "--check", "--seed", "3", sep=";", decimal=",", encoding="utf-8-sig")
+    table = TABLE.round(6)  # pandas 2 can misread a 17th digit, which is enough to turn a tie in the forest
+    saving = {"sep": ";", "decimal": ",", "encoding": "utf-8-sig"}
+    status, out, err = run("--json", "--check", "--seed", "3", table=table, **saving)
     rows = json.loads(out, parse_constant=pytest.fail)
     assert status == 0 and "unnamed index" in err
     assert rows[0]["gain_2x_data"] is None and type(rows[0]["K"]) is int and type(rows[0]["agrees"]) is bool
-    expected = rfe.plan(TABLE.drop(columns="y"), TABLE["y"], budget=128, check=True, seed=3)
+    expected = rfe.plan(table.drop(columns="y"), table["y"], budget=128, check=True, seed=3)
     pd.testing.assert_frame_equal(pd.DataFrame(rows)[list(expected)], pd.DataFrame(expected))
     (chosen,) = [row for row in rows if row["recommended"]]
     assert (chosen["K"], chosen["held_out"]) == (expected.recommended_K, {})

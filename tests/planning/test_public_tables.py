@@ -38,9 +38,9 @@ def test_the_first_run_answers(file, capsys):
     assert ("the target away" in " ".join(out.split())) == (file == "titanic.csv")
 
 
-@pytest.mark.parametrize("plain", sorted(FOLDER.glob("spellings/*.plain.csv")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("plain", sorted(path.name for path in FOLDER.glob("spellings/*.plain.csv")))
 def test_two_spellings_give_one_plan(plain):
-    files = plain, plain.with_name(plain.name.replace(".plain", ""))
+    files = FOLDER / "spellings" / plain, FOLDER / "spellings" / plain.replace(".plain", "")
     first, second = (rfe.plan(*rfe.read_table(file, "price")[:2], budget=64)["risk"] for file in files)
     assert first.tolist() == pytest.approx(second.tolist(), rel=1e-6)
 
