@@ -119,8 +119,10 @@ def _shrunk(vectors: Array, eigenvalues: Array, projected: Array, ridges: Array)
 
 
 def factor(gram: Array, shift: float) -> Array:
-    """The lower Cholesky factor of gram + shift · I. `gram` is overwritten."""
+    """The lower Cholesky factor of gram + shift · I. `gram` may be overwritten."""
     gram[np.diag_indices_from(gram)] += shift
+    if len(gram) <= NARROW:  # NumPy's BLAS made it, and its threads would spin against those of SciPy's
+        return np.linalg.cholesky(gram)
     return cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
 
 

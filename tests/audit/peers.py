@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from scipy.optimize import bisect
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.preprocessing import scale
@@ -71,3 +76,13 @@ def ridge_cv_on_every_member(X, y, M, members, ridges) -> np.ndarray:
         total = sum(model.fit(F / np.sqrt(M // K), y).cv_results_ for F in np.split(features, K, axis=1))
         errors.append(np.mean((total / K - y[:, None]) ** 2, axis=0))
     return np.array(errors)
+
+
+def rbf_pipeline(X: pd.DataFrame, N: int, ridge: float) -> Pipeline:
+    """One model of N Fourier features, as scikit-learn builds it."""
+    labels, scaler = X.select_dtypes(exclude="number").columns, StandardScaler()
+    if len(labels):
+        scaler = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), labels), remainder=scaler)
+    return make_pipeline(
+        scaler, RBFSampler(gamma=1 / X.shape[1], n_components=N, random_state=0), Ridge(ridge)
+    )

@@ -18,6 +18,17 @@ def timed(job: Callable, repeats: int = 3) -> tuple[float, object]:
     return min(seconds), answer
 
 
+def in_turn(*jobs: Callable, seconds: float = 0.4) -> list[float]:
+    """The shortest time of each job. They take three turns, so that a change in the load falls on all."""
+    best = [np.inf] * len(jobs)
+    for _ in range(3):
+        for at, job in enumerate(jobs):
+            end = time.perf_counter() + seconds
+            while time.perf_counter() < end:
+                best[at] = min(best[at], timed(job, 1)[0])
+    return best
+
+
 def agreement(ours: np.ndarray, theirs: np.ndarray, bound: float) -> str:
     gap = np.max(np.abs(np.divide(ours, theirs) - 1))
     assert gap < bound, f"the answers differ by {gap:.1e}, where {bound:.0e} is allowed"

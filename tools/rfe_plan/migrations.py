@@ -25,8 +25,8 @@ class FencedEncoding(Encoding):
     fences: Array = field(kw_only=True)  # a number outside its column's pair counts as a gap
     clip: float = np.inf  # in standard deviations
 
-    def apply(self, X: Matrix, rows: slice | NDArray) -> Array:
-        return super().apply(X, rows).clip(-self.clip, self.clip)
+    def compact(self, X: Matrix, rows: slice | NDArray) -> Array:
+        return np.asarray(super().compact(X, rows)).clip(-self.clip, self.clip)
 
     def _numbers(self, block: Array) -> Array:
         numbers = super()._numbers(block)

@@ -35,7 +35,7 @@ def test_scikit_learn_protocol(estimator, check):
 
 @pytest.fixture(params=[20, 60, 90], ids=["N<P", "N=P", "N>P"])
 def model(request, monkeypatch):
-    monkeypatch.setattr("rfe_plan.tables.encoding._BLOCK_ENTRIES", 150)  # many blocks of rows
+    monkeypatch.setattr("rfe_plan.tables.blocks._BLOCK_ENTRIES", 150)  # many blocks of rows
     return rfe.RandomFeatureEnsemble(K=3, N=request.param, ridge=0.03, random_state=1).fit(X, y)
 
 
@@ -98,7 +98,7 @@ def test_two_labels_in_a_pipeline():
 
 
 def test_memory_does_not_grow_with_the_rows(monkeypatch):
-    monkeypatch.setattr("rfe_plan.tables.encoding._BLOCK_ENTRIES", 2**16)
+    monkeypatch.setattr("rfe_plan.tables.blocks._BLOCK_ENTRIES", 2**16)
     inputs = rng.standard_normal((50_000, 40), dtype=np.float32)
     tracemalloc.start()
     rfe.RandomFeatureEnsemble(K=2, N=64).fit(inputs, inputs[:, 0]).predict(inputs)
@@ -162,7 +162,7 @@ def test_a_refused_fit_changes_nothing(kind, inputs, target, settings):
 
 
 def test_sparse_inputs_are_their_dense_form_and_never_dense_whole(monkeypatch):
-    monkeypatch.setattr("rfe_plan.tables.encoding._BLOCK_ENTRIES", 2**16)
+    monkeypatch.setattr("rfe_plan.tables.blocks._BLOCK_ENTRIES", 2**16)
     inputs = sparse.random_array((8000, 400), density=0.01, rng=0, format="csc")
     model, target = rfe.RandomFeatureEnsemble(N=32, random_state=0), inputs.sum(axis=1)
     tracemalloc.start()

@@ -14,7 +14,7 @@ y = 5 + X[:, 0] * X[:, 1] + X[:, 2]
 @pytest.mark.parametrize("target", [y, np.c_[y, X[:, 0]]], ids=["one target", "two targets"])
 @pytest.mark.parametrize(("K", "N"), [(1, 20), (3, 20), (3, 90)])
 def test_each_member_is_a_scikit_learn_ridge(target, K, N, monkeypatch):
-    monkeypatch.setattr("rfe_plan.tables.encoding._BLOCK_ENTRIES", 150)  # many blocks of rows
+    monkeypatch.setattr("rfe_plan.tables.blocks._BLOCK_ENTRIES", 150)  # many blocks of rows
     model = rfe.RandomFeatureEnsemble(K=K, N=N, ridge=0.03, random_state=1).fit(X, target)
     inputs, mean = np.c_[StandardScaler().fit_transform(X), np.ones(len(X))], target.mean(axis=0)
     features = np.maximum(inputs @ model.directions_.swapaxes(1, 2), 0) / np.sqrt(N)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -52,7 +53,8 @@ class Ensemble(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         if "_encoding" in state:  # as plain values, so that their classes may move
-            encoding = vars(self._encoding) | {"tails": list(map(tuple, self._encoding.tails))}
+            encoding = {each.name: getattr(self._encoding, each.name) for each in fields(self._encoding)}
+            encoding["tails"] = list(map(tuple, self._encoding.tails))
             state = state | {"_schema": vars(self._schema), "_encoding": encoding}
         return pickles.stamped(state)
 
@@ -97,7 +99,7 @@ class Ensemble(BaseEstimator):
         matrix = self._schema.matrix(table)
         self._encoding = Encoding.of(matrix, self._schema, target, weights)
 
-        inputs = partial(self._encoding.apply, matrix)
+        inputs = partial(self._encoding.compact, matrix)
         members = Members.draw(
             self.features, self.random_state, inputs, len(target), K=K, N=N, targets=target[0].size
         )
@@ -112,15 +114,15 @@ class Ensemble(BaseEstimator):
         table = self._checked(X if frame is None else self._named_as_in_training(frame), reset=False)
         if not table.shape[0]:
             raise ValueError("There are 0 rows to predict; there must be at least 1.")
-        matrix = self._schema.matrix(self._schema.conform(table))
-        if far := self._encoding.unusual_columns(matrix):
+        matrix = self._schema.new_matrix(table)
+        if len(far := self._encoding.unusual_columns(matrix)):
             names = listing(getattr(table, "columns", range(table.shape[1]))[j] for j in far)
             warnings.warn(
                 f"Values of {names} lie far outside the training range, so those rows' predictions are "
                 "unreliable. If such a value marks a gap, make it NaN.",
                 stacklevel=3,
             )
-        inputs = partial(self._encoding.apply, matrix)
+        inputs = partial(self._encoding.compact, matrix)
         members = Members(guarded(self._feature_map), self.directions_, inputs, table.shape[0])
         return self.intercept_ + (members.apart if apart else members.totals)(self.weights_)
 
@@ -134,7 +136,7 @@ class Ensemble(BaseEstimator):
     def _named_as_in_training(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A raw frame may have or lack the columns that are no inputs, and spell names as its file does."""
         trained = list(getattr(self, "feature_names_in_", []))
-        if not trained or list(frame.columns) == trained or frame.columns.inferred_type != "string":
+        if not trained or frame.columns.tolist() == trained or frame.columns.inferred_type != "string":
             return frame
         spellings = {cells.name(name): name for name in trained}
         left_out = {

@@ -9,14 +9,15 @@ from sklearn.utils import check_random_state
 
 from rfe_utils import _checks
 from rfe_utils._checks import Array
-from rfe_utils._checks.feature_maps import CHECKED_ROWS
+from rfe_utils._checks.feature_maps import CHECKED_ROWS, CheckedMap
 from rfe_utils._models.features import FeatureMap, ReLU, feature_map
 from rfe_utils._models.ridge import Moments, fit, solve
 
-from ..tables.encoding import row_blocks
+from ..tables.blocks import row_blocks
+from ..tables.indicators import LabelledRows
 from .solved import Tall, Wide
 
-Inputs = Callable[[slice | NDArray], Array]  # the encoded inputs of some rows
+Inputs = Callable[[slice | NDArray], Array | LabelledRows]  # the encoded inputs of some rows
 
 SMALLEST_RIDGE = 1e-9  # times P; encoded rows have a kernel near 1 or below, so Cholesky is safe above this
 LARGEST_RIDGE = 1e9  # times P; the model then predicts the mean
@@ -64,14 +65,14 @@ class Members(NamedTuple):
         targets: int = 1,
     ) -> "Members":
         """The same seed gives a plan and its estimator the same features."""
-        sample = inputs(slice(None, None, -(-P // CHECKED_ROWS)))
+        sample = np.asarray(inputs(slice(None, None, -(-P // CHECKED_ROWS))))
         chosen, D = feature_map(features, sample), sample.shape[1]
         require_room_to_train(P, N, K, D, targets, relu=chosen == ReLU())
         rng = np.random.default_rng(check_random_state(seed).randint(2**31 - 1))
         parameters = chosen.draw(rng, K * N, D)
         return cls(chosen, parameters.reshape(K, N, *parameters.shape[1:]), inputs, P)
 
-    def features(self, X: Array, parameters: NDArray) -> NDArray:
+    def features(self, X: Any, parameters: NDArray) -> NDArray:
         """In double precision: single would round a row's features differently by its place in the block."""
         if parameters.dtype != np.float32:
             return self.feature_map.apply(X, parameters)
@@ -89,8 +90,9 @@ class Members(NamedTuple):
     def blocks(self, most_rows: int | None = None) -> Iterator[tuple[slice, Array]]:
         """For each block of rows, all members' features side by side."""
         pool = self.parameters.reshape(-1, *self.parameters.shape[2:])
-        for rows in row_blocks(self.P, max(len(pool), self.inputs(slice(1)).size), most_rows):
-            features = self.features(self.inputs(rows), pool) if self.held is None else self.held[rows]
+        width = max(len(pool), self._inputs(slice(1)).size if self.P > 1 else 0)
+        for rows in row_blocks(self.P, width, most_rows):
+            features = self.features(self._inputs(rows), pool) if self.held is None else self.held[rows]
             yield rows, self._scaled(features, rows)
 
     def totals(self, weights: Array) -> Array:
@@ -142,6 +144,12 @@ class Members(NamedTuple):
             moments.add(block, y[rows])
         return [(moments.grams[span], moments.cross[slice(*span)]) for span in spans]
 
+    def _inputs(self, rows: slice) -> Array | LabelledRows:
+        """A reader's own map is given a plain array."""
+        return (
+            np.asarray(self.inputs(rows)) if isinstance(self.feature_map, CheckedMap) else self.inputs(rows)
+        )
+
     def _scaled(self, array: NDArray, rows: slice) -> Array:
         """A weighted fit is a plain one to rows that are scaled by the roots of their weights."""
         return (
@@ -151,5 +159,5 @@ class Members(NamedTuple):
     def _whole_features(self) -> Iterable[Array]:
         if self.held is not None:
             return np.split(self.held, len(self.parameters), axis=1)
-        X = self.inputs(slice(self.P))
+        X = self._inputs(slice(self.P))
         return (self._scaled(self.features(X, member), slice(None)) for member in self.parameters)

@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..tables.encoding import row_blocks
+from ..tables.blocks import row_blocks
 from .prepared import Prepared
 
 EQUAL_ROWS = "equal rows"  # stands for a column that would give a row and its copies one label

@@ -104,4 +104,4 @@ def bounds_of(members: Members, weights: Array, target: Array) -> Bounds | None:
 
 
 def on_new_rows(members: Members, table: Prepared, matrix: NDArray) -> Members:
-    return members._replace(inputs=partial(table.encoding.apply, matrix), P=len(matrix), held=None)
+    return members._replace(inputs=partial(table.encoding.compact, matrix), P=len(matrix), held=None)

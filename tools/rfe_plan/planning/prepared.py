@@ -66,7 +66,7 @@ class Problem(NamedTuple):
     def members(self, splits: Sequence[Split]) -> Iterator[Members]:
         """Those that an estimator draws for each split. Splits that draw the same features share them."""
         P, pool, held = len(self.target), np.empty(0), None
-        inputs = partial(self.table.encoding.apply, self.table.matrix)
+        inputs = partial(self.table.encoding.compact, self.table.matrix)
         for K, N in splits:
             members = Members.draw(self.features, self.seed, inputs, P, K=K, N=N)
             own = members.parameters.reshape(K * N, *members.parameters.shape[2:])

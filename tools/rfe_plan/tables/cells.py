@@ -75,7 +75,7 @@ def units(cells: Iterable[str], *, long: bool) -> list[str]:
 def label(value: object) -> str:
     """One spelling for 1 and 1.0, for Unicode's two ways to write é, and for a space that may not break."""
     text = unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ")
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text) if ".0" in text else text
 
 
 def name(text: object) -> str:

@@ -1,20 +1,22 @@
 """Type a table's columns, be it a file or a frame: find the gaps, then the numbers, dates and labels."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from . import cells, dates
+from .frames import columns_at, plain_numbers, replaced
 from .reading import SPELLING, Reading
 from .wording import counted, first_cell, joined, listing, spelled
 
 Kind: TypeAlias = Literal["numbers", "dates", "labels"]
 
+_KINDS: dict[str, Kind] = {"O": "labels", "M": "dates", "m": "dates"}
 _FEW = 20  # different values
 _MOST_CATEGORIES = 200
 _MOST_STRAYS = 10  # different words for which the remedy is to call them gaps
@@ -26,39 +28,48 @@ def most_categories(rows: int) -> int:
     return min(_MOST_CATEGORIES, max(_FEW, rows // 2))
 
 
-def kind_of(column: pd.Series) -> Kind:
-    """Of a column that is typed."""
-    return "labels" if column.dtype.kind == "O" else "dates" if column.dtype.kind in "Mm" else "numbers"
+def kind_of(column: Any) -> Kind:
+    """Of a column that is typed, or of its dtype."""
+    return _KINDS.get(getattr(column, "dtype", column).kind, "numbers")
 
 
 def with_gaps(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Strip the text, and put NaN for each gap."""
-    table = table.copy(deep=False)
-    marks = reading.marked_numbers()
-    for j, (name, column) in enumerate(table.items()):
+    marks, changed = reading.marked_numbers(), {}
+    for j, column in columns_at(table, np.flatnonzero(plain_numbers(table, marks)[1])):
         if column.dtype.kind == "O":
-            table.isetitem(j, _stripped(column, reading))
+            changed[j] = _stripped(column, reading)
         elif column.dtype.kind in "iuf":
             if marks:
-                table.isetitem(j, column := column.mask(column.isin(marks)))
+                changed[j] = column = column.mask(column.isin(marks))
             if (infinite := np.isinf(column.to_numpy(float, na_value=np.nan))).any():
                 obstacle = f"A value is infinite: {first_cell(column, pd.Series(infinite))}."
                 words = list(map(str, column[infinite].unique()))
                 reading.refuse(obstacle if reading.from_file else f"{obstacle} Make it NaN.", missing=words)
         elif column.dtype.kind not in "bMm":
-            reading.refuse(f"Column {listing([name])} has type {column.dtype}; convert it to real numbers.")
-    return table
+            reading.refuse(
+                f"Column {listing([column.name])} has type {column.dtype}; convert it to real numbers."
+            )
+    return replaced(table, changed)
 
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
     """Each row's place among the column's different values, with −1 for a gap, and those values."""
     try:
-        codes, values = pd.factorize(column)
+        codes, values = pd.factorize(column.values if column.dtype.kind == "O" else column)
     except TypeError:
         raise ValueError(
             f"Column {listing([column.name])} holds lists or the like; give each cell one value."
         ) from None
     return codes, values.tolist()
+
+
+def tally(texts: Iterable[str], codes: np.ndarray) -> Counter[str]:
+    """The rows that have each text, from what :func:`distinct` gives. The last text is that of a gap."""
+    counts = Counter[str]()
+    for text, count in zip(texts, np.roll(np.bincount(codes + 1), -1).tolist(), strict=True):
+        counts[text] += count
+    return +counts
 
 
 def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
@@ -83,12 +94,14 @@ class _Text(NamedTuple):
     exact: dict[str, float]  # the cells that need no reading: Python's numbers, and true and false
     unit: str
     mixed_units: bool
+    codes: np.ndarray  # and `values`, as `distinct` gives them
+    values: list
 
     @classmethod
     def of(cls, column: pd.Series, known: bool) -> "_Text":
         codes, values = distinct(column)
-        texts = np.array([*map(str, values), ""], object)[codes]
-        counts = Counter(texts)
+        texts = np.array([*map(str, values), ""], object)
+        counts = tally(texts, codes)
         for gap in cells.NO_VALUE:
             del counts[gap]
         exact = {str(value): float(value) for value in values if isinstance(value, Real | Decimal)}
@@ -100,7 +113,19 @@ class _Text(NamedTuple):
         # A currency may be left off some amounts, but 50% beside 0.5 is unclear.
         unit = unit if unit in cells.CURRENCIES or 10 * plain <= units[unit] else ""
         mixed = 0 < len(units) <= _MOST_UNITS and units.total() > plain and not unit
-        return cls(pd.Series(texts, column.index, object, column.name), counts, exact, unit, mixed)
+        return cls(
+            pd.Series(texts[codes], column.index, object, column.name),
+            counts,
+            exact,
+            unit,
+            mixed,
+            codes,
+            values,
+        )
+
+    def categories(self) -> pd.Series:
+        labels, at = np.unique(np.array(list(map(cells.label, self.values)), object), return_inverse=True)
+        return pd.Series(pd.Categorical.from_codes(np.append(at, -1)[self.codes], labels), self.cells.index)
 
     def bare(self, cell: str) -> str:
         if self.unit in cells.CURRENCIES:
@@ -127,23 +152,15 @@ def typed(
     `known` says by position what training found there. The column named `target` is likelier to be labels.
     """
     known = known or {}
-    texts = {
-        j: _Text.of(column, j in known)
-        for j, (_, column) in enumerate(table.items())
-        if column.dtype == object
-    }
+    columns = columns_at(table, np.flatnonzero(table.dtypes.values == np.dtype(object)).tolist())
+    texts = {j: _Text.of(column, j in known) for j, column in columns}
     kinds = {j: known.get(j) or _kind(text, text.cells.name == target) for j, text in texts.items()}
     numbers, times, labels = (
         {j: texts[j] for j in texts if kinds[j] == kind} for kind in ("numbers", "dates", "labels")
     )
     converted = _numbers(numbers, reading) | _dates(times, reading)
-    converted |= {
-        j: table.iloc[:, j].astype("category").map(cells.label, na_action="ignore").astype("category")
-        for j in labels
-    }
-    table = table.copy(deep=False)
-    for j, column in converted.items():
-        table.isetitem(j, column)
+    converted |= {j: text.categories() for j, text in labels.items()}
+    table = replaced(table, converted).copy(deep=False)
     table.attrs = {SPELLING: reading.spelling()}
     return table
 

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
-from sklearn.utils import gen_batches
 
 from rfe_utils import _checks
 from rfe_utils._checks import Array
 
+from .blocks import column_blocks, dense, row_blocks
+from .indicators import Indicators, LabelledRows
 from .schema import Matrix, Schema, typed_table
-from .tails import Tail, measured_tails, possible_tails
+from .tails import Tail, may_have_tails, measured_tails, possible_tails
 
 RARE = 5  # a category or a gap in fewer rows than this teaches too little
 _SHRUNK_REACH = 2.0
 _ROOM = 2  # a new value is unusual if it lies outside the training range by this many times its width
 _ROUNDING, _SINGLE_ROUNDING = 1e-13, 1e-6  # as shares of a number's size, in double and single precision
-_BLOCK_ENTRIES = 2**22
 _LEAST_VARIANCE = 1e-16  # rounding can leave none where one row has nearly all the weight
 
 
@@ -70,8 +69,6 @@ class Encoding:
         encoding = cls(numeric, indicated, np.tile([[-np.inf], [np.inf]], len(numeric)))
         if cut and isinstance(X, np.ndarray):
             encoding._learn_ranges(X, target, weights)
-        lacking = sum(weights[at] @ np.isnan(encoding._numbers(_dense(X, at))) for at in row_blocks(*X.shape))
-        encoding.gaps = np.compress(lacking >= RARE, numeric).tolist()
         encoding._learn_scales(X, weights, shrink)
         return encoding
 
@@ -82,83 +79,127 @@ class Encoding:
     @property
     def source(self) -> NDArray:
         """The table's column for each input but the constant."""
-        return self._columns()[self.varies]
+        labelled = (j for j, codes in self.indicated.items() for _ in codes)
+        columns = [*self.numeric, *labelled, *self.gaps, *(tail.column for tail in self.tails)]
+        return np.array(columns, int)[self.varies]
 
     def apply(self, X: Matrix, rows: slice | NDArray) -> Array:
         """The encoded inputs of some rows."""
-        expanded = self._expanded(X, rows)
-        inputs = np.ones((len(expanded), self.dimension))
-        scaled = np.subtract(expanded[:, self.varies], self.centre, out=inputs[:, :-1])
-        scaled /= self.scale
-        scaled[np.isnan(scaled)] = 0
-        return inputs
+        return np.asarray(self.compact(X, rows))
 
-    def unusual_columns(self, X: Matrix) -> list[int]:
+    def compact(self, X: Matrix, rows: slice | NDArray) -> Array | LabelledRows:
+        """The same, but the indicators of labels are not written out."""
+        block, (gaps, kept, centre, scale, indicators) = dense(X[rows]), self._layout
+        numbers, beyond = self._numbers(block), self._tails.beyond(block[:, self._tails.column])
+        inputs = np.column_stack([numbers, np.isnan(numbers[:, gaps]), beyond, np.ones(len(block))])
+        inputs = inputs if kept.all() else inputs[:, kept]
+        inputs -= centre
+        inputs /= scale
+        inputs[np.isnan(inputs)] = 0
+        return LabelledRows(inputs, block[:, list(self.indicated)], indicators) if self.indicated else inputs
+
+    def unusual_columns(self, X: Matrix) -> NDArray:
         """Those in which some value lies far outside the training range."""
-        blocks = (_dense(X, rows)[:, self.numeric] for rows in row_blocks(*X.shape))
-        outside = [((block < self.usual[0]) | (block > self.usual[1])).any(axis=0) for block in blocks]
-        return np.compress(np.any(outside, axis=0), self.numeric).tolist()
+        blocks = (dense(X[rows]) for rows in row_blocks(*X.shape))
+        ends = np.array([end.reduce(block) for block in blocks for end in (np.fmin, np.fmax)])[
+            :, self._columns
+        ]
+        return self._columns[((ends < self.usual[0]) | (ends > self.usual[1])).any(axis=0)]
+
+    @cached_property
+    def _columns(self) -> NDArray:
+        return np.array(self.numeric, int)
+
+    @cached_property
+    def _tails(self) -> Tail:
+        columns, cuts, widths = np.reshape(self.tails, (-1, 3)).T
+        return Tail(columns.astype(int), cuts, widths)
+
+    @cached_property
+    def _cuts(self) -> Array:
+        """For the numeric columns, where the low tail is cut and then where the high one is."""
+        cuts = np.tile([[-np.inf], [np.inf]], len(self.numeric))
+        cuts[(self._tails.width > 0).astype(int), self._columns.searchsorted(self._tails.column)] = (
+            self._tails.cut
+        )
+        return cuts
+
+    @cached_property
+    def _layout(self) -> tuple[NDArray, NDArray, Array, Array, Indicators]:
+        """The inputs that come from numbers, with the constant, apart from those that come from labels."""
+        start, stop = np.cumsum([len(self.numeric), sum(map(len, self.indicated.values()))])
+        span = slice(self.varies[:start].sum(), self.varies[:stop].sum())
+        kept = np.append(np.delete(self.varies, slice(start, stop)), True)
+        centre, scale = np.append(np.delete(self.centre, span), 0), np.append(np.delete(self.scale, span), 1)
+        labels = Indicators.of(self.indicated, self.varies[start:stop], span, self.centre, self.scale)
+        return np.searchsorted(self._columns, self.gaps), kept, centre, scale, labels
 
     def _numbers(self, block: Array) -> Array:
-        numbers = block[:, self.numeric]
-        for tail in self.tails:
-            place = self.numeric.index(tail.column)
-            numbers[:, place] = tail.within(numbers[:, place])
-        return numbers
-
-    def _columns(self) -> NDArray:
-        labelled = (j for j, codes in self.indicated.items() for _ in codes)
-        return np.array([*self.numeric, *labelled, *self.gaps, *(tail.column for tail in self.tails)], int)
-
-    def _expanded(self, X: Matrix, rows: slice | NDArray) -> Array:
-        block = _dense(X, rows)
-        indicators = [
-            np.where(np.isnan(block[:, [j]]), np.nan, block[:, [j]] == codes)
-            for j, codes in self.indicated.items()
-        ]
-        numbers = self._numbers(block)
-        gaps = np.isnan(numbers[:, np.isin(self.numeric, self.gaps)])
-        beyond = [tail.beyond(block[:, [tail.column]]) for tail in self.tails]
-        return np.hstack([numbers, *indicators, gaps, *beyond])
+        numbers = block if len(self._columns) == block.shape[1] else block[:, self._columns]
+        return numbers.clip(*self._cuts) if self.tails else numbers
 
     def _learn_ranges(self, X: NDArray, target: Array | None, weights: Array) -> None:
         sides, varying = [], []
-        for place, j in enumerate(self.numeric):
-            if len(values := _different(X[:, j].astype(float))) > 1:
-                room = _ROOM * (values[-1] - values[0])
-                self.usual[:, place] = values[0] - room, values[-1] + room
-                sides += possible_tails(j, values, X[:, j], weights)
-                varying.append(j)
+        for some, ordered in column_blocks(X, self._columns):
+            ordered.sort()
+            low, high, columns = ordered[:, 0], np.fmax.reduce(ordered, axis=1), self._columns[some]
+            varies, room = _differ(low, high), _ROOM * (high - low)
+            np.copyto(self.usual[:, some], [low - room, high + room], where=varies)
+            varying += columns[varies].tolist()
+            for at in np.flatnonzero(varies & (may_have_tails(ordered) | (weights != 1).any())):
+                if len(values := _different(ordered[at])) > 1:
+                    sides += possible_tails(int(columns[at]), values, X[:, columns[at]], weights)
         self.tails = [side[0] for side in sides]
         if sides and target is not None:
             self.tails = measured_tails(X, varying, sides, target, weights)
 
     def _learn_scales(self, X: Matrix, weights: Array, shrink: bool) -> None:
-        width = len(self._columns())
-        batches = list(row_blocks(X.shape[0], max(width, X.shape[1])))
-        low, high = np.full(width, np.inf), np.full(width, -np.inf)
-        for block in (self._expanded(X, batch) for batch in batches):
-            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-        self.varies = _differ(low, high)
-        low, span = low[self.varies], (high - low)[self.varies]
-        sums = np.zeros((5, len(low)))
-        for batch in batches:  # on [0, 1], where no unit can overflow or cancel
-            unit = (self._expanded(X, batch)[:, self.varies] - low) / span
-            known = ~np.isnan(unit)
-            filled = np.where(known, unit, 0)
-            sums += [weights[batch] @ term for term in (known, filled, filled**2, unit == 0, unit == 1)]
-        mean, square, at_low, at_high = sums[1:] / sums[0]
-        sparse = shrink & (2 * np.maximum(at_low, at_high) > 1)
-        self.centre = low + span * mean
-        self.scale = span * np.maximum(
-            np.sqrt(np.maximum(square - mean**2, _LEAST_VARIANCE)),
-            sparse * np.maximum(mean, 1 - mean) / _SHRUNK_REACH,
+        blocks = (rows.clip(*self._cuts[:, some, None]) for some, rows in column_blocks(X, self._columns))
+        numbers = np.hstack([np.empty((7, 0)), *(_sums(rows, weights) for rows in blocks)])
+        known, lacking = numbers[[2, -1]]
+        self.gaps, labels = self._columns[marked := lacking >= RARE].tolist(), []
+        for j, codes in self.indicated.items():
+            is_known = ~np.isnan(X[:, j])
+            counts = np.bincount(X[is_known, j].astype(int) + 1, weights[is_known], max(codes) + 2)
+            labels.append(_indicator_sums(ones := counts[1:][codes], counts.sum() - ones))
+        gaps = _indicator_sums(lacking[marked], known[marked])
+        tails = (
+            _sums(Tail(*(part[some] for part in self._tails)).beyond(rows.T).T, weights)
+            for some, rows in column_blocks(X, self._tails.column)
         )
+        sums = np.hstack([numbers[:-1], *labels, gaps, *(each[:-1] for each in tails)])
+        self.varies = _differ(*sums[:2])
+        low, high, total, *moments = sums[:, self.varies]
+        mean, square, at_one_end = np.array(moments) / total
+        self.centre = low + (high - low) * mean
+        self.scale = (high - low) * np.maximum(
+            np.sqrt(np.maximum(square - mean**2, _LEAST_VARIANCE)),
+            (shrink & (2 * at_one_end > 1)) * np.maximum(mean, 1 - mean) / _SHRUNK_REACH,
+        )
+
+
+def _sums(columns: Array, weights: Array) -> Array:
+    """For each column, given as a row: its two ends; the weighted sums of 1, u and u² over its values, which
+    are put on [0, 1] so that no unit can overflow or cancel; the weight at the fuller end; and that of gaps.
+    """
+    low, high = (end.reduce(columns, axis=1) for end in (np.fmin, np.fmax))
+    unit, gaps = (columns - low[:, None]) / np.where(high > low, high - low, 1)[:, None], np.isnan(columns)
+    at_one_end = np.maximum(np.vecdot(unit == 0, weights), np.vecdot(unit == 1, weights))
+    unit[gaps] = 0
+    total, first, second, lacking = (np.vecdot(term, weights) for term in (~gaps, unit, unit**2, gaps))
+    return np.array([low, high, total, first, second, at_one_end, lacking])
+
+
+def _indicator_sums(ones: Array, zeros: Array) -> Array:
+    """The same but the last, for indicators that have these weights at 1 and at 0."""
+    return np.array([zeros == 0, ones > 0, ones + zeros, ones, ones, np.maximum(ones, zeros)])
 
 
 def _differ(low: Array, high: Array) -> NDArray[np.bool_]:
     """By more than rounding, which whole numbers do not have."""
     differ = high - low > _SINGLE_ROUNDING * abs(high)
+    if differ.all():
+        return differ
     close = np.array([low[~differ], high[~differ]])
     with np.errstate(over="ignore"):
         is_single = (close.astype(np.float32) == close).all(axis=0)
@@ -167,9 +208,9 @@ def _differ(low: Array, high: Array) -> NDArray[np.bool_]:
     return differ
 
 
-def _different(column: Array) -> Array:
-    """Its values in rising order, once each."""
-    values = np.unique(column[~np.isnan(column)])
+def _different(ordered: Array) -> Array:
+    """The values of a sorted column, once each."""
+    values = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     return np.append(values[:1], values[1:][_differ(values[:-1], values[1:])])
 
 
@@ -206,12 +247,3 @@ def encode_table(
     encoding = Encoding.of(matrix, schema, cut=tame_tails, shrink=tame_tails)
     _checks.require_memory(32.0 * matrix.shape[0] * encoding.dimension, "Encoding X", "Use fewer rows.")
     return encoding.apply(matrix, slice(None))
-
-
-def _dense(X: Any, rows: slice | NDArray) -> Array:
-    return np.asarray(X[rows].toarray() if issparse(X) else X[rows], float)
-
-
-def row_blocks(rows: int, width: int, most: int | None = None) -> Iterator[slice]:
-    """Slices of rows that are small enough to hold at this width."""
-    return gen_batches(rows, max(1, min(_BLOCK_ENTRIES // max(width, 1), most or rows)))

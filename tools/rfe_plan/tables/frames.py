@@ -1,10 +1,17 @@
 """A table in any usual container, as a pandas DataFrame of NumPy's plain types."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+from rfe_utils import _checks
+from rfe_utils._checks import Array
+
+_PLAIN = np.dtype | pd.StringDtype | pd.CategoricalDtype
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
@@ -19,11 +26,39 @@ def as_frame(X: Any) -> pd.DataFrame | None:
             X = pd.DataFrame(X)
         else:
             return None
-    X = X.infer_objects()
-    for j, dtype in enumerate(X.dtypes):
-        if not isinstance(dtype, np.dtype) or dtype.kind == "O":
-            X.isetitem(j, _plain(X.iloc[:, j]))
-    return X
+    odd = [
+        j
+        for j, dtype in enumerate(X.dtypes.values)
+        if not isinstance(dtype, _PLAIN) or dtype is np.dtype(object)
+    ]
+    return replaced(X, {j: _plain(column.infer_objects()) for j, column in columns_at(X, odd)})
+
+
+def columns_at(frame: pd.DataFrame, places: Sequence[int]) -> list[tuple[int, pd.Series]]:
+    return [(j, frame.iloc[:, j]) for j in places]
+
+
+def replaced(frame: pd.DataFrame, columns: Mapping[int, pd.Series]) -> pd.DataFrame:
+    """With these columns in the given places. `frame` itself is never changed."""
+    frame = frame.copy(deep=False) if columns else frame
+    for j, column in columns.items():
+        frame.isetitem(j, column)
+    return frame
+
+
+def plain_numbers(frame: pd.DataFrame, marks: Sequence[float] = ()) -> tuple[Array, NDArray[np.bool_]]:
+    """The columns of NumPy's real numbers, converted at once, with 0 for the rest; and which columns need a
+    closer look: the rest, and those that hold infinity or one of the `marks`.
+    """
+    _checks.require_memory(8.0 * frame.size, "Encoding X", "Use fewer rows.")
+    is_plain = np.array([isinstance(each, np.dtype) and each.kind in "biuf" for each in frame.dtypes.values])
+    if is_plain.all():
+        numbers = frame.to_numpy(float)
+    else:
+        numbers = np.zeros(frame.shape, order="F")
+        numbers[:, is_plain] = frame.iloc[:, is_plain].to_numpy(float)
+    is_odd = np.isinf(numbers) | np.isin(numbers, marks) if marks else np.isinf(numbers)
+    return numbers, ~is_plain | is_odd.any(axis=0)
 
 
 def as_column(y: Any) -> pd.Series:
@@ -32,8 +67,10 @@ def as_column(y: Any) -> pd.Series:
         other := nw.from_native(y, pass_through=True, allow_series=True), nw.Series
     ):
         y = _from_narwhals(other)
-    frame = as_frame(y.to_frame() if isinstance(y, pd.Series) else y)
-    column = (pd.DataFrame(y) if frame is None else frame).iloc[:, 0]
+    if isinstance(y, pd.Series) or np.ndim(y) == 1 and isinstance(y, np.ndarray) and not y.dtype.names:
+        column = pd.Series(y)
+    else:
+        column = (pd.DataFrame(y) if (frame := as_frame(y)) is None else frame).iloc[:, 0]
     return _plain(column.infer_objects()).rename(column.name if isinstance(column.name, str) else "y")
 
 

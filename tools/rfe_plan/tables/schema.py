@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from rfe_utils import _checks
+from rfe_utils._checks import Array
 
 from . import cells, dates
-from .columns import Kind, distinct, kind_of, typed, with_gaps
-from .frames import as_frame
+from .columns import Kind, distinct, kind_of, tally, typed, with_gaps
+from .frames import as_frame, columns_at, plain_numbers
 from .reading import SPELLING, Reading, require_names
 from .wording import counted, listing, spelled
 
@@ -49,9 +51,8 @@ def typed_table(X: Any, notes: list[str]) -> Table:
         )
     reading = Reading.of(frame.attrs.get(SPELLING, {}))
     # `read_table` has turned its marks into NaN. So a -999 that is there now was computed, and is a value.
-    table = typed(
-        with_gaps(frame, replace(reading, missing=[])), reading
-    )  # the copy shares its list of obstacles
+    unmarked = replace(reading, missing=[])  # it shares the list of obstacles
+    table = typed(with_gaps(frame.copy(), unmarked), reading)  # a copy gathers the columns of one type
     reading.finish()
     notes += reading.notes
     return table
@@ -73,17 +74,23 @@ class Schema:
         """Identifiers and free text are left out, and so are numbers that count the rows, but for `keep`."""
         spelling = getattr(table, "attrs", {}).get(SPELLING, {})
         kept, ignored = ([x] if isinstance(x, str) else list(map(str, x)) for x in (keep, ignore))
-        names = list(map(str, getattr(table, "columns", range(table.shape[1]))))
+        names = list(map(str, getattr(table, "columns", np.arange(table.shape[1])).tolist()))
         inputs = [j for j, name in enumerate(names) if name not in ignored]
         schema = cls(dict.fromkeys(inputs, "numbers"), {}, [], [], [], spelling)
         if issparse(table):
             return schema
-        frame = pd.DataFrame(table, copy=False)
         require_names(kept, names)
-        marks = Reading.of(spelling).marked_numbers()
+        frame, marks = pd.DataFrame(table, copy=False), Reading.of(spelling).marked_numbers()
+        numbers, is_odd = plain_numbers(
+            frame if isinstance(table, pd.DataFrame) else frame[:_FEWEST_COUNTED], marks
+        )
+        dtypes = frame.dtypes.values
+        rises = (np.diff(numbers[:_FEWEST_COUNTED], axis=0) > 0).all(axis=0)
         for j in inputs:
+            schema.kinds[j] = kind_of(dtypes[j])
+            if not (is_odd[j] or rises[j] or ID.fullmatch(names[j])):
+                continue
             column = frame.iloc[:, j]
-            schema.kinds[j] = kind_of(column)
             if schema.kinds[j] == "labels":
                 schema._learn_labels(j, column)
             elif marks and column.dropna().isin(marks).any():
@@ -96,15 +103,17 @@ class Schema:
         return schema
 
     def _learn_labels(self, j: int, column: pd.Series) -> None:
-        counts = column.astype(object).fillna("").value_counts().sort_index()
-        if len(counts) > _FEW_LABELS and (counts.min() == 1 or len(counts) > _MOST_KEPT):
-            counts = counts[counts > 1]
-            if counts.drop("", errors="ignore").sum() < _LEAST_COVERED * column.count():
+        codes, values = distinct(column)
+        counts = tally([*values, ""], codes)
+        labels = sorted(counts)
+        if len(labels) > _FEW_LABELS and (1 in counts.values() or len(labels) > _MOST_KEPT):
+            labels = [label for label in labels if counts[label] > 1]
+            if sum(counts[label] for label in labels if label) < _LEAST_COVERED * column.count():
                 del self.kinds[j]
                 return
-            counts = counts.nlargest(_MOST_KEPT)
+            labels = sorted(nlargest(_MOST_KEPT, labels, key=counts.__getitem__))
             self.pooled.append(j)
-        self.levels[j] = sorted(counts.index)
+        self.levels[j] = labels
 
     def on_counters(self, table: Table) -> list[str]:
         if not self.counters:
@@ -115,51 +124,63 @@ class Schema:
             f"To use it, say {spelled(keep=names)}."
         ]
 
-    def conform(self, X: Matrix | pd.DataFrame) -> Table:
-        """New rows, with their gaps, numbers and dates read as they were in training."""
+    def new_matrix(self, X: Matrix | pd.DataFrame) -> Matrix:
+        """For new rows, whose gaps, numbers and dates are read as they were in training."""
         if not isinstance(X, pd.DataFrame):
             if set(self.kinds.values()) <= {"numbers"} and not self.spelling.get("missing"):
                 return X
             X = pd.DataFrame(X.toarray() if isinstance(X, csr_array) else X)
-        X = X.copy(deep=False)
         reading, theirs = Reading.of(self.spelling), Reading.of(X.attrs.get(SPELLING, {}))
         reading.units = theirs.units
-        read = [j for j, kind in self.kinds.items() if kind != "labels"]
-        for j in read:
-            column = X.iloc[:, j]
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                X.isetitem(j, column := column.astype(object).infer_objects())
-            if kind_of(column) not in ("labels", self.kinds[j]) and column.notna().any():
-                raise ValueError(_CHANGED.format(listing([column.name]), self.kinds[j]))
-            if column.dtype.kind == "M" and column.name in theirs.short_years:
-                X.isetitem(j, dates.in_century(column, reading.first_year))
-            may_be_misread = column.name in reading.pointed and not theirs.decimal
-            if may_be_misread and column.dtype.kind == "f" and (column % 1).any():
-                reading.refuse(
-                    f"In training, points in {listing([column.name])} group thousands. Use read_table."
-                )
-        known = {place: self.kinds[j] for place, j in enumerate(read)}
-        part = typed(with_gaps(X.iloc[:, read], reading), reading, known=known)
+        numbers, is_odd = plain_numbers(X, reading.marked_numbers())
+        if reading.pointed:
+            is_odd |= X.columns.isin(reading.pointed)
+        read = [j for j, kind in self.kinds.items() if kind == "dates" or kind == "numbers" and is_odd[j]]
+        columns = self._conformed(X, read, reading, theirs) if read else {}
         for name, unit in self.spelling.get("units", {}).items():
             if (new := reading.units.get(name, unit)) != unit:
                 reading.refuse(
                     f"Column {listing([name])} is in {new!r}, but in training it was in {unit!r}. Convert it."
                 )
         reading.finish()
-        for j, (_, column) in zip(read, part.items(), strict=True):
-            if j not in self.unmarked or X.dtypes.iloc[j].kind == "O":
-                X.isetitem(j, column)
-        return X
+        return self._filled(numbers, columns | dict(columns_at(X, list(self.levels))))
+
+    def _conformed(
+        self, X: pd.DataFrame, read: list[int], reading: Reading, theirs: Reading
+    ) -> dict[int, pd.Series]:
+        columns = dict(columns_at(X, read))
+        for j, column in columns.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                columns[j] = column = column.astype(object).infer_objects()
+            if kind_of(column) not in ("labels", self.kinds[j]) and column.notna().any():
+                raise ValueError(_CHANGED.format(listing([column.name]), self.kinds[j]))
+            if column.dtype.kind == "M" and column.name in theirs.short_years:
+                columns[j] = dates.in_century(column, reading.first_year)
+            may_be_misread = column.name in reading.pointed and not theirs.decimal
+            if may_be_misread and column.dtype.kind == "f" and (column % 1).any():
+                reading.refuse(
+                    f"In training, points in {listing([column.name])} group thousands. Use read_table."
+                )
+        known = {place: self.kinds[j] for place, j in enumerate(read)}
+        part = typed(with_gaps(pd.concat(columns.values(), axis=1), reading), reading, known=known)
+        return columns | {
+            j: column
+            for j, (_, column) in zip(read, part.items(), strict=True)
+            if j not in self.unmarked or columns[j].dtype.kind == "O"
+        }
 
     def matrix(self, table: Table) -> Matrix:
-        """A number for each cell of a table that is typed, or that conforms."""
-        if not isinstance(table, pd.DataFrame) and not self.levels:
+        """A number for each cell of a table that is typed, and 0 in the columns that are no inputs."""
+        if not isinstance(table, pd.DataFrame):
             return table
-        _checks.require_memory(8.0 * table.shape[0] * table.shape[1], "Encoding X", "Use fewer rows.")
-        numbers, frame = np.zeros(table.shape, order="F"), pd.DataFrame(table)
-        for j, kind in self.kinds.items():
-            column = frame.iloc[:, j]
-            if kind == "labels":
+        numbers, is_odd = plain_numbers(frame := pd.DataFrame(table))  # or each column would copy `attrs`
+        return self._filled(numbers, dict(columns_at(frame, [j for j in self.kinds if is_odd[j]])))
+
+    def _filled(self, numbers: Array, columns: dict[int, pd.Series]) -> Array:
+        if columns or len(self.kinds) < numbers.shape[1]:  # a copy, since `numbers` may be the frame's own
+            numbers = np.where(np.isin(range(numbers.shape[1]), list(self.kinds)), numbers, 0)
+        for j, column in columns.items():
+            if self.kinds[j] == "labels":
                 numbers[:, j] = self._codes(j, column)
             else:
                 is_time = column.dtype.kind in "Mm"
@@ -188,7 +209,7 @@ class Schema:
                 f"Column {listing([column.name])} has labels that training did not have, in "
                 f"{counted(int(unseen.sum()), 'row')}: {listing(column[unseen].unique())}. "
                 "They count as unknown.",
-                stacklevel=5,
+                stacklevel=6,
             )
             codes[unseen] = np.nan
         return codes

@@ -5,34 +5,59 @@ tell which. Standardised as it is, it leaves all ordinary values nearly equal. T
 linear in the column, and ruinous otherwise. So we measure how far the line holds, and cut the column there.
 """
 
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfe_utils._checks import Array
 
+from .blocks import column_blocks, dense
+
 _MOST_COUNTED = 5  # rows of one value, so that a code in many rows cannot pass for the column's middle
 _MANY = 500  # different values are enough to show where the middle is, without counting their rows
 _FAR = 16  # median distances from the middle; for a normal law that is 11 standard deviations
 _FIRST, _STEP = 8, 4  # the first cut is this many median distances out, and each next so many times as far
+_QUARTILES = 0.27, 0.49, 0.51, 0.73  # a little inside them, which allows for rounding and for sampling
+_ROUNDING = 1e-15
 _CHANCE = 10  # a fit is clearly worse if it adds this many rows' worth of squared error
 
 
 class Tail(NamedTuple):
-    """The values of a column beyond `cut`. `width` is negative on the low side."""
+    """The values of a column beyond `cut`. `width` is negative on the low side.
 
-    column: int
-    cut: float
-    width: float
+    For :meth:`beyond`, the fields may be arrays, with an entry for each of several tails.
+    """
+
+    column: Any
+    cut: Any
+    width: Any
 
     def within(self, values: Array) -> Array:
         return np.minimum(values, self.cut) if self.width > 0 else np.maximum(values, self.cut)
 
     def beyond(self, values: Array) -> Array:
         """0 up to the cut, and then rising towards 1. With `within`, it still tells any two values apart."""
-        excess = abs(values - self.within(values))
+        excess = np.maximum((values - self.cut) * np.sign(self.width), 0)
         return excess / (excess + abs(self.width))
+
+
+def may_have_tails(ordered: Array) -> NDArray[np.bool_]:
+    """Which sorted columns, given as rows of unweighted values, :func:`possible_tails` need look at.
+
+    The median distance is no less than the smallest step, nor than the distance to the nearer quartile.
+    """
+    steps, units = np.diff(ordered), []
+    rises = steps > 0
+    for most in {1 if count >= _MANY else _MOST_COUNTED for count in map(np.count_nonzero, rises)}:
+        counted = ~np.isnan(ordered)
+        counted[:, most:], counted[:, 0] = ordered[:, most:] > ordered[:, :-most], True
+        counts = np.array(list(map(np.count_nonzero, counted)))
+        quartiles = ordered[counted][(counts.cumsum() - counts + np.outer(_QUARTILES, counts)).astype(int)]
+        units.append(np.diff(quartiles, axis=0)[::2].min(axis=0))
+    unit = np.maximum(np.min(units, axis=0), np.where(rises, steps, np.inf).min(axis=1, initial=np.inf))
+    return np.fmax.reduce(ordered, axis=1) - ordered[:, 0] > _FAR * unit
 
 
 def possible_tails(column: int, values: Array, cells: NDArray, weights: Array) -> list[list[Tail]]:
@@ -60,7 +85,9 @@ def possible_tails(column: int, values: Array, cells: NDArray, weights: Array) -
 
 
 def _median(values: Array, weights: Array) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = values.argsort()
+    below = weights[order].cumsum()
+    return values[order[below.searchsorted(below[-1] / 2)]]
 
 
 def measured_tails(
@@ -71,34 +98,30 @@ def measured_tails(
     Each column is fitted in turn to what the others leave of the target, twice over. This is backfitting.
     """
     chosen: list[Tail | None] = [side[0] for side in sides]
-    residual = target.reshape(len(target), -1) - np.average(target, axis=0, weights=weights)
+    residual = (target.reshape(len(target), -1) - np.average(target, axis=0, weights=weights)).T.copy()
     residual /= abs(residual).max() or 1
-    slopes: dict[int, Array] = {}
-
-    def fit(design: Array) -> NDArray:
-        weighted = design.T * weights
-        return np.linalg.lstsq(weighted @ design, weighted @ residual)[0]
-
-    for j in numeric * 2:
-        values, own = X[:, j].astype(float), [at for at, side in enumerate(sides) if side[0].column == j]
-        if j in slopes:
-            residual += _design(values, [chosen[at] for at in own], weights) @ slopes[j]
-        for at in own:
-            options, other_side = [*sides[at], None], [chosen[other] for other in own if other != at]
-            designs = [_design(values, [option, *other_side], weights) for option in options]
-            designs.append(designs[0][:, 1:])  # with no slope among the ordinary values
-            errors = np.array([np.sum((residual - each @ fit(each)) ** 2, axis=1) for each in designs])
-            *fits_ordinary_rows, needs_no_slope = _as_good_as_best(
-                errors, weights * (sides[at][0].beyond(values) == 0)
-            )
-            if (
-                needs_no_slope
-            ):  # there is no line to follow, so keep the ordinary values as far apart as we may
-                chosen[at] = options[np.argmax(_as_good_as_best(errors[:-1], weights))]
-            else:
-                chosen[at] = options[np.flatnonzero(fits_ordinary_rows)[-1]]
-        slopes[j] = fit(design := _design(values, [chosen[at] for at in own], weights))
-        residual -= design @ slopes[j]
+    tailed = {j: list(own) for j, own in groupby(range(len(sides)), lambda at: sides[at][0].column)}
+    fitted: dict[int, Array] = {}
+    for own, columns in groupby(numeric * 2, tailed.get):
+        if not own:  # fitting these columns one after another amounts to solving a triangular system
+            for _, rows in column_blocks(X, list(columns)):
+                weighted = (design := _centred(rows, weights)) * weights
+                residual -= np.linalg.solve(np.tril(weighted @ design.T), weighted @ residual.T).T @ design
+            continue
+        for j in columns:
+            values, residual = dense(X[:, j]), residual + fitted.get(j, 0)
+            for at in own:
+                options, other_side = [*sides[at], None], [chosen[other] for other in own if other != at]
+                fits = _fits(values, options, other_side, residual, weights)
+                errors = np.sum((residual - fits) ** 2, axis=1)
+                *fits_ordinary_rows, needs_no_slope = _as_good_as_best(
+                    errors, weights * (sides[at][0].within(values) == values)
+                )
+                # With no line to follow, keep the ordinary values as far apart as we may.
+                nearest = np.argmax(_as_good_as_best(errors[:-1], weights))
+                best = nearest if needs_no_slope else np.flatnonzero(fits_ordinary_rows)[-1]
+                chosen[at], fitted[j] = options[best], fits[best].copy()
+            residual -= fitted[j]
     return list(filter(None, chosen))
 
 
@@ -108,13 +131,25 @@ def _as_good_as_best(errors: Array, weights: Array) -> NDArray[np.bool_]:
     return totals <= totals.min() * (1 + _CHANCE / weights.sum())
 
 
-def _design(values: Array, tails: list[Tail | None], weights: Array) -> Array:
-    """One column's inputs with these tails cut: centred, with 0 for a gap, and with no entry above 1."""
-    beyond = []
-    for tail in filter(None, tails):
-        beyond.append(tail.beyond(values))
-        values = tail.within(values)
-    columns, known = np.column_stack([values, *beyond]), ~np.isnan(values)
-    columns[known] -= np.average(columns[known], axis=0, weights=weights[known])
-    columns[~known] = 0
-    return columns / abs(columns).max(axis=0)
+def _fits(values: Array, options: list, other_side: list, residual: Array, weights: Array) -> Array:
+    """By option, target and row. A last fit has the first option, and no slope among the ordinary values."""
+    designs = np.zeros((len(options) + 1, 2 + len(other_side), len(values)))
+    for tail in filter(None, other_side):
+        designs[:, 2], values = tail.beyond(values), tail.within(values)
+    for design, tail in zip(designs, options, strict=False):
+        design[:2] = (tail.within(values), tail.beyond(values)) if tail else (values, 0 * values)
+    designs[-1, 1] = designs[0, 1]
+    weighted = _centred(designs, weights) * weights
+    gram = weighted @ designs.mT
+    inputs = range(gram.shape[1])
+    gram[:, inputs, inputs] += _ROUNDING * gram.max(axis=(1, 2))[:, None]  # an unused input is all 0
+    return np.linalg.solve(gram, weighted @ residual.T).mT @ designs
+
+
+def _centred(columns: Array, weights: Array) -> Array:
+    """Columns along the last axis, in place: centred, with 0 for a gap, and with no entry above 1."""
+    columns[gaps := np.isnan(columns)] = 0
+    columns -= (columns @ weights / (~gaps @ weights))[..., None]
+    columns[gaps] = 0
+    largest = abs(columns).max(axis=-1, keepdims=True)
+    return np.divide(columns, np.where(largest, largest, 1), out=columns)
