@@ -118,7 +118,7 @@ def _shrunk(vectors: Array, eigenvalues: Array, projected: Array, ridges: Array)
     return vectors @ filtered.reshape(len(eigenvalues), ridges.size * projected.shape[1])
 
 
-def factor(gram: Array, shift: float) -> Array:
+def factor(gram: Array, shift: float) -> NDArray:
     """The lower Cholesky factor of gram + shift · I. `gram` may be overwritten."""
     gram[np.diag_indices_from(gram)] += shift
     if len(gram) <= NARROW:  # NumPy's BLAS made it, and its threads would spin against those of SciPy's

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import bisect
 from sklearn.compose import make_column_transformer
 from sklearn.kernel_approximation import RBFSampler
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from scipy.optimize import bisect
 from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.preprocessing import scale
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, scale
 
 
 def bisection_risk(task, P, N, K, ridge) -> float:

@@ -65,29 +65,13 @@ def _first_estimator(state: State) -> State:
 def _schema_and_encoding(old: State) -> tuple[State, State]:
     levels = {j: list(map(str, labels)) for j, labels in old["levels"].items() if len(labels)}
     numeric, pooled = old["numeric"], [j for j in old.get("pooled", []) if j in levels]
-    kinds = {j: "dates" if j in old.get("dates", []) else "numbers" for j in numeric} | dict.fromkeys(
-        levels, "labels"
-    )
+    kinds: dict = {j: "dates" if j in old.get("dates", []) else "numbers" for j in numeric}
     decimal, order = old.get("spelling", (None, None))
     spelling = {"decimal": decimal, "dates": order, "first_year": _FIRST_YEAR}
-    schema = {
-        "kinds": kinds,
-        "levels": levels,
-        "pooled": pooled,
-        "counters": [],
-        "unmarked": [],
-        "spelling": spelling,
-    }
-    indicated = {
-        j: [1] if len(each) == 2 and j not in pooled else list(range(len(each))) for j, each in levels.items()
-    }
-    encoding = {
-        "numeric": numeric,
-        "indicated": indicated,
-        "gaps": [numeric[at] for at in old.get("gaps", [])],
-        "clip": 4.0,
-    }
-    return schema, encoding | {name: old[name] for name in ("varies", "centre", "scale")}
+    schema = Schema(kinds | dict.fromkeys(levels, "labels"), levels, pooled, [], [], spelling)
+    indicated, gaps = {j: schema.indicated(j) for j in levels}, [numeric[at] for at in old.get("gaps", [])]
+    encoding = {"numeric": numeric, "indicated": indicated, "gaps": gaps, "clip": 4.0}
+    return vars(schema), encoding | {name: old[name] for name in ("varies", "centre", "scale")}
 
 
 def plan_state(state: State) -> State:

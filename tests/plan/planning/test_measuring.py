@@ -138,7 +138,7 @@ def test_a_skewed_target_whose_logarithm_is_easy_is_named():
     X, _ = sample(600)
     noise = np.random.default_rng(1).standard_normal(600)
     skewed = said(rfe.plan(X, np.exp(X[:, 0] + 2 * noise), budget=32))
-    assert "plan for log(y)" in skewed and "find little" not in skewed
+    assert "replace each target y by log(y), and plan again" in skewed and "find little" not in skewed
     assert "find little" in said(rfe.plan(X, np.exp(2 * noise), budget=32))
 
 

@@ -7,32 +7,14 @@ import sys
 from pathlib import Path
 from typing import Any, cast
 
+from rfe_plan import BUDGET
 from rfe_plan.extras import require_extra
-from rfe_plan.planning.code import training_code
-from rfe_plan.planning.display import as_records
-from rfe_plan.planning.planner import BUDGET, plan
-from rfe_plan.planning.report import report as report_page
-from rfe_plan.tables.dates import ORDERS
-from rfe_plan.tables.files import read_table
-from rfe_plan.tables.reading import Obstacles
-from rfe_plan.tables.wording import flags, in_terminal, quoted
 
 from ..files import write_keeping_copy
 
 _READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
-_PLANNING = (
-    "budget",
-    "K",
-    "tolerance",
-    "check",
-    "sample_size",
-    "seed",
-    "classes",
-    "features",
-    "keep",
-    "groups",
-    "time",
-)
+_MODEL = ("budget", "K", "classes", "features", "keep", "seed")
+_PLANNING = (*_MODEL, "tolerance", "check", "sample_size", "groups", "time")
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
@@ -67,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add("--header", action=argparse.BooleanOptionalAction, help="with --no-header, columns are 1, 2, ...")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, where it is unclear")
-    add("--dates", choices=ORDERS, help="the order of day and month, where it is unclear")
+    add("--dates", metavar="ORDER", help="day-first or month-first, where it is unclear")
     add("--missing", metavar="TEXT", action="append", help="this cell marks a gap too; repeatable")
     add("--skip-line", dest="skip_lines", metavar="N", type=int, action="append", help="repeatable")
     add("--categories", metavar="COLUMN", action="append", help="read this column as categories; repeatable")
@@ -76,13 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from rfe_plan.tables.wording import in_terminal  # pandas and scikit-learn would slow every other command
+
     with in_terminal():
         return _run(arguments)
 
 
 def _check_destination(destination: Path, table: Path) -> None:
     """Refuse before any work is done. The suffix keeps a slip of the hand from replacing the data."""
-    require_extra("book", "filelock", "matplotlib")
+    require_extra("book", "filelock", "jinja2", "matplotlib")
     if destination.suffix.lower() not in (".html", ".htm") or destination.is_dir():
         raise ValueError(f"--report must name a file that ends in .html, but got {destination}.")
     if os.path.realpath(destination) == os.path.realpath(table):
@@ -97,6 +81,10 @@ def _with_dashes(value: Any) -> Any:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from rfe_plan.planning import code, display, planner
+    from rfe_plan.tables import files, wording
+    from rfe_plan.tables.reading import Obstacles
+
     given = {name: _with_dashes(value) for name, value in vars(arguments).items() if value is not None}
     reading, planning = ({x: given[x] for x in names if x in given} for names in (_READING, _PLANNING))
     file, target, report = arguments.file, given["target"], arguments.report
@@ -104,27 +92,29 @@ def _run(arguments: argparse.Namespace) -> int:
         _check_destination(report, file)
         planning["check"] = True
     try:
-        X, y, notes = read_table(file, target, **reading)
+        X, y, notes = files.read_table(file, target, **reading)
     except Obstacles as obstacles:
         options = {name: value for name, value in given.items() if name not in ("command", "file")}
         path = f"./{file}" if str(file).startswith("-") else str(file)  # or it would be taken for a flag
-        command = f"rfe plan {quoted(path)} {flags(**options | (obstacles.remedy or {}))}"
+        command = f"rfe plan {wording.quoted(path)} {wording.flags(**options | (obstacles.remedy or {}))}"
         raise ValueError(obstacles.message(f"run: {command}" if obstacles.remedy else "")) from None
 
-    result = plan(X, cast(Any, y), **planning)
+    result = planner.plan(X, cast(Any, y), **planning)
     result.notes[:0] = notes
-    code = training_code(result, file.absolute(), target, reading, X)
+    lines = code.training_code(result, file.absolute(), target, reading, X)
     if arguments.json:
-        print(json.dumps(as_records(result), indent=1))
+        print(json.dumps(display.as_records(result), indent=1))
         for note in result.notes:
             print(f"Note: {note}", file=sys.stderr)
     else:
-        print(f"{result}\n\nTo train it, in Python:\n\n{code}", flush=True)
+        print(f"{result}\n\nTo train it, in Python:\n\n{lines}", flush=True)
     if report:
+        from rfe_plan.planning.report import report as report_page
+
         budget = planning.get("budget", BUDGET)
         source = f"The plan is for predicting {target!r} in {file.name} with {budget:,} features."
-        code = training_code(result, file.name, target, reading, X)
-        page = report_page(result, source, code).encode("utf-8", "backslashreplace")
+        lines = code.training_code(result, file.name, target, reading, X)
+        page = report_page(result, source, lines).encode("utf-8", "backslashreplace")
         if copy := write_keeping_copy(report, page, force="force" in given):
             print(f"The earlier {report.name} is kept as {copy}", file=sys.stderr)
         print(f"The report is in {report}", file=sys.stderr)

@@ -32,10 +32,8 @@ class Bounds(NamedTuple):
     ) -> "Bounds":
         """For members fitted to the centred target. Each part has the shape of one row's predictions."""
         shape = weights.shape[2:]
-        low, high = (
-            sign * np.apply_along_axis(_top, 0, sign * target, row_weights) + 0.0 for sign in (-1, 1)
-        )
-        low, high, shift = np.broadcast_to(low, shape), np.broadcast_to(high, shape), np.zeros(shape)
+        ends = (sign * np.apply_along_axis(_top, 0, sign * target, row_weights) + 0.0 for sign in (-1, 1))
+        (low, high), shift = (np.broadcast_to(end, shape) for end in ends), np.zeros(shape)
         if np.isinf([low, high]).all():
             return cls(low, high, shift)
 

@@ -18,7 +18,7 @@ from rfe_utils._checks import Array
 from ..tables.frames import as_column
 from ..tables.target import MOST_CLASSES, read_target
 from .calibration import calibration, ramps
-from .ensemble import Ensemble, row_weights, rows_with_target
+from .ensemble import Ensemble, rows_that_count, rows_with_target
 from .members import LARGEST_RIDGE, SMALLEST_RIDGE
 
 
@@ -53,9 +53,7 @@ class RandomFeatureClassifier(ClassifierMixin, Ensemble):
         with self._all_or_nothing():
             table = self._training_table(X, y)
             known, codes, self.classes_ = _classes(y, table.shape[0])
-            table, weights = rows_with_target(table, known), row_weights(sample_weight, known)
-            if weights is not None and not (used := weights > 0).all():
-                table, codes, weights = table[used], codes[used], weights[used]
+            table, codes, weights = rows_that_count(table, known, codes, sample_weight)
             one_hot = np.eye(len(self.classes_))[codes]
             members = self._draw(table, one_hot, weights)
             weights = np.ones(len(codes)) if weights is None else weights
@@ -107,8 +105,5 @@ def _classes(y: Any, rows: int) -> tuple[NDArray[np.bool_], NDArray, NDArray]:
         raise ValueError(f"y has {found}, but must have from 2 to {MOST_CLASSES}. Is it the right column?")
     places, _ = pd.factorize(labels[first], sort=True)
     classes = labels[first][np.argsort(places)]
-    return (
-        target.known,
-        places[codes],
-        classes.astype(y.dtype) if isinstance(y, np.ndarray) and y.dtype != object else classes,
-    )
+    is_typed = isinstance(y, np.ndarray) and y.dtype != object
+    return target.known, places[codes], classes.astype(y.dtype) if is_typed else classes

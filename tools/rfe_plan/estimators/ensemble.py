@@ -100,9 +100,7 @@ class Ensemble(BaseEstimator):
         self._encoding = Encoding.of(matrix, self._schema, target, weights)
 
         inputs = partial(self._encoding.compact, matrix)
-        members = Members.draw(
-            self.features, self.random_state, inputs, len(target), K=K, N=N, targets=target[0].size
-        )
+        members = Members.draw(self.features, self.random_state, inputs, len(target), K, N, target[0].size)
         self.directions_, chosen = members.parameters, members.feature_map
         self._feature_map = chosen.features if isinstance(chosen, CheckedMap) else chosen
         return members._replace(row_scale=None if weights is None else np.sqrt(weights))
@@ -139,15 +137,10 @@ class Ensemble(BaseEstimator):
         if not trained or frame.columns.tolist() == trained or frame.columns.inferred_type != "string":
             return frame
         spellings = {cells.name(name): name for name in trained}
-        left_out = {
-            *map(cells.name, self._schema.spelling.get("left_out", [])),
-            "",
-            *(f"unnamed: {j}" for j in range(frame.shape[1])),
-        }
+        unnamed = {"", *(f"unnamed: {j}" for j in range(frame.shape[1]))}
+        left_out = unnamed | set(map(cells.name, self._schema.spelling.get("left_out", [])))
         frame = frame.loc[:, [cells.name(name) not in left_out - spellings.keys() for name in frame]]
-        frame = frame.rename(
-            columns=lambda name: name if name in trained else spellings.get(cells.name(name), name)
-        )
+        frame = frame.rename(columns=lambda x: x if x in trained else spellings.get(cells.name(x), x))
         inputs = [trained[j] for j in self._schema.kinds]
         used = [name for name in frame if name in inputs or name not in {*trained, *self.ignore}]
         return frame[used].reindex(columns=trained) if used == inputs and frame.columns.is_unique else frame
@@ -158,20 +151,21 @@ class Ensemble(BaseEstimator):
         return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan")
 
 
-def row_weights(sample_weight: ArrayLike | None, known: NDArray[np.bool_]) -> Array | None:
-    """Of the rows that have a target."""
+def rows_that_count(table: Table, known: NDArray, y: NDArray, sample_weight: ArrayLike | None) -> tuple:
+    """The table, `y` and the weights, for the rows that have a target and a weight above 0."""
     if sample_weight is None:
-        return None
+        return rows_with_target(table, known, stacklevel=4), y, None
     weights, rows = _checks.at_least("sample_weight", sample_weight, 0), len(known)
     if weights.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight must have one value for each of {rows:,} rows, not {weights.shape}.")
-    if not (weights := np.broadcast_to(weights, rows)[known]).any():
+    if not (used := (weights := np.broadcast_to(weights, rows)[known]) > 0).any():
         raise ValueError("Every sample_weight is zero; give some row a positive weight.")
-    return weights
+    table = rows_with_target(table, known, stacklevel=4)
+    return (table, y, weights) if used.all() else (table[used], y[used], weights[used])
 
 
-def rows_with_target(table: Table, known: NDArray[np.bool_]) -> Table:
+def rows_with_target(table: Table, known: NDArray[np.bool_], stacklevel: int = 3) -> Table:
     if known.all():
         return table
-    warnings.warn(f"Left out {counted(int((~known).sum()), 'row')} with no target.", stacklevel=3)
+    warnings.warn(f"Left out {counted(int((~known).sum()), 'row')} with no target.", stacklevel=stacklevel)
     return table[known]

@@ -54,15 +54,7 @@ class Members(NamedTuple):
 
     @classmethod
     def draw(
-        cls,
-        features: FeatureMap | str,
-        seed: Any,
-        inputs: Inputs,
-        P: int,
-        *,
-        K: int,
-        N: int,
-        targets: int = 1,
+        cls, features: FeatureMap | str, seed: Any, inputs: Inputs, P: int, K: int, N: int, targets: int = 1
     ) -> "Members":
         """The same seed gives a plan and its estimator the same features."""
         sample = np.asarray(inputs(slice(None, None, -(-P // CHECKED_ROWS))))
@@ -76,10 +68,8 @@ class Members(NamedTuple):
         """In double precision: single would round a row's features differently by its place in the block."""
         if parameters.dtype != np.float32:
             return self.feature_map.apply(X, parameters)
-        parts = [
-            self.feature_map.apply(X, parameters[some].astype(float))
-            for some in row_blocks(len(parameters), parameters[0].size)
-        ]
+        blocks = row_blocks(len(parameters), parameters[0].size)
+        parts = [self.feature_map.apply(X, parameters[some].astype(float)) for some in blocks]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def on(self, rows: NDArray) -> "Members":
@@ -146,15 +136,13 @@ class Members(NamedTuple):
 
     def _inputs(self, rows: slice) -> Array | LabelledRows:
         """A reader's own map is given a plain array."""
-        return (
-            np.asarray(self.inputs(rows)) if isinstance(self.feature_map, CheckedMap) else self.inputs(rows)
-        )
+        inputs = self.inputs(rows)
+        return np.asarray(inputs) if isinstance(self.feature_map, CheckedMap) else inputs
 
     def _scaled(self, array: NDArray, rows: slice) -> Array:
         """A weighted fit is a plain one to rows that are scaled by the roots of their weights."""
-        return (
-            array.astype(float, copy=False) if self.row_scale is None else (array.T * self.row_scale[rows]).T
-        )
+        array = array.astype(float, copy=False)
+        return array if self.row_scale is None else (array.T * self.row_scale[rows]).T
 
     def _whole_features(self) -> Iterable[Array]:
         if self.held is not None:

@@ -16,7 +16,7 @@ from rfe_utils._checks import Array
 from ..tables.target import Target, read_target, several_targets
 from ..tables.wording import listing
 from .bounds import Bounds
-from .ensemble import Ensemble, row_weights, rows_with_target
+from .ensemble import Ensemble, rows_that_count, rows_with_target
 
 
 class RandomFeatureEnsemble(RegressorMixin, Ensemble):
@@ -66,10 +66,7 @@ class RandomFeatureEnsemble(RegressorMixin, Ensemble):
         with self._all_or_nothing():
             ridge, table = self._ridge(), self._training_table(X, y)
             _, known, target, self.labels_, _ = _targets(y, table.shape[0])
-            weights = row_weights(sample_weight, known)
-            table = rows_with_target(table, known)
-            if weights is not None and not (used := weights > 0).all():
-                table, target, weights = table[used], target[used], weights[used]
+            table, target, weights = rows_that_count(table, known, target, sample_weight)
             members = self._draw(table, target, weights)
             self.weights_ = members.train(target - self.intercept_, np.array([ridge]))[:, :, 0]
             low, high, shift = Bounds.of(members, self.weights_, target, weights)

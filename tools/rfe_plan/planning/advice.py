@@ -8,6 +8,7 @@ from ..tables.wording import WARNING, counted, listing, rounded, spelled
 from .copies import EQUAL_ROWS
 from .forecast import GAINS
 from .holdout import MOST_UNITS
+from .leaks import LEAK
 from .splits import Splits
 
 _MUCH_BETTER = 0.1
@@ -20,8 +21,10 @@ def headlines(plan: Splits) -> list[str]:
     if not plan.can_recommend:
         return warnings
     row = plan.row(plan.recommended_K)
-    paragraphs = [_recommendation(plan, row), _expectation(plan), _little_gain(plan), _better_rival(plan)]
-    return [*filter(None, paragraphs), *warnings]
+    paragraphs = [_recommendation(plan, row), _expectation(plan), _little_gain(plan)]
+    # A warning can void every figure, so it comes first. With a leak, the best rival is the best at cheating.
+    is_leaky = any(LEAK in warning for warning in warnings)
+    return [*warnings, *filter(None, [*paragraphs, "" if is_leaky else _better_rival(plan)])]
 
 
 def details(plan: Splits) -> list[str]:
@@ -33,7 +36,7 @@ def details(plan: Splits) -> list[str]:
     return list(filter(None, [*paragraphs, _rivals(plan)]))
 
 
-def _written(plan: Splits, error: float, digits: int = 4) -> str:
+def written(plan: Splits, error: float, digits: int = 4) -> str:
     return f"{error:.1%}" if "error_rate" in plan else rounded(error, digits)
 
 
@@ -55,30 +58,23 @@ def _expectation(plan: Splits) -> str:
     digits = 2  # and as many more as it takes to show the range's width
     if high > low:
         digits = int(np.clip(2 + np.ceil(np.log10(max(error / (high - low), 1))), 2, 6))
-    figure, span = (
-        _written(plan, error, digits),
-        " to ".join(_written(plan, end, digits) for end in (low, high)),
-    )
+    figure, *ends = (written(plan, each, digits) for each in (error, low, high))
+    span = " to ".join(ends)
     if how["kind"] == "rows":
         text += f"{figure} (likely {span}) on more rows like these"
     else:
         units = counted(how["units"], "block" if how["kind"] == "time" else "group")
         if how["units"] == MOST_UNITS:
             units += " or more"
-        text += (
-            f"{figure} {_new_rows(how['name'], how['kind'])}. Measured on {units}, that average may lie "
-            f"anywhere from {span}"
-        )
+        text += f"{figure} {_new_rows(how['name'], how['kind'])}. "
+        text += f"Measured on {units}, that average may lie anywhere from {span}"
     if others := list(plan.held_out.items())[:_MOST_NAMED]:
         kinds = how["kinds"]
-        errors = " and ".join(
-            f"{_written(plan, each)} {_new_rows(name, kinds[name])}" for name, each in others
-        )
+        errors = " and ".join(f"{written(plan, each)} {_new_rows(x, kinds[x])}" for x, each in others)
         options = " or ".join(spelled(**{kinds[name]: name}) for name, _ in others)
         measured = f" (at K = {how['tried']})" if how["tried"] != plan.recommended_K else ""
-        text += (
-            f", but {errors}{measured}; to plan for {'that' if len(others) == 1 else 'those'}, add {options}"
-        )
+        them = "that" if len(others) == 1 else "those"
+        text += f", but {errors}{measured}; to plan for {them}, add {options}"
     if plan.baseline_error_rate is None:
         return f"{text}. Predicting the mean gives {rounded(plan.baseline)}."
     return f"{text}. Always guessing the commonest class gives {plan.baseline_error_rate:.1%}."
@@ -99,7 +95,7 @@ def _little_gain(plan: Splits) -> str:
         return (
             f"The target is skewed, and its logarithm is much easier to predict: these features explain "
             f"{share:.0%} of its variance, against {max(1 - error / plan.baseline, 0):.0%}. "
-            f"If errors matter in proportion, plan for {formula}."
+            f"If errors matter in proportion, replace each target y by {formula}, and plan again."
         )
     if plan.baseline_error_rate is None:
         is_little = error > plan.baseline - std_error
@@ -107,9 +103,7 @@ def _little_gain(plan: Splits) -> str:
         is_little = error > plan.baseline_error_rate - std_error
         risk, risk_error = plan.row(plan.recommended_K)[["risk", "std_error"]]
         if is_little and risk < plan.baseline - risk_error:
-            return (
-                "That is no clear gain in mistakes, but the scores do tell the rows apart: use predict_proba."
-            )
+            return "That is no clear gain in mistakes, but the scores tell the rows apart: use predict_proba."
     return "That is no clear gain: these features find little in the inputs." if is_little else ""
 
 
@@ -125,7 +119,7 @@ def _better_rival(plan: Splits) -> str:
     if not plan.rivals:
         return ""
     name, share, is_clear = _best_rival(plan)
-    text = f"Consider {name}: its error is {_written(plan, plan.rivals[name])}, which is {share:.0%} lower."
+    text = f"Consider {name}: its error is {written(plan, plan.rivals[name])}, which is {share:.0%} lower."
     return text if is_clear and share >= _MUCH_BETTER else ""
 
 
@@ -133,7 +127,7 @@ def _rivals(plan: Splits) -> str:
     if not plan.rivals:
         return ""
     name, share, is_clear = _best_rival(plan)
-    errors = ", ".join(f"{name} {_written(plan, error)}" for name, error in plan.rivals.items())
+    errors = ", ".join(f"{name} {written(plan, error)}" for name, error in plan.rivals.items())
     verdict = f"The best is {share:.0%} better than" if is_clear else "None clearly beats"
     return f"Rivals, cross-validated and untuned: {errors}. {verdict} the ensemble."
 
@@ -152,9 +146,8 @@ def _saving(plan: Splits, row: pd.Series) -> str:
     if row["K"] == first["K"]:
         return "More members would save memory, but cost too much in error." if len(plan) > 1 else ""
     widest = "one model" if first["K"] == 1 else f"one at K = {first['K']:.0f}"
-    text = (
-        f"A member needs {row['member_mb']:.3g} MB of memory, where {widest} needs {first['member_mb']:.3g}."
-    )
+    own, other = row["member_mb"], first["member_mb"]
+    text = f"A member needs {own:.3g} MB of memory, where {widest} needs {other:.3g}."
     if not P:  # the number of rows is unknown
         return text
     one, each = (member_operations(P, int(split["N"]), D) for split in (first, row))
@@ -184,7 +177,5 @@ def _disagreement(plan: Splits) -> str:
     if (K := plan["K"][plan["K"].isin(plan.measurement.get("disagreeing", []))]).empty:
         return ""
     where = "every K" if len(K) == len(plan) > 1 else f"K = {', '.join(map(str, K))}"
-    theory = (
-        "The theory" if plan.measurement["kind"] == "rows" else "The theory, which is for independent rows,"
-    )
-    return f"{theory} disagrees with the measurement at {where}, so its gains are withheld there."
+    aside = "" if plan.measurement["kind"] == "rows" else ", which is for independent rows,"
+    return f"The theory{aside} disagrees with the measurement at {where}, so its gains are withheld there."

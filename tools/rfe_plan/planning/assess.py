@@ -101,16 +101,14 @@ def _table(
     best = tuned(losses, problem.seed, share)
     # A row that is not measured takes the theory's figure, corrected as the measured row's was.
     relative = theory["risk"] / theory["risk"][at[0]]
-    table = theory[["K", "N", "ridge"]].assign(
-        risk=relative * best.error[0], std_error=relative * best.std_error[0]
-    )
+    table = theory[["K", "N", "ridge"]].copy()
+    table["risk"], table["std_error"] = relative * best.error[0], relative * best.std_error[0]
     found = {"ridge": ridges[best.place], "risk": best.error, "std_error": best.std_error}
     table.loc[at, list(found)] = pd.DataFrame(found, at)
     lowest = table["risk"].min()
     table["split_cost"] = (table["risk"] - lowest) / max(lowest, _rounding(problem))
-    table["member_mb"] = (
-        member_bytes(len(problem.target), table["N"].to_numpy(), problem.table.encoding.dimension) / 1e6
-    )
+    P, D = len(problem.target), problem.table.encoding.dimension
+    table["member_mb"] = member_bytes(P, table["N"].to_numpy(), D) / 1e6
     table["theory_risk"] = theory["risk"]
     table[GAINS] = theory[GAINS].mask(disagrees)
 
@@ -132,9 +130,8 @@ def _baselines(problem: Problem, holdout: Holdout, losses: Losses) -> tuple[floa
         risk = float(problem.target.var(axis=0).mean())
         return risk, None if codes is None else float(1 - np.bincount(codes).max() / len(codes))
     # At the last ridge a model ignores its inputs.
-    risk, rate = (
-        float(each[0, -1].sum() / losses.rows[0].sum()) for each in (losses.squared, losses.mistakes)
-    )
+    totals = losses.squared[0, -1].sum(), losses.mistakes[0, -1].sum()
+    risk, rate = (float(total / losses.rows[0].sum()) for total in totals)
     return risk, None if codes is None else rate
 
 

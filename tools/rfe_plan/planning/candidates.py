@@ -21,20 +21,7 @@ _MANY, _SEVERAL = 10, 5  # groups; a column with fewer is more likely a category
 _REPEATED, _COPIED = 0.3, 0.01  # shares of the rows
 _COMPARED = 300  # rows
 _ONE_SCALE = 20  # if this many columns of whole numbers share a maximum, as pixels do, none names groups
-_UNITS = {
-    "year",
-    "yr",
-    "date",
-    "day",
-    "week",
-    "month",
-    "quarter",
-    "period",
-    "timestamp",
-    "trend",
-    "wave",
-    "step",
-}
+_UNIT = re.compile("year|yr|date|day|week|month|quarter|period|timestamp|trend|wave|step")
 _COUNTING = {"no", "num", "number", "index", "id"}  # as in week_number
 _LONGEST_CYCLE = 53
 _YEARS, _SECONDS = (1800, 2100), (9e8, 2.2e9)  # the seconds are since 1970
@@ -50,14 +37,11 @@ def candidates(problem: Problem) -> Iterator[Candidate]:
     labels = equal_rows(problem.table)
     if labels.duplicated().mean() > _COPIED and labels.nunique() >= _MANY:
         yield Candidate(EQUAL_ROWS, Holdout.groups(labels, problem.seed), np.inf)
-    columns = [
-        (j, column) for j, (_, column) in enumerate(problem.table.frame.items()) if column.nunique() > 2
-    ]
+    columns = [(j, x) for j, (_, x) in enumerate(problem.table.frame.items()) if x.nunique() > 2]
     has_calendar = any(_is_calendar(column) for _, column in columns)
     tops = {j: column.max() for j, column in columns if _has_whole_numbers(column)}
-    scale = max(
-        (top for top, count in Counter(tops.values()).items() if count >= _ONE_SCALE), default=-np.inf
-    )
+    shared = (top for top, count in Counter(tops.values()).items() if count >= _ONE_SCALE)
+    scale = max(shared, default=-np.inf)
     for j, column in columns:
         name = problem.table.frame.columns[j : j + 1].tolist()[0]
         if is_time := _is_calendar(column) or _is_named_time(column, has_calendar):
@@ -103,16 +87,12 @@ def _is_calendar(column: pd.Series) -> bool:
 def _is_named_time(column: pd.Series, has_calendar: bool) -> bool:
     """`week_no` is a time. `model_year` is one if the rows follow it, since `sales_last_year` is none."""
     words = [word for word in _words(column) if word not in _COUNTING]
-    if (
-        not (words in (["time"], ["t"]) or words and words[-1] in _UNITS)
-        or (times := as_times(column)) is None
-    ):
+    is_named = words in (["time"], ["t"]) or words and _UNIT.fullmatch(words[-1])
+    if not is_named or (times := as_times(column)) is None:
         return False
     fewer, more = sorted([(times.diff() < 0).sum(), (times.diff() > 0).sum()])
-    if (
-        has_calendar and fewer and times.max() <= _LONGEST_CYCLE
-    ):  # beside a date or a year, a month goes round
-        return False
+    if has_calendar and fewer and times.max() <= _LONGEST_CYCLE:
+        return False  # beside a date or a year, a month goes round
     return len(words) == 1 or more > 2 * fewer
 
 
@@ -126,11 +106,8 @@ def _as_groups(problem: Problem, j: int) -> float:
     column = problem.table.frame.iloc[:, j]
     codes, _ = pd.factorize(column, sort=True)
     sizes = np.bincount(codes[codes >= 0])
-    if (
-        len(sizes) < _SEVERAL
-        or sizes[sizes > 1].sum() < _REPEATED * len(codes)
-        or sizes.max() > len(codes) / 2
-    ):
+    recur = sizes[sizes > 1].sum() >= _REPEATED * len(codes)
+    if len(sizes) < _SEVERAL or not recur or sizes.max() > len(codes) / 2:
         return 0
     is_designed = np.ptp(sizes) == 0 or 1 + np.count_nonzero(np.diff(codes)) == len(sizes)
     is_designed = is_designed or ID.fullmatch(str(column.name)) or _fixes_an_input(problem.table, j, codes)

@@ -51,9 +51,8 @@ def held_out(
     for name, holdout, _ in islice(ranked, int(np.clip(affordable, _FEWEST_TRIED, _MOST_TRIED))):
         if name in found or (own := losses(holdout)).sum() < _RISE * error + _NEGLIGIBLE * baseline:
             continue
-        shuffled = losses(
-            holdout._replace(units=np.random.default_rng(problem.seed).permutation(holdout.units))
-        )
+        units = np.random.default_rng(problem.seed).permutation(holdout.units)
+        shuffled = losses(holdout._replace(units=units))
         rise = (own - shuffled) / baseline
         if own.sum() >= _RISE * shuffled.sum() and rise.sum() > _CHANCE * rise.std() * len(rise) ** 0.5:
             found[name] = holdout.kind, float(own.sum())
@@ -71,9 +70,8 @@ def _subtract(
         else:
             parts = zip(whole(), members.on(test).moments(Y[test]), strict=True)
             weights = members.train(Y, ridges, [(all_[0] - own[0], all_[1] - own[1]) for all_, own in parts])
-        weights = (
-            weights[..., :-1] - Y[train, :-1].mean(axis=0) * weights[..., -1:]
-        )  # for the fold's own mean
+        # Correct for the fold's own mean.
+        weights = weights[..., :-1] - Y[train, :-1].mean(axis=0) * weights[..., -1:]
         scores = on_new_rows(members, problem.table, _as_new(problem.table, train, test)).totals(weights)
         bounds = bounds_of(members.on(train), weights, target[train])
         losses.add(0, test, (target[train].mean(axis=0) + scores).T, bounds)

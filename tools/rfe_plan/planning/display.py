@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..tables.wording import WARNING, rounded
 from .advice import details, headlines
+from .forecast import GAINS
 from .splits import Splits
 
 _LEGEND = (
@@ -21,34 +22,25 @@ _QUOTED = r"""(?:'[^']*'|"[^"]*")"""
 _FLAG = rf"--[a-z-]+[ =](?:{_QUOTED}|[^\s'])+"
 _REMEDY = re.compile(rf"{_FLAG}(?: {_FLAG})*|\w+=\[?{_QUOTED}(?:, {_QUOTED})*")
 _FORMATS: dict[str, Callable[[float], str]] = {
-    "ridge": "{:.3g}".format,
-    "risk": rounded,
+    **dict.fromkeys(["ridge", "class_ridge", "member_mb"], "{:.3g}".format),
+    **dict.fromkeys(["risk", "theory_risk", "loo_risk"], rounded),
+    **dict.fromkeys(["split_cost", *GAINS], "{:z.1%}".format),
+    **dict.fromkeys(["error_rate", "loo_error_rate"], "{:.2%}".format),
     "std_error": partial(rounded, digits=2),
-    "split_cost": "{:.1%}".format,
-    "member_mb": "{:.3g}".format,
-    "theory_risk": rounded,
-    "gain_2x_features": "{:z.1%}".format,
-    "gain_2x_data": "{:z.1%}".format,
-    "loo_risk": rounded,
-    "error_rate": "{:.2%}".format,
-    "class_ridge": "{:.3g}".format,
-    "loo_error_rate": "{:.2%}".format,
 }
 
 
 def as_text(plan: Splits) -> str:
-    notes = [_wrap(f"Note: {note}", subsequent_indent="  ") for note in plain_notes(plan)]
+    notes = [_wrap(f"Note: {note}", indent="  ") for note in plain_notes(plan)]
     tables = ["\n".join(filter(None, parts)) for parts in _tables(plan, pd.DataFrame.to_string)]
     parts = ["\n".join(map(_wrap, headlines(plan))), *tables, "\n".join([*map(_wrap, details(plan)), *notes])]
     return "\n\n".join(filter(None, parts))
 
 
-def _wrap(text: str, subsequent_indent: str = "") -> str:
+def _wrap(text: str, indent: str = "") -> str:
     """A remedy stays on one line, so that it can be pasted."""
     text = _REMEDY.sub(lambda remedy: remedy[0].replace(" ", "\0"), text)
-    lines = textwrap.fill(
-        text, 100, subsequent_indent=subsequent_indent, break_on_hyphens=False, break_long_words=False
-    )
+    lines = textwrap.fill(text, 100, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
     return lines.replace("\0", " ")
 
 
@@ -81,6 +73,7 @@ def html_tables(plan: Splits) -> str:
     for heading, table, legend in _tables(plan, pd.DataFrame.to_html):
         if heading:
             shown += f"<p><b>{heading}</b></p>"
+        table = re.sub(r"(?<=<th>)\w+", lambda name: name[0].replace("_", "_<wbr>"), table)  # so that it fits
         shown += f'<div style="overflow-x: auto" tabindex="0">{table}</div>'
         if legend:
             shown += f"<p><small>{legend}</small></p>"

@@ -17,9 +17,8 @@ Kind = Literal["rows", "groups", "time"]
 
 BLOCKS = 5  # the later half of the rows is cut into this many
 MOST_UNITS = 2_000
-_PERIOD = re.compile(
-    r"([QH]\d\W?)?((?:1[5-9]|20)\d\d)(\W?[QHMW]\d\d?|\W\d{1,4})?", re.IGNORECASE
-)  # 2020Q1, 2001-02
+# Such as 2020Q1 and 2001-02.
+_PERIOD = re.compile(r"([QH]\d\W?)?((?:1[5-9]|20)\d\d)(\W?[QHMW]\d\d?|\W\d{1,4})?", re.IGNORECASE)
 
 
 class Holdout(NamedTuple):
@@ -44,12 +43,11 @@ class Holdout(NamedTuple):
     @classmethod
     def time(cls, column: pd.Series) -> "Holdout":
         """Rows of one time stay together, and those of no time count as the earliest."""
+        name = listing([column.name])
         if (times := as_times(column)) is None:
-            raise ValueError(
-                f"{listing([column.name])} holds labels, which have no order. Give dates or numbers."
-            )
+            raise ValueError(f"{name} holds labels, which have no order. Give dates or numbers.")
         if times.nunique() < 2:
-            raise ValueError(f"All rows have one time in {listing([column.name])}; there must be two.")
+            raise ValueError(f"All rows have one time in {name}; there must be two.")
         middle = (times.rank(na_option="top").to_numpy() - 0.5) / len(times)
         blocks = np.floor(BLOCKS * (2 * middle - 1)).clip(-1)
         blocks[times == times.min()], blocks[times == times.max()] = -1, max(blocks.max(), 0)

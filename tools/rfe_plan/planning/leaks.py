@@ -10,6 +10,7 @@ from rfe_utils._checks import Array
 from ..tables.wording import WARNING, listing
 from .prepared import Prepared
 
+LEAK = "If that will not be known for new rows, drop it."  # how each of these warnings ends
 _GIVEN_AWAY = 0.02  # the share of the target's disorder that one input may leave
 _MONOTONE = 0.95
 _EXACT = 1e-4  # the share of its variance that a linear mix of inputs may leave
@@ -20,17 +21,16 @@ def leaks(table: Prepared, target: Array, classes: bool, rows: NDArray) -> list[
     used = np.unique(table.encoding.source)
     rows = np.random.default_rng(0).permutation(rows)  # or a table sorted by its target would look leaky
     sample, y = frame.iloc[rows], target[rows]
-    advice = "If that will not be known for new rows, drop it."
     numeric = [j for j in used if table.schema.kinds[j] == "numbers"]
     scale = y if classes else rankdata(y)
     for j in used:
         column = sample.iloc[:, j]
         if j in numeric and (column == y).all():
-            found.append(f"Column {listing([column.name])} equals the target, so it gives it away. {advice}")
+            found.append(f"Column {listing([column.name])} equals the target, so it gives it away. {LEAK}")
         elif len(used) > 1 and _decides(column.to_numpy(), table.schema.kinds[j], scale, classes):
-            found.append(f"Column {listing([column.name])} alone gives the target away. {advice}")
-    if not any(advice in text for text in found) and (mix := _exact_mix(sample.iloc[:, numeric], y)):
-        found.append(f"A weighted sum of {listing(mix)} gives the target away. {advice}")
+            found.append(f"Column {listing([column.name])} alone gives the target away. {LEAK}")
+    if not found and (mix := _exact_mix(sample.iloc[:, numeric], y)):
+        found.append(f"A weighted sum of {listing(mix)} gives the target away. {LEAK}")
     return [WARNING + text for text in found]
 
 

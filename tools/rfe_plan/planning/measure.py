@@ -42,9 +42,8 @@ class Losses:
             squared = (by_unit @ (bounds.apply(predicted[0].T) - truth[0].T) ** 2).T
         self.squared[split] += squared
         if codes is not None:
-            named = (
-                predicted.argmax(axis=0) if len(truth) > 1 else 2 * predicted[0] > target.min() + target.max()
-            )
+            middle = (target.min() + target.max()) / 2
+            named = predicted.argmax(axis=0) if len(truth) > 1 else predicted[0] > middle
             self.mistakes[split] += (by_unit @ (named != codes[rows]).T).T
 
 

@@ -78,9 +78,8 @@ def on_reach(how: Measurement, asked: list[int], reached: list[int], P: int, n: 
     """`asked` and `reached` are values of K, and the theory saw n of the P rows."""
     notes = []
     if n < P:
-        notes.append(
-            f"The theory saw a seeded subsample of {n:,} rows; it forecasts for training on all {P:,}."
-        )
+        sample = f"a seeded subsample of {n:,} rows"
+        notes.append(f"The theory saw {sample}; it forecasts for training on all {P:,}.")
     if not how["measured_all"]:
         notes.append(
             f"Measuring every split would take too long, so the theory chose K = {how['K'][0]}. That was "

@@ -13,6 +13,7 @@ from rfe_utils import _checks
 from rfe_utils._checks import Array
 from rfe_utils._models.features import FeatureMap, named
 
+from .. import BUDGET
 from ..estimators.members import require_room_to_train
 from ..tables.frames import as_column
 from ..tables.reading import require_names
@@ -32,7 +33,6 @@ from .rivals import rivals
 from .splits import Measurement, best_K
 
 FEWEST_ROWS = 20
-BUDGET = 1_024
 _NARROWEST = 16  # the theory is asymptotic in N
 
 
@@ -217,18 +217,14 @@ def _require_inputs(table: Prepared) -> None:
     if table.ignore and not table.schema.kinds:
         raise ValueError("The column of groups is no input, and there is no other to predict from.")
     if not table.encoding.varies.any():
-        counters = table.schema.on_counters(table.frame)
-        raise ValueError(
-            " ".join(["Every input column is constant, so there is nothing to predict from.", *counters])
-        )
+        fault = "Every input column is constant, so there is nothing to predict from."
+        raise ValueError(" ".join([fault, *table.schema.on_counters(table.frame)]))
 
 
 def _member_counts(K: int | Sequence[int] | None, budget: int) -> NDArray[np.int64]:
     if K is None:
         return 2 ** np.arange(max(budget // _NARROWEST, 1).bit_length())
     members = np.union1d(1, _checks.as_list("K", _checks.whole("K", K)))
-    if members[-1] > budget:
-        raise ValueError(
-            f"K = {members[-1]:,} members cannot share a budget of {budget:,} features. Lower K."
-        )
+    if (most := members[-1]) > budget:
+        raise ValueError(f"K = {most:,} members cannot share a budget of {budget:,} features. Lower K.")
     return members

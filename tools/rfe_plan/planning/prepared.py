@@ -32,9 +32,8 @@ class Prepared(NamedTuple):
     def of(cls, table: Table, target: Array, keep: Names, ignore: Names) -> "Prepared":
         schema = Schema.of(table, keep, ignore)
         matrix = schema.matrix(table)
-        return cls(
-            pd.DataFrame(table, copy=False), schema, matrix, Encoding.of(matrix, schema, target), keep, ignore
-        )
+        encoding = Encoding.of(matrix, schema, target)
+        return cls(pd.DataFrame(table, copy=False), schema, matrix, encoding, keep, ignore)
 
     def inputs(self, rows: NDArray) -> Array:
         return self.encoding.apply(self.matrix, rows)
@@ -51,11 +50,10 @@ class Problem(NamedTuple):
 
     def on(self, rows: NDArray) -> "Problem":
         """Some of the rows, prepared afresh, as an estimator would prepare them."""
-        table = Prepared.of(
-            self.table.frame.iloc[rows], self.target[rows], self.table.keep, self.table.ignore
-        )
+        old, target = self.table, self.target[rows]
+        table = Prepared.of(old.frame.iloc[rows], target, old.keep, old.ignore)
         codes = None if self.codes is None else self.codes[rows]
-        return self._replace(table=table, target=self.target[rows], codes=codes)
+        return self._replace(table=table, target=target, codes=codes)
 
     def centred_with_ones(self) -> Array:
         """The centred target, and a column of ones. A fit is linear in its target, so the fit to the ones

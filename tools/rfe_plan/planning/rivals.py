@@ -28,13 +28,10 @@ def rivals(problem: Problem, holdout: Holdout, notes: list[str]) -> dict[str, fl
     rows = np.random.default_rng(problem.seed).choice(P, size, replace=False)
     if size < P:
         notes.append(f"The rivals were trained on a subsample of {size:,} rows, which may handicap them.")
-    X, y = (
-        encoding.apply(table.matrix, rows)[:, :-1],
-        (problem.target[:, 0] if codes is None else codes)[rows],
-    )
-    folds = (
-        fold for fold in holdout._replace(units=holdout.units[rows]).folds(_FOLDS) if all(map(len, fold))
-    )
+    X = encoding.apply(table.matrix, rows)[:, :-1]
+    y = (problem.target[:, 0] if codes is None else codes)[rows]
+    sampled = holdout._replace(units=holdout.units[rows])
+    folds = (fold for fold in sampled.folds(_FOLDS) if all(map(len, fold)))
     used = list(islice(folds, -(-_FOLDS * _ENOUGH_TESTED // size) if holdout.kind == "rows" else None))
     with threadpool_limits(1, "openmp"):  # its threads wait on each other for long when a core is busy
         models = _models(codes is not None, size, problem.seed)

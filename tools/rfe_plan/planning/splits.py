@@ -16,19 +16,10 @@ from ..estimators.regressor import RandomFeatureEnsemble
 from ..migrations import plan_state
 from ..tables.schema import Names
 from ..tables.wording import spelled
+from .forecast import GAINS
 from .ranges import rate_range, risk_range
 
-COLUMNS = (
-    "K",
-    "N",
-    "ridge",
-    "risk",
-    "std_error",
-    "split_cost",
-    "member_mb",
-    "gain_2x_features",
-    "gain_2x_data",
-)
+COLUMNS = "K", "N", "ridge", "risk", "std_error", "split_cost", "member_mb", *GAINS
 _SAME_RATE = 1e-4  # error rates this close count as equal, which matters next to 0
 
 
@@ -99,9 +90,8 @@ class Splits(pd.DataFrame):
     def __finalize__(self, other: Any, *arguments: Any, **options: Any) -> Self:
         """Each copy and slice gets lists of its own."""
         super().__finalize__(other, *arguments, **options)
-        self.__dict__.update(
-            {name: copy(value) for name, value in self._facts().items() if type(value) in (list, dict)}
-        )
+        mutable = {name: value for name, value in self._facts().items() if type(value) in (list, dict)}
+        self.__dict__.update({name: copy(value) for name, value in mutable.items()})
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -143,9 +133,8 @@ class Splits(pd.DataFrame):
         """Return the recommended :class:`RandomFeatureClassifier`, or that of `K` members, not yet fitted."""
         if "class_ridge" not in self:
             raise ValueError(f"This plan is for a quantity. For classes, plan with {spelled(classes=True)}.")
-        return RandomFeatureClassifier(
-            **self._settings(self.recommended_K if K is None else K, "class_ridge")
-        )
+        K = self.recommended_K if K is None else K
+        return RandomFeatureClassifier(**self._settings(K, "class_ridge"))
 
     def row(self, K: int) -> pd.Series:
         """Return the row of `K` members."""

@@ -20,11 +20,8 @@ def errors_by_features(problem: Problem, holdout: Holdout, budget: int) -> dict[
     """The best first. For classes the errors are rates."""
     few, holdout = _at_most(problem, holdout)
     spread = few.table.inputs(np.arange(len(few.target))).var(axis=0).sum() or 1
-    maps: list[FeatureMap] = [
-        ReLU(),
-        Linear(),
-        *(Fourier(float(f"{scale / spread:.2g}")) for scale in _SCALES),
-    ]
+    gammas = (float(f"{scale / spread:.2g}") for scale in _SCALES)
+    maps: list[FeatureMap] = [ReLU(), Linear(), *map(Fourier, gammas)]
     errors = {each: _errors(few._replace(features=each), holdout, min(budget, _WIDEST)) for each in maps}
     return {each: errors[each][0] for each in sorted(maps, key=errors.__getitem__)}
 
@@ -34,12 +31,8 @@ def easier_logarithm(
 ) -> tuple[str, float] | None:
     """For a skewed target: its logarithm's formula and the share of its variance explained, if far more."""
     target = problem.target
-    if (
-        problem.codes is not None
-        or target.min() < 0
-        or explained > 0.5
-        or skew(target[:, 0] / target.max()) < _SKEWED
-    ):
+    is_amount = problem.codes is None and target.min() >= 0
+    if not is_amount or explained > 0.5 or skew(target[:, 0] / target.max()) < _SKEWED:
         return None
     formula, logarithm = ("log(y)", np.log(target)) if target.min() > 0 else ("log(1 + y)", np.log1p(target))
     few, holdout = _at_most(problem._replace(target=logarithm), holdout)
@@ -51,9 +44,8 @@ def _at_most(problem: Problem, holdout: Holdout) -> tuple[Problem, Holdout]:
     if len(problem.target) <= _MOST_ROWS:
         return problem, holdout
     rows = np.random.default_rng(problem.seed).choice(len(problem.target), _MOST_ROWS, replace=False)
-    rows = np.union1d(
-        rows, np.unique(holdout.units, return_index=True)[1][: FOLDS[0]]
-    )  # so that no fold is empty
+    firsts = np.unique(holdout.units, return_index=True)[1][: FOLDS[0]]  # so that no fold is empty
+    rows = np.union1d(rows, firsts)
     return problem.on(rows), holdout._replace(units=holdout.units[rows])
 
 

@@ -1,22 +1,24 @@
 """Type a table's columns, be it a file or a frame: find the gaps, then the numbers, dates and labels."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
 from . import cells, dates
-from .frames import columns_at, plain_numbers, replaced
+from .frames import columns_at, of_kind, plain_numbers, replaced, rewritten
 from .reading import SPELLING, Reading
 from .wording import counted, first_cell, joined, listing, spelled
 
 Kind: TypeAlias = Literal["numbers", "dates", "labels"]
 
 _KINDS: dict[str, Kind] = {"O": "labels", "M": "dates", "m": "dates"}
+_NUMBER = Real | Decimal
 _FEW = 20  # different values
 _MOST_CATEGORIES = 200
 _MOST_STRAYS = 10  # different words for which the remedy is to call them gaps
@@ -36,20 +38,19 @@ def kind_of(column: Any) -> Kind:
 def with_gaps(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Strip the text, and put NaN for each gap."""
     marks, changed = reading.marked_numbers(), {}
-    for j, column in columns_at(table, np.flatnonzero(plain_numbers(table, marks)[1])):
+    if marks:
+        table = rewritten(table, of_kind(table, "iuf"), lambda part: part.mask(part.isin(marks)))
+    for j, column in columns_at(table, np.flatnonzero(plain_numbers(table)[1]).tolist()).items():
         if column.dtype.kind == "O":
             changed[j] = _stripped(column, reading)
         elif column.dtype.kind in "iuf":
-            if marks:
-                changed[j] = column = column.mask(column.isin(marks))
             if (infinite := np.isinf(column.to_numpy(float, na_value=np.nan))).any():
                 obstacle = f"A value is infinite: {first_cell(column, pd.Series(infinite))}."
                 words = list(map(str, column[infinite].unique()))
                 reading.refuse(obstacle if reading.from_file else f"{obstacle} Make it NaN.", missing=words)
         elif column.dtype.kind not in "bMm":
-            reading.refuse(
-                f"Column {listing([column.name])} has type {column.dtype}; convert it to real numbers."
-            )
+            name = listing([column.name])
+            reading.refuse(f"Column {name} has type {column.dtype}; convert it to real numbers.")
     return replaced(table, changed)
 
 
@@ -58,18 +59,9 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
     try:
         codes, values = pd.factorize(column.values if column.dtype.kind == "O" else column)
     except TypeError:
-        raise ValueError(
-            f"Column {listing([column.name])} holds lists or the like; give each cell one value."
-        ) from None
+        name = listing([column.name])
+        raise ValueError(f"Column {name} holds lists or the like; give each cell one value.") from None
     return codes, values.tolist()
-
-
-def tally(texts: Iterable[str], codes: np.ndarray) -> Counter[str]:
-    """The rows that have each text, from what :func:`distinct` gives. The last text is that of a gap."""
-    counts = Counter[str]()
-    for text, count in zip(texts, np.roll(np.bincount(codes + 1), -1).tolist(), strict=True):
-        counts[text] += count
-    return +counts
 
 
 def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
@@ -78,50 +70,33 @@ def _stripped(column: pd.Series, reading: Reading) -> pd.Series:
     declared = isinstance(column.dtype, pd.CategoricalDtype) or column.name in reading.categories
     gaps = {"", "?", *reading.marked_texts()} | (set() if declared else cells.gaps_among(texts))
     # A number that Python holds is not spelled again, or 1.234 might be taken for over a thousand.
-    stripped = [value if isinstance(value, Real | Decimal) else str(value).strip() for value in values]
-    kept = [
-        None if text in gaps else cell
-        for text, cell in zip(texts, texts if declared else stripped, strict=True)
-    ]
+    stripped = [value if isinstance(value, _NUMBER) else str(value).strip() for value in values]
+    read = texts if declared else stripped
+    kept = [None if text in gaps else cell for text, cell in zip(texts, read, strict=True)]
     return pd.Series(np.array([*kept, None], object)[codes], column.index, "category" if declared else object)
 
 
-class _Text(NamedTuple):
+class _Text:
     """A column as text, and how often it holds each cell that is no gap."""
 
-    cells: pd.Series
-    counts: Counter[str]
-    exact: dict[str, float]  # the cells that need no reading: Python's numbers, and true and false
-    unit: str
-    mixed_units: bool
-    codes: np.ndarray  # and `values`, as `distinct` gives them
-    values: list
-
-    @classmethod
-    def of(cls, column: pd.Series, known: bool) -> "_Text":
-        codes, values = distinct(column)
-        texts = np.array([*map(str, values), ""], object)
-        counts = tally(texts, codes)
+    def __init__(self, column: pd.Series, known: bool) -> None:
+        self.codes, self.values = distinct(column)
+        texts = np.array([*map(str, self.values), ""], object)[self.codes]
+        self.cells, self.name = pd.Series(texts, column.index, object, column.name), str(column.name)
+        self.counts = counts = Counter(texts)
         for gap in cells.NO_VALUE:
             del counts[gap]
-        exact = {str(value): float(value) for value in values if isinstance(value, Real | Decimal)}
+        # The cells that need no reading: Python's numbers, and true and false.
+        self.exact = {str(value): float(value) for value in self.values if isinstance(value, _NUMBER)}
         if all(cell.lower() in cells.FLAGS for cell in counts):
-            exact = {cell: cells.FLAGS[cell.lower()] for cell in counts}
+            self.exact = {cell: cells.FLAGS[cell.lower()] for cell in counts}
         units = Counter(cells.units(counts, long=known or len(counts) > most_categories(len(column))))
         plain = units.pop("", 0)
         unit = next(iter(units)) if len(units) == 1 else ""
         # A currency may be left off some amounts, but 50% beside 0.5 is unclear.
-        unit = unit if unit in cells.CURRENCIES or 10 * plain <= units[unit] else ""
-        mixed = 0 < len(units) <= _MOST_UNITS and units.total() > plain and not unit
-        return cls(
-            pd.Series(texts[codes], column.index, object, column.name),
-            counts,
-            exact,
-            unit,
-            mixed,
-            codes,
-            values,
-        )
+        self.unit = unit if unit in cells.CURRENCIES or 10 * plain <= units[unit] else ""
+        self.mixed_units = 0 < len(units) <= _MOST_UNITS and units.total() > plain and not self.unit
+        self._written: dict[str, dict[str, float]] = {}
 
     def categories(self) -> pd.Series:
         labels, at = np.unique(np.array(list(map(cells.label, self.values)), object), return_inverse=True)
@@ -133,15 +108,13 @@ class _Text(NamedTuple):
         return cell.removesuffix(self.unit).strip() if cell.endswith(self.unit) else "?"
 
     def written(self, decimal: str) -> dict[str, float]:
-        values = {
-            cell: cells.number(self.bare(cell), decimal) for cell in self.counts if cell not in self.exact
-        }
-        return {cell: value for cell, value in values.items() if np.isfinite(value)}
+        if decimal not in self._written:
+            values = {x: cells.number(self.bare(x), decimal) for x in self.counts if x not in self.exact}
+            self._written[decimal] = {cell: value for cell, value in values.items() if math.isfinite(value)}
+        return self._written[decimal]
 
     def numbers(self, decimal: str) -> dict[str, float]:
-        return self.written(decimal) | {
-            cell: value for cell, value in self.exact.items() if np.isfinite(value)
-        }
+        return self.written(decimal) | {x: value for x, value in self.exact.items() if math.isfinite(value)}
 
 
 def typed(
@@ -153,11 +126,9 @@ def typed(
     """
     known = known or {}
     columns = columns_at(table, np.flatnonzero(table.dtypes.values == np.dtype(object)).tolist())
-    texts = {j: _Text.of(column, j in known) for j, column in columns}
+    texts = {j: _Text(column, j in known) for j, column in columns.items()}
     kinds = {j: known.get(j) or _kind(text, text.cells.name == target) for j, text in texts.items()}
-    numbers, times, labels = (
-        {j: texts[j] for j in texts if kinds[j] == kind} for kind in ("numbers", "dates", "labels")
-    )
+    numbers, times, labels = ({j: texts[j] for j in texts if kinds[j] == kind} for kind in get_args(Kind))
     converted = _numbers(numbers, reading) | _dates(times, reading)
     converted |= {j: text.categories() for j, text in labels.items()}
     table = replaced(table, converted).copy(deep=False)
@@ -204,22 +175,19 @@ def _are_dates(words: Counter[str], counts: Counter[str]) -> bool:
 def _numbers(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:
     if not texts:
         return {}
-    reading.infer_decimal(
-        text.bare(cell) for text in texts.values() for cell in text.counts.keys() - text.exact
-    )
+    written = {j: text.counts.keys() - text.exact for j, text in texts.items()}
+    reading.infer_decimal(texts[j].bare(cell) for j in texts for cell in written[j])
     reading.decimal = reading.decimal or _mark_that_no_cell_shows(list(texts.values()), reading)
     group = "," if reading.decimal == "." else "."
     values = {j: text.numbers(reading.decimal) for j, text in texts.items()}
-    if grouped := [
-        texts[j].cells.name for j in texts if any(group in cell for cell in values[j].keys() - texts[j].exact)
-    ]:
+    if grouped := [texts[j].name for j in texts if any(group in x for x in written[j] & values[j].keys())]:
         reading.notes.append(f"Read {group!r} as a thousands separator in {listing(grouped)}.")
     if group == ".":
-        whole = (texts[j].cells.name for j in texts if all(map(float.is_integer, values[j].values())))
-        reading.pointed += [str(name) for name in whole if name in grouped]
+        whole = (texts[j].name for j in texts if all(map(float.is_integer, values[j].values())))
+        reading.pointed += [name for name in whole if name in grouped]
     for text in filter(lambda text: text.unit, texts.values()):
-        reading.notes.append(f"Read {listing([text.cells.name])} as numbers, without {listing([text.unit])}.")
-        reading.units[str(text.cells.name)] = text.unit
+        reading.notes.append(f"Read {listing([text.name])} as numbers, without {listing([text.unit])}.")
+        reading.units[text.name] = text.unit
     _refuse_strays(texts, values, "numbers", reading)
     return {j: text.cells.map(values[j]).astype(float) for j, text in texts.items()}
 
@@ -237,10 +205,8 @@ def _mark_that_no_cell_shows(texts: list[_Text], reading: Reading) -> str:
             advice = "Convert the column with pandas.to_numeric."
             if reading.from_file:
                 advice = f"If it is a decimal mark, say {spelled(decimal=mark)}."
-            reading.refuse(
-                f"A {'comma' if commas else 'point'} may group thousands or not: {where}. {advice}",
-                decimal=other,
-            )
+            sign = "comma" if commas else "point"
+            reading.refuse(f"A {sign} may group thousands or not: {where}. {advice}", decimal=other)
             return other
     return "."
 
@@ -252,14 +218,12 @@ def _dates(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:
         reading.dates = reading.dates or shown.pop()
     values = {}
     for j, text in texts.items():
-        name, unclear = str(text.cells.name), list(filter(dates.shows_order, text.counts))
+        name, unclear = text.name, list(filter(dates.shows_order, text.counts))
         if unclear and not reading.dates and len(orders[j]) > 1:
-            advice = (
-                f"If it is the month, say {spelled(dates='month-first')}, and if these are no dates, "
-                f"{spelled(categories=[name])}."
-                if reading.from_file
-                else "Convert the column with pandas.to_datetime, or with astype('category')."
-            )
+            advice = "Convert the column with pandas.to_datetime, or with astype('category')."
+            if reading.from_file:
+                month, labels = spelled(dates="month-first"), spelled(categories=[name])
+                advice = f"If it is the month, say {month}, and if these are no dates, {labels}."
             where = first_cell(text.cells, text.cells.isin(unclear))
             reading.refuse(f"The day or the month may come first: {where}. {advice}", dates="day-first")
         values[j] = found = dates.parse(text.counts, reading.dates or min(orders[j]), reading.first_year)
@@ -272,11 +236,8 @@ def _dates(texts: dict[int, _Text], reading: Reading) -> dict[int, pd.Series]:
             reading.notes.append(f"Took the two-digit years in {listing([name])} to lie from {span}.")
             if dates.straddle(years):
                 ends = listing([years.idxmin(), years.idxmax()])
-                reading.refuse(
-                    f"Two-digit years lie from {span}, so in column {listing([name])} these are a century "
-                    f"apart: {ends}. Write the years with four digits.",
-                    drop=[name],
-                )
+                fault = f"Two-digit years lie from {span}, so in column {listing([name])} these are a century"
+                reading.refuse(f"{fault} apart: {ends}. Write the years with four digits.", drop=[name])
     _refuse_strays(texts, values, "dates", reading)
     return {j: values[j].reindex(text.cells).set_axis(text.cells.index) for j, text in texts.items()}
 
@@ -291,13 +252,14 @@ def _refuse_strays(texts: dict[int, _Text], values: Mapping, kind: Kind, reading
             place = others.index.name or "row"
             more = (f"{listing([cell])} on {place} {line}" for line, cell in others.items())
             obstacle += f" So {'is' if len(others) == 1 else 'are'} {joined(more, 10)}."
-        name = str(text.cells.name)
         if not reading.from_file:
             advice = f"Write the {kind} alike, with NaN for a gap, or convert it with astype('category')."
             reading.refuse(f"{obstacle} {advice}")
             continue
-        obstacle += f" Mend {'it' if len(strays) == 1 else 'them'}, or say {spelled(categories=[name])}."
+        obstacle += f" Mend {'it' if len(strays) == 1 else 'them'}, or say {spelled(categories=[text.name])}."
         if len(strays) <= _MOST_STRAYS:
             reading.refuse(obstacle, missing=strays)
         else:
-            reading.refuse(f"{obstacle} It has {counted(len(strays), 'different such cell')}.", drop=[name])
+            reading.refuse(
+                f"{obstacle} It has {counted(len(strays), 'different such cell')}.", drop=[text.name]
+            )

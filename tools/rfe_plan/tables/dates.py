@@ -15,6 +15,8 @@ _NEAR = 3  # years
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = re.compile(r"\d\d?:\d\d.*")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d\d|\d{4})(?:[ ,T].*)?")
+_MONTH_AND_YEAR = re.compile(rf"{_MONTH}[-/ ]\d\d", re.IGNORECASE)
+_QUARTER = re.compile(r"^(\d{4})\W?Q([1-4])$")
 _OTHER_DATE = re.compile(
     rf"[12]\d{{3}}[-/.]\d\d?(?:[-/.]\d.*)?|\d\d?[-/][12]\d{{3}}|(?=.*\d\d)[\w ,./-]{{0,16}}?{_MONTH}\W.*"
     rf"|\d\d?{_MONTH}\d\d.*|\d{{4}}\W{_MONTH}",
@@ -64,9 +66,8 @@ def parse(cells: Collection[str], order: str, first_year: int) -> pd.Series:
             return f"{month}/{day}/{cell[match.end(2) + 1 :].lstrip()}" if int(month) <= 12 else ""
         return _completed(cell) if looks_like(cell) else ""
 
-    times = pd.to_datetime(
-        pd.Index(map(month_first, cells), object), format="mixed", errors="coerce", utc=True
-    )
+    texts = pd.Index(map(month_first, cells), object)
+    times = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)
     found = pd.Series(times.tz_localize(None), list(cells)).dropna()
     short = short_years(found).index  # pandas took their century from today's date
     found[short] = in_century(found[short], first_year)
@@ -103,6 +104,6 @@ def _completed(cell: str) -> str:
     """Complete what pandas would complete from today's date, or misread."""
     if _TIME.fullmatch(cell):
         return f"1970-01-01 {cell}"
-    if re.fullmatch(rf"{_MONTH}[-/ ]\d\d", cell, re.IGNORECASE):
+    if _MONTH_AND_YEAR.fullmatch(cell):
         return f"1-{cell[:-3]}-{cell[-2:]}"
-    return re.sub(r"^(\d{4})\W?Q([1-4])$", lambda match: f"{match[1]}-{3 * int(match[2]) - 2}", cell)
+    return _QUARTER.sub(lambda match: f"{match[1]}-{3 * int(match[2]) - 2}", cell)

@@ -17,8 +17,9 @@ from .arrays import read_arrays
 from .columns import typed, with_gaps
 from .dates import ORDERS
 from .formats import COLUMNAR, read_columnar, require_file
+from .frames import of_kind, rewritten
 from .lines import read_lines
-from .reading import Reading, merged, require_names
+from .reading import Reading, as_names, merged, require_names
 from .wording import counted, first_cell, joined, listing, spelled
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
@@ -75,25 +76,19 @@ def read_table(
         raise ValueError(f"decimal must be '.' or ',', but got {decimal!r}.")
     if dates not in (None, *ORDERS):
         raise ValueError(f"dates must be 'day-first' or 'month-first', but got {dates!r}.")
-    path, target = Path(path), None if target is None else str(target)
-    categories, missing, drop = (
-        [x] if isinstance(x, str) else list(map(str, x)) for x in (categories, missing, drop)
-    )
+    path, target = Path(path).expanduser(), None if target is None else str(target)
+    categories, missing, drop = map(as_names, (categories, missing, drop))
     skip = np.unique(_checks.whole("skip_lines", skip_lines)).tolist() if np.size(skip_lines) else []
     require_file(path)
 
-    reading = Reading(
-        decimal, dates, missing=missing, categories=categories, left_out=[*drop], from_file=True
-    )
+    reading = Reading(decimal, dates, missing=missing, categories=categories, left_out=[*drop])
+    reading.from_file = True
     if (suffix := path.suffix.lower()) == ".npz":
         table = read_arrays(path, target, drop)
     else:
         labels = categories + drop
-        table = (
-            read_columnar(path)
-            if suffix in COLUMNAR
-            else read_lines(path, target, header, labels, skip, reading)
-        )
+        is_text = suffix not in COLUMNAR
+        table = read_lines(path, target, header, labels, skip, reading) if is_text else read_columnar(path)
         table = _named(table, target, reading)
         target = (reading.remedy or {}).get("target", target)
         table = _spelled_as(table, [*filter(None, [target]), *labels])
@@ -107,7 +102,8 @@ def read_table(
     reading.left_out += targets
 
     table = table.drop(columns=drop, errors="ignore")
-    table = with_gaps(table.astype(dict.fromkeys(categories, object)), reading)
+    table = rewritten(table, table.columns.isin(categories), lambda part: part.astype(object))
+    table = with_gaps(table, reading)
     rows_read = len(table)
     table = _without_odd_rows(table, categories, reading)
     table = _without_rows(table, table[targets], "no target", reading)
@@ -116,15 +112,12 @@ def read_table(
     table = typed(table, reading, target=target)
     _refuse_sums(table, reading)
     if target and target not in categories and (is_na := table[target].astype(object) == "NA").any():
-        reading.refuse(
-            f"'NA' may be a class or a gap: {first_cell(table[target], is_na)}. If it is a gap, say "
-            f"{spelled(missing=['NA'])}.",
-            categories=[target],
-        )
+        fault = f"'NA' may be a class or a gap: {first_cell(table[target], is_na)}."
+        reading.refuse(f"{fault} If it is a gap, say {spelled(missing=['NA'])}.", categories=[target])
     _finish(reading, target, {"missing": missing, "drop": drop, "skip_lines": skip, "categories": categories})
     table = _without_rows(table, table[targets], "no target", reading).reset_index(drop=True)
 
-    table = table.astype({name: float for name, dtype in table.dtypes.items() if dtype.kind in "iu"})
+    table = rewritten(table, of_kind(table, "iu"), lambda part: part.astype(float))
     notes = [f"Read {counted(rows_read, 'row')} and used {len(table):,}.", *reading.notes]
     return table.drop(columns=targets), None if target is None else table[target], notes
 
@@ -132,11 +125,11 @@ def read_table(
 def _named(table: pd.DataFrame, target: str | None, reading: Reading) -> pd.DataFrame:
     """Leave out empty columns and the index that pandas and R write, and tell the others apart."""
     names, seen = {}, Counter[str]()
-    for j, (name, column) in enumerate(table.items()):
+    for j, name in enumerate(header := table.columns.tolist()):
         if name not in ("", f"Unnamed: {j}"):
             seen[name] += 1
             names[j] = name if seen[name] == 1 else f"{name} (column {j + 1})"
-        elif (column.isna() | (column == "")).all():
+        elif ((column := table.iloc[:, j]).isna() | (column == "")).all():
             reading.notes.append(f"Left out column {j + 1}, which is empty and has no name.")
         elif j == 0 and column.is_unique:
             reading.notes.append("Left out column 1, an unnamed index. Give it a name to use it as an input.")
@@ -144,7 +137,7 @@ def _named(table: pd.DataFrame, target: str | None, reading: Reading) -> pd.Data
             names[j] = f"(column {j + 1})"
     if target and seen[target] > 1:
         raise ValueError(f"More than one column is called {target!r}; give each its own name.")
-    if renamed := [name for j, name in names.items() if name != table.columns[j]]:
+    if renamed := [name for j, name in names.items() if name != header[j]]:
         reading.notes.append(f"Columns with no name of their own are called {listing(renamed)}.")
     return table.iloc[:, list(names)].set_axis(list(names.values()), axis="columns")
 
@@ -168,16 +161,15 @@ def _require_columns(table: pd.DataFrame, asked: list[str], reading: Reading) ->
 
 def _without_odd_rows(table: pd.DataFrame, categories: list[str], reading: Reading) -> pd.DataFrame:
     """Refuse a header that comes again, and a last row of totals."""
-    text = table[[name for name, dtype in table.dtypes.items() if dtype.kind == "O"]].astype(object)
-    again = 2 * (text == text.columns).sum(axis=1) > max(table.shape[1], 2)
+    text = table.loc[:, of_kind(table, "O")]
+    grid, names = text.to_numpy(object), text.columns.to_numpy(object)
+    again = 2 * (grid == names).sum(axis=1) > max(table.shape[1], 2)
     odd = {line: f"Line {line} repeats the header." for line in table.index[again]}
-    for name, column in text.items():
-        last = column.iloc[-1:]
-        if name not in categories and _SUMMARY.fullmatch(str(last.item())) and column.isin(last).sum() == 1:
-            odd[last.index[0]] = (
-                f"The last row looks like a summary: {first_cell(last, last.notna())}. If it is an example, "
-                f"say {spelled(categories=[name])}."
-            )
+    for name, column in zip(names, grid.T, strict=True):
+        if name not in categories and _SUMMARY.fullmatch(str(column[-1])) and sum(column == column[-1]) == 1:
+            last = text[name].iloc[-1:]
+            fault = f"The last row looks like a summary: {first_cell(last, last.notna())}."
+            odd[last.index[0]] = f"{fault} If it is an example, say {spelled(categories=[name])}."
     for line, obstacle in odd.items():
         reading.refuse(obstacle, **{"skip_lines": [int(line)]} if reading.delimiter else {})
     return table.drop(index=list(odd))
@@ -187,10 +179,10 @@ def _refuse_sums(table: pd.DataFrame, reading: Reading) -> None:
     """A row of totals need not have a label."""
     if len(table) < 10 or not reading.delimiter:
         return
-    numbers = (column for _, column in table.items() if column.dtype.kind in "fiu")
-    sums = [(column.iloc[-1], column.iloc[:-1]) for column in numbers if abs(column.iloc[-1]) > 0]
-    adds_up = (np.isclose(last, rest.sum(), 1e-4, 0) and abs(last) > rest.abs().max() for last, rest in sums)
-    if sums and all(adds_up):
+    numbers = table.loc[:, of_kind(table, "fiu")].to_numpy(float, na_value=np.nan)
+    numbers = numbers[:, abs(numbers[-1]) > 0]
+    last, rest = numbers[-1], np.nan_to_num(numbers[:-1], copy=False)
+    if last.size and np.allclose(last, rest.sum(axis=0), 1e-4, 0) and all(abs(last) > abs(rest).max(axis=0)):
         line = int(table.index[-1])
         reading.refuse(f"Line {line} looks like a summary: it is the sum of the rest.", skip_lines=[line])
 
@@ -211,7 +203,6 @@ def _finish(reading: Reading, target: str | None, given: dict[str, Any]) -> None
     if reading.remedy and target in reading.remedy.get("drop", []):
         reading.remedy = None
     if reading.remedy:
-        reading.remedy = merged(
-            {name: given[name] for name in reading.remedy if name in given}, reading.remedy
-        )
+        earlier = {name: given[name] for name in reading.remedy if name in given}
+        reading.remedy = merged(earlier, reading.remedy)
     reading.finish()

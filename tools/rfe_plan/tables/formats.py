@@ -90,10 +90,7 @@ def _first_sheet(path: Path, reading: Reading) -> str:
     if len(names) > 1:
         reading.notes.append(f"Read the first sheet, {listing(names[:1])}, and not {listing(names[1:])}.")
     reading.decimal = mark = reading.decimal or "."  # for its text, since Excel holds numbers as such
-    sheet = sheet.map(
-        lambda cell: str(cell).replace(".", mark) if isinstance(cell, float) else str(cell),
-        na_action="ignore",
-    )
+    sheet = sheet.map(lambda x: str(x).replace(".", mark) if isinstance(x, float) else str(x), "ignore")
     return sheet.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
 
 

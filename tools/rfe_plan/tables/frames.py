@@ -1,6 +1,6 @@
 """A table in any usual container, as a pandas DataFrame of NumPy's plain types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from rfe_utils import _checks
 from rfe_utils._checks import Array
 
+Columns = dict[int, pd.Series]  # by position
+
 _PLAIN = np.dtype | pd.StringDtype | pd.CategoricalDtype
 
 
@@ -19,31 +21,39 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     if not isinstance(X, pd.DataFrame):
         other = nw.from_native(X, pass_through=True)
         if isinstance(other, nw.DataFrame | nw.LazyFrame):
-            X = pd.DataFrame(
-                {column.name: _from_narwhals(column) for column in other.lazy().collect().iter_columns()}
-            )
+            columns = other.lazy().collect().iter_columns()
+            X = pd.DataFrame({column.name: _from_narwhals(column) for column in columns})
         elif _holds_more_than_numbers(X):
             X = pd.DataFrame(X)
         else:
             return None
-    odd = [
-        j
-        for j, dtype in enumerate(X.dtypes.values)
-        if not isinstance(dtype, _PLAIN) or dtype is np.dtype(object)
-    ]
-    return replaced(X, {j: _plain(column.infer_objects()) for j, column in columns_at(X, odd)})
+    plain = (isinstance(dtype, _PLAIN) and dtype is not np.dtype(object) for dtype in X.dtypes.values)
+    odd = columns_at(X, (j for j, is_plain in enumerate(plain) if not is_plain))
+    return replaced(X, {j: _plain(column.infer_objects()) for j, column in odd.items()})
 
 
-def columns_at(frame: pd.DataFrame, places: Sequence[int]) -> list[tuple[int, pd.Series]]:
-    return [(j, frame.iloc[:, j]) for j in places]
+def columns_at(frame: pd.DataFrame, places: Iterable[int]) -> Columns:
+    return {j: frame.iloc[:, j] for j in places}
 
 
-def replaced(frame: pd.DataFrame, columns: Mapping[int, pd.Series]) -> pd.DataFrame:
+def replaced(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """With these columns in the given places. `frame` itself is never changed."""
     frame = frame.copy(deep=False) if columns else frame
     for j, column in columns.items():
         frame.isetitem(j, column)
     return frame
+
+
+def of_kind(frame: pd.DataFrame, kinds: str) -> NDArray[np.bool_]:
+    return np.array([dtype.kind in kinds for dtype in frame.dtypes.values], bool)
+
+
+def rewritten(frame: pd.DataFrame, chosen: NDArray[np.bool_], change: Callable) -> pd.DataFrame:
+    """With the chosen columns changed together, which is far faster than one by one."""
+    if not chosen.any():
+        return frame
+    joined = pd.concat([frame.loc[:, ~chosen], change(frame.loc[:, chosen])], axis=1)
+    return joined.iloc[:, chosen.argsort(stable=True).argsort()]
 
 
 def plain_numbers(frame: pd.DataFrame, marks: Sequence[float] = ()) -> tuple[Array, NDArray[np.bool_]]:
@@ -63,10 +73,8 @@ def plain_numbers(frame: pd.DataFrame, marks: Sequence[float] = ()) -> tuple[Arr
 
 def as_column(y: Any) -> pd.Series:
     """One column, from a Series of any library, a list or an array."""
-    if not isinstance(y, pd.Series) and isinstance(
-        other := nw.from_native(y, pass_through=True, allow_series=True), nw.Series
-    ):
-        y = _from_narwhals(other)
+    other = y if isinstance(y, pd.Series) else nw.from_native(y, pass_through=True, allow_series=True)
+    y = _from_narwhals(other) if isinstance(other, nw.Series) else y
     if isinstance(y, pd.Series) or np.ndim(y) == 1 and isinstance(y, np.ndarray) and not y.dtype.names:
         column = pd.Series(y)
     else:

@@ -20,6 +20,7 @@ Rows = dict[int, list[str]]  # cells by line number
 _DELIMITERS = "\t;|,"  # the comma is last because it may be a decimal mark
 _ALIGNED = re.compile(r'"[^"]*"|\S+'), re.compile(r"\S+(?: \S+)*")  # a cell between spaces, or wider gaps
 _QUOTED = re.compile(r'"[^"]*"')
+_PLAIN = {mark: re.compile(rf"[-+]?\d*[{mark}]?\d*(?:[eE][-+]?\d+)?") for mark in ".,"}
 _HEAD = 50  # lines in which to look for the delimiter and the header
 _MOST_SKIPPED = 50
 _TOO_LONG = " Give each column a name, and quote any cell that holds the delimiter, such as a decimal comma."
@@ -65,18 +66,13 @@ def read_lines(
     # pandas would drop a postcode's leading zero, which may first show on any line.
     if re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', text):
         plain = [j for j in plain if not any(cells[j].isdecimal() for cells in sample)]
-    table = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=delimiter,
-        names=range(len(names)),
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        decimal=reading.decimal or ".",
-        dtype={j: object for j in range(len(names)) if j not in plain},
-        na_values=dict.fromkeys(plain, list(spelling.NO_VALUE)),
-        keep_default_na=False,
-        low_memory=False,
-    )
+    options = {"sep": delimiter, "names": range(len(names)), "decimal": reading.decimal or "."}
+    options |= dict(skipinitialspace=True, skip_blank_lines=False, keep_default_na=False, low_memory=False)
+    # Numbers and text are read apart, since pandas is slow to take a setting for each of many columns.
+    others = sorted(set(range(len(names))) - set(plain))
+    kinds: list = [(plain, {"na_values": spelling.NO_VALUE}), (others, {"dtype": object})]
+    parts = [pd.read_csv(io.BytesIO(text.encode()), usecols=at, **how, **options) for at, how in kinds if at]
+    table = pd.concat([part.copy() for part in parts], axis=1).sort_index(axis=1)  # a copy gathers columns
     if len(table) != len(rows):
         raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
     return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
@@ -161,10 +157,8 @@ def _header_line(head: Rows, width: int, target: str, sure: bool, reading: Readi
     full = [line for line, cells in head.items() if 2 * sum(map(bool, cells)) > width] or list(head)
     if not full:
         raise ValueError("The file has only empty cells.")
-    naming = [line for line in full if target and target in head[line]]
-    naming = naming or [
-        line for line in full if target and spelling.name(target) in map(spelling.name, head[line])
-    ]
+    alike = [line for line in full if target and spelling.name(target) in map(spelling.name, head[line])]
+    naming = [line for line in alike if target in head[line]] or alike
     if naming == full[:1] and not spelling.looks_numeric(target):
         return naming[0]  # the other names may be numbers, such as wavelengths
     data = [line for line in full if 2 * sum(map(spelling.looks_numeric, head[line])) >= len(head[line])]
@@ -216,9 +210,8 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
         reading.notes.append(f"A quoted cell runs over several lines from line {joined(long_rows)}.")
     if len(faults) > min(_MOST_SKIPPED, max(1, good)):  # skipping so many would be no remedy
         first = next(iter(faults.values()))
-        reading.refuse(
-            f"{first} Nor do {len(faults) - 1:,} more lines fit. Give each a cell for each column."
-        )
+        rest = f"Nor do {len(faults) - 1:,} more lines fit."
+        reading.refuse(f"{first} {rest} Give each a cell for each column.")
     else:
         for line, fault in faults.items():
             reading.refuse(fault, skip_lines=[line])
@@ -239,4 +232,4 @@ def _plain_columns(sample: list[list[str]], rows: dict[int, str], reading: Readi
 
 
 def _all_plain(cells: Iterable[str], decimal: str) -> bool:
-    return all(map(re.compile(rf"[-+]?\d*[{decimal}]?\d*(?:[eE][-+]?\d+)?").fullmatch, cells))
+    return all(map(_PLAIN[decimal].fullmatch, cells))

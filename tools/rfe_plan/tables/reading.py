@@ -93,6 +93,10 @@ def merged(options: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
     return options | more | {name: list(dict.fromkeys(values)) for name, values in lists.items()}
 
 
+def as_names(given: Iterable[object]) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given))
+
+
 def require_names(wanted: list[str], names: list[str]) -> None:
     for name in wanted:
         if name not in names:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
@@ -16,9 +17,9 @@ from rfe_utils import _checks
 from rfe_utils._checks import Array
 
 from . import cells, dates
-from .columns import Kind, distinct, kind_of, tally, typed, with_gaps
-from .frames import as_frame, columns_at, plain_numbers
-from .reading import SPELLING, Reading, require_names
+from .columns import Kind, distinct, kind_of, typed, with_gaps
+from .frames import Columns, as_frame, columns_at, plain_numbers
+from .reading import SPELLING, Reading, as_names, require_names
 from .wording import counted, listing, spelled
 
 Table: TypeAlias = pd.DataFrame | NDArray | csr_array
@@ -73,7 +74,7 @@ class Schema:
     def of(cls, table: Table, keep: Names = (), ignore: Names = ()) -> "Schema":
         """Identifiers and free text are left out, and so are numbers that count the rows, but for `keep`."""
         spelling = getattr(table, "attrs", {}).get(SPELLING, {})
-        kept, ignored = ([x] if isinstance(x, str) else list(map(str, x)) for x in (keep, ignore))
+        kept, ignored = as_names(keep), as_names(ignore)
         names = list(map(str, getattr(table, "columns", np.arange(table.shape[1])).tolist()))
         inputs = [j for j, name in enumerate(names) if name not in ignored]
         schema = cls(dict.fromkeys(inputs, "numbers"), {}, [], [], [], spelling)
@@ -81,11 +82,10 @@ class Schema:
             return schema
         require_names(kept, names)
         frame, marks = pd.DataFrame(table, copy=False), Reading.of(spelling).marked_numbers()
-        numbers, is_odd = plain_numbers(
-            frame if isinstance(table, pd.DataFrame) else frame[:_FEWEST_COUNTED], marks
-        )
+        is_frame = isinstance(table, pd.DataFrame)  # an array has no marks, and need not be converted whole
+        numbers, is_odd = plain_numbers(frame if is_frame else frame[:_FEWEST_COUNTED], marks)
         dtypes = frame.dtypes.values
-        rises = (np.diff(numbers[:_FEWEST_COUNTED], axis=0) > 0).all(axis=0)
+        rises = np.all(np.diff(numbers[:_FEWEST_COUNTED], axis=0) > 0, axis=0)
         for j in inputs:
             schema.kinds[j] = kind_of(dtypes[j])
             if not (is_odd[j] or rises[j] or ID.fullmatch(names[j])):
@@ -104,7 +104,7 @@ class Schema:
 
     def _learn_labels(self, j: int, column: pd.Series) -> None:
         codes, values = distinct(column)
-        counts = tally([*values, ""], codes)
+        counts = Counter(np.array([*values, ""], object)[codes])
         labels = sorted(counts)
         if len(labels) > _FEW_LABELS and (1 in counts.values() or len(labels) > _MOST_KEPT):
             labels = [label for label in labels if counts[label] > 1]
@@ -115,14 +115,16 @@ class Schema:
             self.pooled.append(j)
         self.levels[j] = labels
 
+    def indicated(self, j: int) -> list[int]:
+        """The codes that get an indicator. Two categories need one, so that yes/no is the same as 1/0."""
+        return [1] if len(self.levels[j]) == 2 and j not in self.pooled else list(range(len(self.levels[j])))
+
     def on_counters(self, table: Table) -> list[str]:
         if not self.counters:
             return []
         names = [getattr(table, "columns", range(table.shape[1]))[j] for j in self.counters]
-        return [
-            f"Left out {listing(names)}, which only counts or names the rows. "
-            f"To use it, say {spelled(keep=names)}."
-        ]
+        remedy = f"To use it, say {spelled(keep=names)}."
+        return [f"Left out {listing(names)}, which only counts or names the rows. {remedy}"]
 
     def new_matrix(self, X: Matrix | pd.DataFrame) -> Matrix:
         """For new rows, whose gaps, numbers and dates are read as they were in training."""
@@ -136,19 +138,15 @@ class Schema:
         if reading.pointed:
             is_odd |= X.columns.isin(reading.pointed)
         read = [j for j, kind in self.kinds.items() if kind == "dates" or kind == "numbers" and is_odd[j]]
-        columns = self._conformed(X, read, reading, theirs) if read else {}
+        columns = self._conformed(columns_at(X, read), reading, theirs) if read else {}
         for name, unit in self.spelling.get("units", {}).items():
             if (new := reading.units.get(name, unit)) != unit:
-                reading.refuse(
-                    f"Column {listing([name])} is in {new!r}, but in training it was in {unit!r}. Convert it."
-                )
+                change = f"is in {new!r}, but in training it was in {unit!r}"
+                reading.refuse(f"Column {listing([name])} {change}. Convert it.")
         reading.finish()
-        return self._filled(numbers, columns | dict(columns_at(X, list(self.levels))))
+        return self._filled(numbers, columns | columns_at(X, self.levels))
 
-    def _conformed(
-        self, X: pd.DataFrame, read: list[int], reading: Reading, theirs: Reading
-    ) -> dict[int, pd.Series]:
-        columns = dict(columns_at(X, read))
+    def _conformed(self, columns: Columns, reading: Reading, theirs: Reading) -> Columns:
         for j, column in columns.items():
             if isinstance(column.dtype, pd.CategoricalDtype):
                 columns[j] = column = column.astype(object).infer_objects()
@@ -158,25 +156,23 @@ class Schema:
                 columns[j] = dates.in_century(column, reading.first_year)
             may_be_misread = column.name in reading.pointed and not theirs.decimal
             if may_be_misread and column.dtype.kind == "f" and (column % 1).any():
-                reading.refuse(
-                    f"In training, points in {listing([column.name])} group thousands. Use read_table."
-                )
-        known = {place: self.kinds[j] for place, j in enumerate(read)}
+                name = listing([column.name])
+                reading.refuse(f"In training, points in {name} group thousands. Use read_table.")
+        known = {place: self.kinds[j] for place, j in enumerate(columns)}
         part = typed(with_gaps(pd.concat(columns.values(), axis=1), reading), reading, known=known)
-        return columns | {
-            j: column
-            for j, (_, column) in zip(read, part.items(), strict=True)
-            if j not in self.unmarked or columns[j].dtype.kind == "O"
-        }
+        for j, (_, column) in zip(columns, part.items(), strict=True):
+            if j not in self.unmarked or columns[j].dtype.kind == "O":
+                columns[j] = column
+        return columns
 
     def matrix(self, table: Table) -> Matrix:
         """A number for each cell of a table that is typed, and 0 in the columns that are no inputs."""
         if not isinstance(table, pd.DataFrame):
             return table
         numbers, is_odd = plain_numbers(frame := pd.DataFrame(table))  # or each column would copy `attrs`
-        return self._filled(numbers, dict(columns_at(frame, [j for j in self.kinds if is_odd[j]])))
+        return self._filled(numbers, columns_at(frame, (j for j in self.kinds if is_odd[j])))
 
-    def _filled(self, numbers: Array, columns: dict[int, pd.Series]) -> Array:
+    def _filled(self, numbers: Array, columns: Columns) -> Array:
         if columns or len(self.kinds) < numbers.shape[1]:  # a copy, since `numbers` may be the frame's own
             numbers = np.where(np.isin(range(numbers.shape[1]), list(self.kinds)), numbers, 0)
         for j, column in columns.items():
@@ -220,10 +216,8 @@ class Schema:
             order = column.attrs.get(SPELLING, {}).get("dates") or min(dates.orders_possible(place))
             values = dates.parse(place, order, dates.FIRST_YEAR)
         else:
-            bare = (
-                level.replace(unit, "").strip()
-                for level, unit in zip(place, cells.units(place, long=True), strict=True)
-            )
+            units = cells.units(place, long=True)
+            bare = (level.replace(unit, "").strip() for level, unit in zip(place, units, strict=True))
             numbers = (cells.FLAGS.get(cell.lower(), cells.number(cell, ".")) for cell in bare)
             values = pd.Series(list(numbers), list(place))
         return {value: place[level] for level, value in values.dropna().drop_duplicates(keep=False).items()}

@@ -14,25 +14,29 @@ from numpy.typing import NDArray
 from rfe_utils._checks import Array
 
 from .blocks import column_blocks, dense
+from .scales import differ
 
 _MOST_COUNTED = 5  # rows of one value, so that a code in many rows cannot pass for the column's middle
 _MANY = 500  # different values are enough to show where the middle is, without counting their rows
 _FAR = 16  # median distances from the middle; for a normal law that is 11 standard deviations
 _FIRST, _STEP = 8, 4  # the first cut is this many median distances out, and each next so many times as far
 _QUARTILES = 0.27, 0.49, 0.51, 0.73  # a little inside them, which allows for rounding and for sampling
-_ROUNDING = 1e-15
+
 _CHANCE = 10  # a fit is clearly worse if it adds this many rows' worth of squared error
 
 
 class Tail(NamedTuple):
-    """The values of a column beyond `cut`. `width` is negative on the low side.
-
-    For :meth:`beyond`, the fields may be arrays, with an entry for each of several tails.
-    """
+    """The values of a column beyond `cut`. `width` is negative on the low side."""
 
     column: Any
     cut: Any
     width: Any
+
+    @classmethod
+    def stacked(cls, tails: list["Tail"]) -> "Tail":
+        """With an array in each field, so that :meth:`beyond` takes all these tails' columns at once."""
+        columns, cuts, widths = np.reshape(tails, (-1, 3)).T
+        return cls(columns.astype(int), cuts, widths)
 
     def within(self, values: Array) -> Array:
         return np.minimum(values, self.cut) if self.width > 0 else np.maximum(values, self.cut)
@@ -41,6 +45,13 @@ class Tail(NamedTuple):
         """0 up to the cut, and then rising towards 1. With `within`, it still tells any two values apart."""
         excess = np.maximum((values - self.cut) * np.sign(self.width), 0)
         return excess / (excess + abs(self.width))
+
+
+def cuts_by_column(tails: list[Tail], columns: NDArray) -> Array:
+    """Where the low tail of each is cut, and then where the high one is."""
+    cuts, every = np.tile([[-np.inf], [np.inf]], len(columns)), Tail.stacked(tails)
+    cuts[(every.width > 0).astype(int), columns.searchsorted(every.column)] = every.cut
+    return cuts
 
 
 def may_have_tails(ordered: Array) -> NDArray[np.bool_]:
@@ -60,8 +71,11 @@ def may_have_tails(ordered: Array) -> NDArray[np.bool_]:
     return np.fmax.reduce(ordered, axis=1) - ordered[:, 0] > _FAR * unit
 
 
-def possible_tails(column: int, values: Array, cells: NDArray, weights: Array) -> list[list[Tail]]:
-    """For each side with far values, the places to cut, nearest first. `values` are its different `cells`."""
+def possible_tails(column: int, ordered: Array, cells: NDArray, weights: Array) -> list[list[Tail]]:
+    """For each side with far values, the places to cut, nearest first. `ordered` are its `cells`, sorted."""
+    values = ordered[np.append(True, ordered[1:] > ordered[:-1])]
+    if len(values := np.append(values[:1], values[1:][differ(values[:-1], values[1:])])) < 2:
+        return []
     if len(values) > _MANY:
         some = values[:: len(values) // _MANY]
         counts: NDArray = np.ones(len(some))
@@ -114,9 +128,8 @@ def measured_tails(
                 options, other_side = [*sides[at], None], [chosen[other] for other in own if other != at]
                 fits = _fits(values, options, other_side, residual, weights)
                 errors = np.sum((residual - fits) ** 2, axis=1)
-                *fits_ordinary_rows, needs_no_slope = _as_good_as_best(
-                    errors, weights * (sides[at][0].within(values) == values)
-                )
+                is_ordinary = sides[at][0].within(values) == values
+                *fits_ordinary_rows, needs_no_slope = _as_good_as_best(errors, weights * is_ordinary)
                 # With no line to follow, keep the ordinary values as far apart as we may.
                 nearest = np.argmax(_as_good_as_best(errors[:-1], weights))
                 best = nearest if needs_no_slope else np.flatnonzero(fits_ordinary_rows)[-1]
@@ -141,8 +154,7 @@ def _fits(values: Array, options: list, other_side: list, residual: Array, weigh
     designs[-1, 1] = designs[0, 1]
     weighted = _centred(designs, weights) * weights
     gram = weighted @ designs.mT
-    inputs = range(gram.shape[1])
-    gram[:, inputs, inputs] += _ROUNDING * gram.max(axis=(1, 2))[:, None]  # an unused input is all 0
+    gram += 1e-15 * gram.max(axis=(1, 2), keepdims=True) * np.eye(gram.shape[1])  # an unused input is all 0
     return np.linalg.solve(gram, weighted @ residual.T).mT @ designs
 
 

@@ -66,12 +66,10 @@ def read_target(y: ArrayLike, rows: int, *, as_labels: bool = False, missing: Se
     column = as_column(y)
     reading = Reading(missing=list(missing))
     frame = with_gaps(column.to_frame(), reading)
-    column = typed(
-        frame.astype(object) if as_labels else frame,
-        reading,
-        known={0: "labels"} if as_labels else None,
-        target=column.name,
-    ).iloc[:, 0]
+    if as_labels:
+        column = typed(frame.astype(object), reading, known={0: "labels"}).iloc[:, 0]
+    else:
+        column = typed(frame, reading, target=column.name).iloc[:, 0]
     reading.finish()
     name, known = listing([column.name]), column.notna().to_numpy()
     if not known.any():
