@@ -201,8 +201,8 @@ assert verify.agrees(
 
 # %% [markdown]
 # The results are those of *No Free Lunch from Random Feature Ensembles*, by [Ruben, Tong, Chaudhry and
-# Pehlevan (2025)](reference/bibliography.md). This book is independent of the paper's authors. It derives
-# each result afresh, tests it against simulation, and [reproduces all the paper's
+# Pehlevan (2025)](reference/bibliography.md#The-paper). This book is independent of the paper's authors. It
+# derives each result afresh, tests it against simulation, and [reproduces all the paper's
 # figures](reference/reproduction.md).
 #
 # ## A path of 45 minutes

@@ -181,9 +181,10 @@ assert np.allclose(kernel_form, primal), "the kernel form and the primal form pr
 # risk 1.
 #
 # With such labels we may also want to name a class. There are two ways to do so, both studied by [Loureiro et
-# al. (2022)](reference/bibliography.md). We can take the sign of the **average score**, which is the sign of
-# $\sum_k f_k$, or hold a **majority vote**, which is the sign of $\sum_k \operatorname{sign} f_k$. The
-# fraction of classes that a rule gets wrong is its **0-1 loss**, and a tie counts as half an error.
+# al. (2022)](reference/bibliography.md#Random-features-and-linear-ensembles). We can take the sign of the
+# **average score**, which is the sign of $\sum_k f_k$, or hold a **majority vote**, which is the sign of
+# $\sum_k \operatorname{sign} f_k$. The fraction of classes that a rule gets wrong is its **0-1 loss**, and a
+# tie counts as half an error.
 
 
 # %%
@@ -395,10 +396,11 @@ draw_spectrum()
 # $$ \eta_t \propto t^{-\alpha}, \qquad \bar w_t^2 \eta_t \propto t^{-(1 + 2\alpha r)}. \tag{2.6} $$
 #
 # We scale the eigenvalues and the powers so that each set sums to 1. Following [Caponnetto and De Vito
-# (2007)](reference/bibliography.md), the **capacity exponent** $\alpha > 1$ says how fast the kernel's modes
-# fade. The **source exponent** $r > 0$ says how much of the target lies in the first modes, so a large $r$
-# makes an easy task. Its odd-looking place in the exponent makes the power beyond mode $t$ proportional to
-# $\eta_t^{2r}$. The function `rfe.power_law(alpha, r)` builds such a task.
+# (2007)](reference/bibliography.md#Random-features-and-linear-ensembles), the **capacity exponent**
+# $\alpha > 1$ says how fast the kernel's modes fade. The **source exponent** $r > 0$ says how much of the
+# target lies in the first modes, so a large $r$ makes an easy task. Its odd-looking place in the exponent
+# makes the power beyond mode $t$ proportional to $\eta_t^{2r}$. The function `rfe.power_law(alpha, r)` builds
+# such a task.
 #
 # ## Features in terms of modes
 #
@@ -603,7 +605,7 @@ draw_concentration()
 # **The risk may not concentrate.** Having many examples is not enough. The risk of a member with eight
 # features depends on whether those few were lucky, however many examples it sees. Nor is size enough at
 # $N = P$ with no ridge, where single trials differ by a factor of two or more. [Chapter
-# 3a](03_fixed_point.ipynb) gives a rule of thumb for the error at finite sizes.
+# 3a](03_fixed_point.ipynb#Where-it-stops-holding) gives a rule of thumb for the error at finite sizes.
 #
 # **Universality may not hold.** It fails for [inputs with heavy
 # tails](11_limits.ipynb#When-the-data-is-not-Gaussian-enough), and it can fail when there are very few
@@ -617,7 +619,7 @@ draw_concentration()
 # | kind | says | needs Gaussian features | proved for |
 # |---|---|---|---|
 # | asymptotic | the error vanishes as $P$ and $N$ grow in proportion, as in Figure 2.4 | yes | one member, and ensembles by eq. (4.2) |
-# | dimension-free, by [Defilippis, Loureiro and Misiakiewicz (2024)](reference/bibliography.md) | with high probability the relative error is below a bound, at finite $P$ and $N$ | no, though they must concentrate | one member only |
+# | dimension-free, by [Defilippis, Loureiro and Misiakiewicz (2024)](reference/bibliography.md#Random-features-and-linear-ensembles) | with high probability the relative error is below a bound, at finite $P$ and $N$ | no, though they must concentrate | one member only |
 #
 # As of the paper, the dimension-free bound is not proved for $K > 1$, although its authors expect the
 # argument to extend. So for ensembles on real data, this book's evidence comes from experiments.

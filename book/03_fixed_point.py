@@ -521,9 +521,9 @@ assert np.isclose(wide * (P - df(1, wide)), ridge), "at N = ∞, κ(P − Df₁)
 assert np.isclose(stiff, 1e9 / P), "at a huge ridge, κ differs from λ/P"
 
 # %% [markdown]
-# The explorer solves eq. (3.2) graphically. On the left, the falling curve is the number of modes learned at
-# each $\kappa$, from eq. (3.1). The rising curve is the number of modes that the examples and features can
-# pay for, which is eq. (3.2) solved for $\mathrm{Df}_1$. The fixed point is where they cross.
+# The explorer solves eq. (3.2) graphically. In the first chart, the falling curve is the number of modes
+# learned at each $\kappa$, from eq. (3.1). The rising curve is the number of modes that the examples and
+# features can pay for, which is eq. (3.2) solved for $\mathrm{Df}_1$. The fixed point is where they cross.
 #
 # Lower the ridge, and watch $\kappa$ stop falling as the crossing meets the rising curve's ceiling,
 # $\min(P, N)$. Then raise $N$, the smaller of the two. Now $\kappa$ falls again, until $P$ becomes the

@@ -615,7 +615,8 @@ explorer
 #
 # With no target, $U = \sigma^2$ and $V = 0$. With no ridge, $\mathrm{Df}_1 = N$, so $\rho = 0$ and
 # $\gamma_1 = N/P$. Equation (3.11) then gives $E^1 = \sigma^2 P/(P - N)$, whatever the spectrum. Each feature
-# fits one example's worth of noise. [Chapter 3a](03_fixed_point.ipynb) compared this with the exact answer.
+# fits one example's worth of noise. [Chapter 3a](03_fixed_point.ipynb#Where-it-stops-holding) compared this
+# with the exact answer.
 #
 # </details>
 

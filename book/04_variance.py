@@ -158,8 +158,9 @@ assert np.allclose([bias_squared, variance], [predicted.bias, predicted.variance
 # has the risk of one infinitely wide model, at a ridge that is at least as large.** In the field's words,
 # narrow members provide *implicit regularization*. Exercise 2 finds the matching ridge. This equivalence was
 # found for subsampled and sketched ridge regression by [LeJeune et al. (2020), Du et al. (2023), and Patil
-# and LeJeune (2024)](reference/bibliography.md), and for Gaussian random features by [Jacot et al.
-# (2020)](reference/bibliography.md). [Dern et al. (2025)](reference/bibliography.md) prove with far weaker
+# and LeJeune (2024)](reference/bibliography.md#Random-features-and-linear-ensembles), and for Gaussian random
+# features by [Jacot et al. (2020)](reference/bibliography.md#Random-features-and-linear-ensembles). [Dern et
+# al. (2025)](reference/bibliography.md#Random-features-and-linear-ensembles) prove with far weaker
 # assumptions that wide, ridgeless ensembles approach the single model of the same budget.
 #
 # We can ask SymPy for that limit. The module `rfe_utils.symbolic` holds eq. (3.11) and eq. (4.3) for all the
@@ -330,7 +331,7 @@ draw_parts()
 # The left panel tells us something new about double descent. On this task, the peak at the interpolation
 # threshold $N = P$, which we met in Figure 3.4, is variance. Each member contorts itself to fit the labels,
 # but each does so in its own way, and averaging divides the peak by $K$. ([Not every peak is
-# variance](#Where-it-stops-holding).)
+# variance](04_variance.ipynb#Where-it-stops-holding).)
 #
 # ### On real images
 #
@@ -372,8 +373,9 @@ assert verify.agrees(1 + (two - given_back) / given_back.mean(), 1, label="Two m
 #
 # Averaging pays when the variance is a large share of one member's risk, and the explorer shows when that is.
 # It has the task of Figure 4.1, but only 100 examples. It opens on the peak, at $N = 100$ and a ridge of
-# 0.0001, where the variance towers over the bias (left). Each doubling of $K$ halves $\mathrm{Var}/K$, so at
-# first it nearly halves the risk too, until the risk levels off at the bias (right).
+# 0.0001, where the first chart shows the variance towering over the bias. Each doubling of $K$ halves
+# $\mathrm{Var}/K$, so at first it nearly halves the risk too, until the risk in the second chart levels off
+# at the bias.
 #
 # Now widen the members. The variance is 40% of one member's risk at $N = 200$, 18% at $N = 400$ and only 4%
 # at $N = 1600$. Or go back to $N = 100$ and raise the ridge to 1, which brings the share down to 12%. On this
@@ -394,8 +396,8 @@ def draw_averaging(N: int, ridge: float) -> list[Panel]:
         Curve([1], risk.variance[:1], f"{share:.0%} of one member's risk", "points", 1),
     ]
     whole = [
-        Curve(members, risk.total, "Bias² + Var/K"),
-        Curve(members[-1:], risk.bias[-1:], f"Bias² = {risk.bias[0]:.3g}", "points", 0),
+        Curve(members, risk.total, "Bias² + Var/K", color="C2"),
+        Curve(members[-1:], risk.bias[-1:], f"Bias² = {risk.bias[0]:.3g}", "points", color="C0"),
     ]
     return [
         Panel("members K", "part of the risk", parts, log="xy"),

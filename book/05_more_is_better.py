@@ -67,7 +67,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # The proof rests on one idea. A larger ensemble can always choose its ridge so as to have the same $\kappa$
 # as a smaller one. The two then learn the same fraction of every mode, and the larger one has more features
 # and examples to spare. For a single model, both the theorem and this idea are due to [Simon et al.
-# (2023)](reference/bibliography.md).
+# (2023)](reference/bibliography.md#Random-features-and-linear-ensembles).
 #
 # ## One closed form
 #
@@ -100,7 +100,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 # $N_0$ fewer features than we gave it. So $N_0$ is an overhead, which a member gives up before its features
 # start to lower the variance. Our name for it is the **entry fee**. Only the remaining $N - N_0$ features
 # count, and in an ensemble every member pays the fee separately. These are the spare features in the rule of
-# thumb of [chapter 3a](03_fixed_point.ipynb), and $P - b$ are its spare examples.
+# thumb of [chapter 3a](03_fixed_point.ipynb#Where-it-stops-holding), and $P - b$ are its spare examples.
 #
 # Where does it come from? The variance grows without bound when the feedback $\gamma_1$ of chapter 3b reaches
 # one, and at a fixed $\kappa$ that would happen at the width $N_0$. With unlimited examples the fee is $b$,
@@ -427,8 +427,8 @@ def envelope(label: str, K: int) -> rfe.Risk:
 def draw_descent(ridge: float, K: int) -> list[Panel]:
     charts = []
     for label, grid in grids.items():
-        fixed = Curve(axis, rfe.risk(task, **grid, K=K, ridge=ridge).total, "this ridge")
-        lowest = Curve(axis, envelope(label, K).total, "tuned ridge", "reference")
+        fixed = Curve(axis, rfe.risk(task, **grid, K=K, ridge=ridge).total, "this ridge", color="C1")
+        lowest = Curve(axis, envelope(label, K).total, "tuned ridge", color="C0")
         charts.append(Panel(label, "risk", [fixed, lowest], log="xy"))
     return charts
 
@@ -626,7 +626,7 @@ draw_mistakes()
 # **Figure 5.4.** At the best ridge, both 0-1 losses also fall with samples (top two rows) and, up to chance,
 # with features (bottom two). This is the paper's figure S3, from the runs in Figure 5.2, with the ridge
 # chosen for each loss. The paper has no theory for these losses; the lines are the forecast of [chapter
-# 13](13_error_rates.ipynb).
+# 13](13_error_rates.ipynb#More-or-fewer-examples).
 #
 # ## Where it stops holding
 #

@@ -394,8 +394,10 @@ def draw_proof(K: int, P: int) -> list[Panel]:
         risk = rfe.risk(task, **side.shape, ridge=side.ridges)
         risks.append(Curve(side.kappas, risk.total, side.name))
         variances.append(Curve(side.kappas, risk.variance / side.shape["K"], side.name))
-    for name, best in [("one", one.best), ("ensemble", many.best)]:
-        risks.append(Curve([best.kappa], [best.total], f"{name}, tuned: {best.total:.4f}", "points"))
+    for at, (name, best) in enumerate([("one", one.best), ("ensemble", many.best)]):
+        risks.append(
+            Curve([best.kappa], [best.total], f"{name}, tuned: {best.total:.4f}", "points", color_of=at)
+        )
     variances.append(
         Curve(many.kappas, variances[1].y - variances[0].y[-many.kappas.size :], "their difference")
     )
@@ -533,7 +535,8 @@ draw_budget("cifar10", (0.55, 1.4))
 # even the first splits show.
 #
 # The last panel shows a real advantage of ensembles: a ridge that is far too small costs them less, so they
-# need less careful tuning. [Ruben and Pehlevan (2023)](reference/bibliography.md) found further robustness in
+# need less careful tuning. [Ruben and Pehlevan
+# (2023)](reference/bibliography.md#Random-features-and-linear-ensembles) found further robustness in
 # ensembles whose members differ in size.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -577,7 +580,7 @@ draw_mistakes()
 # **Figure 6.4.** At the best ridge, neither 0-1 loss falls by more than chance as the budget is split, on
 # CIFAR-10 (top two rows) or on MNIST (bottom two). This is the paper's figure S6, from the same runs, with
 # the ridge chosen for each loss. The paper has no theory for these losses; the lines are the forecast of
-# [chapter 13](13_error_rates.ipynb).
+# [chapter 13](13_error_rates.ipynb#More-or-fewer-examples).
 #
 # ## Where it stops holding
 #

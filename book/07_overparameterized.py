@@ -390,9 +390,9 @@ assert np.isclose(easy_loss, easy_bound, rtol=1e-4, atol=0), (
 
 # %% [markdown]
 # The explorer shows the guarantee at work. Its task is the power law of Figure 7.1, cut off at 10 modes per
-# example, but now the ridge is tuned. On the left, the ensemble's risk runs into the single model's once the
-# budget has passed the upright line at $M = KP$. The right panel magnifies the remaining loss from splitting,
-# and draws the bound above it.
+# example, but now the ridge is tuned. In the first chart, the ensemble's risk runs into the single model's
+# once the budget has passed the upright line at $M = KP$. The second chart magnifies the remaining loss from
+# splitting, and draws the bound above it.
 #
 # Remove the noise, and the loss of the widest members rises to meet the bound. Then raise the noise to 0.1,
 # and the two risks merge sooner. The noise has called for a larger ridge, so fewer modes are learned and the
@@ -423,8 +423,8 @@ def draw_loss(K: int, P: int, noise_var: float) -> list[Panel]:
         Curve(K * P, ends, "M = KP", "reference"),
     ]
     right = [
-        Curve(K * N, bound, "bound (7.4)"),
-        Curve(K * N, lost, f"ensemble of {K:,}"),
+        Curve(K * N, bound, "bound (7.4)", color="C2"),
+        Curve(K * N, lost, f"ensemble of {K:,}", color="C1"),
         Curve(K * P, [np.nanmin([*lost, 1e-3]), 1], "M = KP", "reference"),
     ]
     return [

@@ -317,17 +317,18 @@ draw_paths()
 # lines are the full theory. On the right, lines are eq. (8.2) and markers are slopes of the tuned risk. The
 # two easy tasks share one line beyond their corners.
 #
-# The explorer redraws Figure 8.1 for a task of your choice. On the right, the exponent is the lower of the
-# two lines. Lower $r$ to $1/2$ or less, and the corner moves to the right edge. Then raise $r$ to 1 and lower
-# $\alpha$ towards one, and the part beyond the corner goes flat. Notice that the three paths on the left
-# still stay far apart. Such small budgets have not reached the limit, and similar exponents can come with
-# very different constants in front.
+# The explorer redraws Figure 8.1 for a task of your choice. In the second chart, the exponent is the lower of
+# the two lines. Lower $r$ to $1/2$ or less, and the corner moves to the right edge. Then raise $r$ to 1 and
+# lower $\alpha$ towards one, and the part beyond the corner goes flat. Notice that the three paths in the
+# first chart still stay far apart. Such small budgets have not reached the limit, and similar exponents can
+# come with very different constants in front.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def along_paths(risks: np.ndarray) -> list[Curve]:
-    by_path = zip(paths, np.split(N * K, len(paths)), np.split(risks, len(paths)), strict=True)
-    return [Curve(budgets, along, f"ℓ = {name}") for name, budgets, along in by_path]
+    budgets, along = np.split(N * K, len(paths)), np.split(risks, len(paths))
+    by_path = enumerate(zip(paths, plotting.shades(len(paths)), strict=True))
+    return [Curve(budgets[at], along[at], f"ℓ = {name}", color=color) for at, (name, color) in by_path]
 
 
 def draw_exponents(alpha: float, r: float) -> list[Panel]:
@@ -501,9 +502,9 @@ _ = draw_scaling({f"r = {source}": (fit, 1.5, source) for source, fit in gaussia
 # features, so the slopes of one panel tend to err together, and at $r = 0.8$ they are all a little too steep.
 #
 # Which regime do real tasks fall in? On images the exponents $\alpha$ and $r$ have to be measured, as we will
-# do in [chapter 9](09_real_spectra.ipynb). Both CIFAR-10 and MNIST turn out to be hard tasks, with $r$ far
-# below $1/2$. So eq. (8.2) predicts the straight line $s = 2\alpha r \ell$, with no corner, and any growth
-# that goes into members should slow the fall of the risk.
+# do in [chapter 9](09_real_spectra.ipynb#The-exponents). Both CIFAR-10 and MNIST turn out to be hard tasks,
+# with $r$ far below $1/2$. So eq. (8.2) predicts the straight line $s = 2\alpha r \ell$, with no corner, and
+# any growth that goes into members should slow the fall of the risk.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

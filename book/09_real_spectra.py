@@ -266,8 +266,8 @@ assert plug_in_forecast[:, 0].mean() < forecast[:, 0].mean(), "the plug-in's for
 # ## Five data sets
 #
 # We repeat the test at $n = P = 1000$ and $M = 1024$ on MNIST, CIFAR-10 and three
-# [tables](reference/tasks.md). In the mean of ten draws, every forecast is within 6% of the held-out error.
-# The last two columns give the worst case over $K$.
+# [tables](reference/tasks.md#Stored-results). In the mean of ten draws, every forecast is within 6% of the
+# held-out error. The last two columns give the worst case over $K$.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -390,11 +390,12 @@ explorer
 # %% [markdown]
 # ## The exponents
 #
-# The scaling laws of [chapter 8](08_scaling_laws.ipynb) need only the capacity and source exponents, $\alpha$
-# and $r$. The paper (its appendix E.4) reads them from ridgeless kernel regression on $n$ rows. There
-# $\mathrm{Df}_1 = n$, so $\kappa$ is proportional to the $n$-th eigenvalue. If the $G_{ii}$ are alike,
-# eq. (9.2) becomes $\kappa \simeq 1/(\operatorname{tr} G)$, the identity used by
-# [Wei, Hu and Steinhardt (2022)](reference/bibliography.md). So, for $r < 1$ and no label noise,
+# The scaling laws of [chapter 8](08_scaling_laws.ipynb#The-result) need only the capacity and source
+# exponents, $\alpha$ and $r$. The paper (its appendix E.4) reads them from ridgeless kernel regression on $n$
+# rows. There $\mathrm{Df}_1 = n$, so $\kappa$ is proportional to the $n$-th eigenvalue. If the $G_{ii}$ are
+# alike, eq. (9.2) becomes $\kappa \simeq 1/(\operatorname{tr} G)$, the identity used by [Wei, Hu and
+# Steinhardt (2022)](reference/bibliography.md#Random-features-and-linear-ensembles). So, for $r < 1$ and no
+# label noise,
 #
 # $$ \big( \operatorname{tr} H^{-1} \big)^{-1} \propto n^{-\alpha}, \qquad \text{test error} \propto n^{-2\alpha r}. \tag{9.6} $$
 #

@@ -71,8 +71,8 @@ for note in notes:
 # Each row of a plan is one way to spend the budget, which we call a *split*: `K` members of `N` features
 # each. Its `risk` is the generalization error, measured on held-out rows at the best `ridge`. The two `gain`
 # columns forecast how much that would fall with twice the features or twice the rows. The
-# [manual](reference/plan.md) and [`rfe.Plan`](reference/api.md#Your-own-data) describe the other columns, the
-# options and the command line.
+# [manual](reference/plan.md#What-is-measured) and [`rfe.Plan`](reference/api.md#Your-own-data) describe the
+# other columns, the options and the command line.
 
 # %%
 plan = rfe.plan(X, y, budget=budget, seed=seed, **{"check": True} | plan_options)
@@ -100,7 +100,7 @@ pd.DataFrame({"predicted": model.predict(X[-3:]), "true": np.asarray(y)[-3:]})
 #
 # Random features have no intercept, and are dominated by whichever column has the largest numbers. So the
 # plan first standardises the columns, adds a constant input, and centres the target. The
-# [manual](reference/plan.md) says how it treats dates, categories, missing values and outliers.
+# [manual](reference/plan.md#Preprocessing) says how it treats dates, categories, missing values and outliers.
 #
 # ### The forecast
 #
@@ -264,15 +264,15 @@ def draw_tables() -> None:
     absolute = 100 * (shuffles["forecast"] - shuffles["held_out"])
     for ax, group, gaps, unit in [(left, quantities, relative, "%"), (right, labelled, absolute, "points")]:
         names = [f"{name[:12]} ({rows:,.0f})" for name, rows in group["rows"].items()]
-        ax.plot(group[f"gap ({unit})"], names, "o", markersize=5, zorder=3, label="measured")
+        ax.plot(group[f"gap ({unit})"], names, "o", markersize=5, zorder=3, label="the plan's measurement")
         if ax is left:
-            ax.plot(group["theory's gap (%)"], names, "x", markersize=6, zorder=2, label="theory")
+            ax.plot(group["theory's gap (%)"], names, "x", markersize=6, zorder=2, label="the theory alone")
         ax.plot(gaps.sel(table=group.index.to_numpy()).T, names, "|", color=plotting.GREY, zorder=1)
         ax.axvline(0, color=plotting.GREY, linewidth=1)
         ax.set(xlabel=f"plan minus held out ({unit})")
     left.set_title("mean squared error")
-    left.legend()
     right.set_title("error rate")
+    left.figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
 
 draw_tables()

@@ -42,8 +42,8 @@ rng = np.random.default_rng(seed)
 # ## Unequal ridges
 #
 # Theorem 5.1 gives all members the same ridge. Let us give each its own, and predict the risk with the
-# formula of [chapter 12a](12_mixtures.ipynb). Our task has noisy labels, and its target is shared equally
-# between 20 strong modes and 20 weak ones.
+# formula of [chapter 12a](12_mixtures.ipynb#The-risk-of-a-mixture). Our task has noisy labels, and its target
+# is shared equally between 20 strong modes and 20 weak ones.
 
 # %%
 eta = np.repeat([1, 0.01, 1e-8], [20, 20, 70])
@@ -224,7 +224,7 @@ def draw_pair(first: float, second: float) -> list[Panel]:
     risks = [
         Curve(dense, rfe.risk(task, P=P, N=M, ridge=dense).total, "one model"),
         Curve(axis, [remembered_risk(first, ridge) for ridge in axis], "two members"),
-        Curve(marks, chosen, f"your choice: {chosen:.3f}", "points"),
+        Curve(marks, chosen, f"your choice: {chosen:.3f}", "points", color_of=1),
         Curve(axis[[0, -1]], single.total, f"best single model: {single.total:.3f}", "reference"),
     ]
     kappa = [single.kappa, *rfe.risk(task, P=P, N=M / 2, ridge=[first, second]).kappa]
@@ -232,7 +232,7 @@ def draw_pair(first: float, second: float) -> list[Panel]:
     fractions = [
         Curve(eigenvalue_axis, q[0], "best single model"),
         Curve(eigenvalue_axis, q[1:].mean(axis=0), "two members"),
-        Curve([0.01, 1], ideal, "ideal for the two blocks", "points"),
+        Curve([0.01, 1], ideal, "ideal for the two blocks", "points", color=plotting.GREY),
     ]
     return [
         Panel("ridge λ (of the second member)", "risk", risks, log="x"),
@@ -300,8 +300,9 @@ assert single.total < many < one, "ten untuned members should beat one untuned m
 #
 # Many models are regularised by stopping their training early, which Theorem 5.1 does not cover. Narrow
 # members act like an extra ridge, so they can win where a ridge shrinks better than stopping does. We train
-# by gradient flow (gradient descent with tiny steps) from zero, on a hard and noisy task.
-# [Yang, Miao and Bordelon (2026)](reference/bibliography.md) derive the dynamics of such ensembles.
+# by gradient flow (gradient descent with tiny steps) from zero, on a hard and noisy task. [Yang, Miao and
+# Bordelon (2026)](reference/bibliography.md#Random-features-and-linear-ensembles) derive the dynamics of such
+# ensembles.
 
 # %%
 times = np.logspace(-1, 2, 49)

@@ -21,7 +21,8 @@
 # formulas, tuned bagging does not help either.
 #
 # This chapter goes beyond the paper, but claims no priority: see [Patil et al. (2023), Du et al. (2023) and
-# Koriyama et al. (2024)](reference/bibliography.md) on bagged linear models.
+# Koriyama et al. (2024)](reference/bibliography.md#Random-features-and-linear-ensembles) on bagged linear
+# models.
 
 # %% tags=["parameters"]
 seed = 0
@@ -356,7 +357,12 @@ def draw_pair(width: int, second: float) -> list[Panel]:
     label = "weight u of the first member"
     return [
         Panel(label, "risk", curves, ylim=(min(1.5, mixed.min()), 1.1 * mixed.min())),
-        Panel(label, "the pair's extra risk, at least", [Curve(shares, saved, "difference")], log="y"),
+        Panel(
+            label,
+            "the pair's extra risk, at least",
+            [Curve(shares, saved, "difference", color="C2")],
+            log="y",
+        ),
     ]
 
 

@@ -21,7 +21,8 @@
 # how to forecast that rate from a sample.
 #
 # This chapter goes beyond the paper. For exact results in related models, see [Loureiro et al.
-# (2022)](reference/bibliography.md) and [Cui et al. (2023)](reference/bibliography.md).
+# (2022)](reference/bibliography.md#Random-features-and-linear-ensembles) and [Cui et al.
+# (2023)](reference/bibliography.md#Random-features-and-linear-ensembles).
 
 # %% tags=["parameters"]
 seed = 0
@@ -505,7 +506,8 @@ largest_misses
 # ### Ten classes
 #
 # With more than two classes we have only the row-by-row forecast, at $P = n$. We test it here on the digits,
-# and load [stored runs](reference/sweeps.md) for MNIST and CIFAR-10, at $P = 1000$ and $M = 1024$.
+# and load [stored runs](reference/sweeps.md#The-notebooks) for MNIST and CIFAR-10, at $P = 1000$ and
+# $M = 1024$.
 
 
 # %%

@@ -20,8 +20,8 @@
 #
 # **You need** the scaling laws of [chapter 8](08_scaling_laws.ipynb) and the bags of [chapter
 # 12a](12_mixtures.ipynb#Bagging). **You will learn** how to find each side's compute-optimal sizes, as
-# [Hoffmann et al. (2022)](reference/bibliography.md) do for language models. This goes beyond the paper, and
-# we claim no priority.
+# [Hoffmann et al. (2022)](reference/bibliography.md#Networks,-experts-and-statistical-practice) do for
+# language models. This goes beyond the paper, and we claim no priority.
 
 # %% tags=["parameters"]
 seed = 0
@@ -81,7 +81,7 @@ budget = float(work(rows, width, 1))
 # $$ J = 2\, \mathrm{Df}_1^{\alpha/(2 + \alpha)}. \tag{14.2} $$
 #
 # We credit a member that takes this many steps with the risk of ridge regression, and [test that
-# below](#Against-simulation).
+# below](14_compute.ipynb#Against-simulation).
 #
 # ## Three contestants
 #
@@ -285,7 +285,7 @@ def draw_map() -> None:
     axes = plotting.panels(2, chart.stage.size, figsize=(7.4, 8.2))
     for (row, column), ax in np.ndenumerate(axes):
         cells = chart.isel(stage=row, noise_var=column)
-        ax.imshow(cells, cmap="RdBu_r", norm=LogNorm(1 / 5, 5), aspect="auto", origin="lower")
+        ax.imshow(cells, cmap="RdBu", norm=LogNorm(1 / 5, 5), aspect="auto", origin="lower")
         for (y, x), value in np.ndenumerate(cells):
             color = "white" if value < 0.35 else "black"
             ax.text(x, y, f"{value:.2f}", ha="center", va="center", fontsize=8.5, color=color)
@@ -300,8 +300,8 @@ draw_map()
 
 # %% [markdown]
 # **Figure 14.1.** Under fair rules the ensemble wins by much only with bags and noise, and most on easy
-# tasks. Each number is the best ensemble's excess risk divided by the best single model's, so blue favours
-# the ensemble. Noise means $\sigma^2 = 0.05$.
+# tasks. Each number is the best ensemble's excess risk divided by the best single model's, so red favours the
+# ensemble. Noise means $\sigma^2 = 0.05$.
 #
 # We also searched under fair rules from $\alpha = 1.1$ to 3, from $r = 0.05$ to 1.5, and from $10^8$ to
 # $10^{15}$ operations. Without noise or without bags, no ensemble gained 20%, and without noise one model is
@@ -504,7 +504,7 @@ pd.DataFrame(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 budgets = budget * 100.0 ** np.arange(-1, 3)
-NAMES = {"one": "one model", "shared": "shared ensemble", "bagged": "bagged ensemble"}
+NAMES = {"one": "one model", "bagged": "bagged ensemble", "shared": "shared ensemble"}
 
 
 def draw_budgets(alpha: float, r: float, noise_var: float, D: int) -> list[Panel]:
@@ -543,11 +543,11 @@ explorer
 # %% [markdown]
 # ## On a real clock
 #
-# Operations are not seconds, so we also [timed the training](reference/sweeps.md), letting each side pick its
-# settings on validation data. On an easy, noisy task ($r = 1.2$), bags have under 0.7 times the excess risk
-# of one model that trains as long. Without noise that lead is gone. On a hard, noisy task ($r = 0.3$) it is
-# about a tie, with a ratio of 0.98 ± 0.02, and on images the two risks are within 10%. Our grid of settings
-# is coarse, and times depend on the machine, so a few percent mean little.
+# Operations are not seconds, so we also [timed the training](reference/sweeps.md#The-notebooks), letting each
+# side pick its settings on validation data. On an easy, noisy task ($r = 1.2$), bags have under 0.7 times the
+# excess risk of one model that trains as long. Without noise that lead is gone. On a hard, noisy task
+# ($r = 0.3$) it is about a tie, with a ratio of 0.98 ± 0.02, and on images the two risks are within 10%. Our
+# grid of settings is coarse, and times depend on the machine, so a few percent mean little.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -623,8 +623,9 @@ draw_clock()
 # - The bags' lead needs plentiful examples (exercise 1), and it is a lead in *excess* risk. On our easy,
 #   noisy task the total risk falls by only 1.6%. Signal that no feature can express counts as noise.
 # - We average plainly. If both sides may [rescale their prediction](12_mixtures.ipynb#Exercises), bags can
-#   win on a very easy task without noise. [Dobriban and Sheng (2020)](reference/bibliography.md) show why
-# such   a factor helps: ridge shrinks every member, so the best weights sum to more than one.
+#   win on a very easy task without noise. [Dobriban and Sheng
+# (2020)](reference/bibliography.md#Random-features-and-linear-ensembles) show why such   a factor helps:
+# ridge shrinks every member, so the best weights sum to more than one.
 # - We do not charge for tuning, memory or prediction, nor credit parallel training.
 # - Proposition 12 assumes ridge regression, and a solver that reads all of $\Phi$. CG that stops early is a
 #   different filter, which can beat every ridge.

@@ -12,9 +12,10 @@
 # %% [markdown]
 # # 15a. Experts
 #
-# So far every member has answered every input. In a **mixture of experts**
-# ([Jacobs et al., 1991; Chen et al., 2022](reference/bibliography.md)), a **router** sends each input to one
-# member, which trains on such inputs alone. Can members that specialise beat one model of all the features?
+# So far every member has answered every input. In a **mixture of experts** ([Jacobs et al., 1991; Chen et
+# al., 2022](reference/bibliography.md#Networks,-experts-and-statistical-practice)), a **router** sends each
+# input to one member, which trains on such inputs alone. Can members that specialise beat one model of all
+# the features?
 #
 # **You need** eq. (5.1), and Lemma 1 of [chapter 3a](03_fixed_point.ipynb). **You will learn** that they can,
 # when the kinds of input have little in common, and how wide to make each expert. The paper leaves this
@@ -58,7 +59,7 @@ task = rfe.power_law(alpha, r, modes, noise_var)
 #   $\lambda_j$.
 # - The **plain** model, with risk $E_p$, is *dense*: every input uses all its features. It knows nothing of
 #   regions.
-# - The **fair** model is dense too, but is told each input's region. [Chapter 15b](15b_fair_dense.ipynb)
+# - The **fair** model is dense too, but is told each input's region. [Chapter 15b](15b_fair_dense.ipynb#The-fair-model)
 #   explains it.
 
 
@@ -267,7 +268,7 @@ assert verify.agrees(over_ridges, [1, 1], allowance=allowances.mean(axis=0), lab
 STYLES = {
     "plain": {"color": "C0"},
     "experts": {"color": "C1"},
-    "fair": {"color": "black", "linestyle": ":", "zorder": 3},
+    "fair": {"color": "C3", "linestyle": ":", "zorder": 3},
     "with a shared expert": {"color": "C2"},
 }
 
@@ -341,7 +342,7 @@ print(f"splitting costs {price:.4f} of risk, and the threshold is {delta_star:.4
 #
 # Now let the regions share only their strongest modes. Routed experts must learn those $K$ times over, so
 # some language models add a **shared expert**, which every input also uses
-# ([Dai et al., 2024](reference/bibliography.md)).
+# ([Dai et al., 2024](reference/bibliography.md#Networks,-experts-and-statistical-practice)).
 #
 # **Step 1, heuristic: pool the regions into one Gaussian task.** Describe a mode's $K$ weights by their mean
 # and $K - 1$ contrasts. Routed features see each of these with the eigenvalue $\eta_t/K$. So do plain
@@ -528,7 +529,7 @@ def tuned(shared: int, K: int) -> dict:
 
 def draw_overlap(shared: int, K: int) -> list[Panel]:
     risks = {name: [each.risk for each in best] for name, best in tuned(shared, K).items()}
-    curves = [Curve(deltas, each, name) for name, each in risks.items()]
+    curves = [Curve(deltas, each, name, color=STYLES[name]["color"]) for name, each in risks.items()]
     ylim = (np.min(list(risks.values())), 2 * max(risks["experts"]))
     return [
         Panel(f"disagreement δ, at P = {P - P % K} and M = {M - M % K}", "risk", curves, log="xy", ylim=ylim)

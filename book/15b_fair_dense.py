@@ -208,8 +208,8 @@ assert verify.agrees(over_widths, [1, 1], allowance=allowances.mean(axis=0), lab
 STYLES = {
     "plain": {"color": "C0"},
     "experts": {"color": "C1"},
-    "fair": {"color": "black"},
-    "experts at equal cost": {"color": "C3"},
+    "fair": {"color": "C3"},
+    "experts at equal cost": {"color": "C4"},
 }
 
 
@@ -229,8 +229,8 @@ draw_copies()
 # models.
 #
 # The proposition needs large sizes, but a weaker result is exact. Mix the experts' features by a rotation, as
-# in [chapter 12b](12b_exact_filter.ipynb). The model is then dense, and since a rotation preserves $|w|^2$,
-# its predictions do not change.
+# in [chapter 12b](12b_exact_filter.ipynb#The-rotation-average). The model is then dense, and since a rotation
+# preserves $|w|^2$, its predictions do not change.
 
 # %%
 pool = routed_features([3, 2, 1], modes)
@@ -252,7 +252,7 @@ assert np.all(rotated != 0) and np.allclose(of_rotated, of_pool), (
 # A dense model computes all its features for every prediction, while routed experts compute only one
 # expert's. So at **equal cost** of a prediction, *each* expert may have $M$ features, if the router is free.
 # Language models use experts in this way ([Shazeer et al., 2017; Fedus et al., 2022; Clark et al.,
-# 2022](reference/bibliography.md)).
+# 2022](reference/bibliography.md#Networks,-experts-and-statistical-practice)).
 #
 # Does that improve the scaling law? Take separate regions, no noise and unlimited examples. With a fixed
 # number of regions and one power law, only the constant changes. But a long tail of rare regions can change
@@ -433,7 +433,8 @@ def draw_routers() -> None:
 draw_routers()
 
 # %% [markdown]
-# **Figure 15.5.** Here a router's mistakes cost every model that uses it about the same.
+# **Figure 15.5.** A router's mistakes cost every model that uses it about the same. Lines are the formula,
+# and markers are models that were trained behind learned routers.
 #
 # In the explorer, lower both the disagreement and the number of examples. The plain model then beats the
 # experts even at equal cost, because each expert has only its share of the examples.
@@ -443,7 +444,8 @@ few = K * (M // 4 // K)  # features, which the experts can share equally
 
 
 def draw_budgets(delta: float, P: int) -> list[Panel]:
-    curves = [Curve(rates, best[0], name) for name, best in tune_all(task, P, few, K, delta, rates).items()]
+    tuned = tune_all(task, P, few, K, delta, rates)
+    curves = [Curve(rates, best[0], name, **STYLES[name]) for name, best in tuned.items()]
     return [Panel("the router's error rate ε", f"risk, with M = {few}", curves, log="y")]
 
 
@@ -474,9 +476,9 @@ explorer
 # %% [markdown]
 # ## Images
 #
-# Do real data have regions worth routing? A [stored sweep](reference/sweeps.md) clusters 2,000 training
-# images by k-means, and trains each model on ReLU features, at settings chosen by the forecast of [chapter
-# 9](09_real_spectra.ipynb).
+# Do real data have regions worth routing? A [stored sweep](reference/sweeps.md#The-notebooks) clusters 2,000
+# training images by k-means, and trains each model on ReLU features, at settings chosen by the forecast of
+# [chapter 9](09_real_spectra.ipynb#The-result).
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

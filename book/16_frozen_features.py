@@ -376,7 +376,7 @@ explorer
 # by 11% in root mean square, and one from 1,000 by 6%.
 #
 # **Error rates.** Splitting can hurt the error rate far less than the squared error; see
-# [chapter 13](13_error_rates.ipynb).
+# [chapter 13](13_error_rates.ipynb#Does-one-model-still-win?).
 #
 # **Members that learn.** Our members share one frozen network, which the budget does not count.
 # [Chapter 17](17_trained_networks.ipynb) lets each learn its own features.

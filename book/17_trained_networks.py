@@ -272,9 +272,9 @@ assert gaps[300] < 0.01 < gaps[0.3], f"only a large start should come within 1% 
 #
 # ## A fair contest
 #
-# A [stored sweep](reference/sweeps.md) trains 7 widths at 8 decays from 0 to 10, for up to 1,024 steps, in 10
-# trials. Each trial chooses its settings on 2,000 validation rows, and reports the risk on 2,000 others.
-# Training is chaotic, so we quote the stored results and not the quick runs on this page.
+# A [stored sweep](reference/sweeps.md#The-notebooks) trains 7 widths at 8 decays from 0 to 10, for up to
+# 1,024 steps, in 10 trials. Each trial chooses its settings on 2,000 validation rows, and reports the risk on
+# 2,000 others. Training is chaotic, so we quote the stored results and not the quick runs on this page.
 
 
 # %%
@@ -591,7 +591,7 @@ def draw_map() -> None:
     axes = plotting.panels(2, sharey=True, xlabel="examples P")
     for ax, fully_tuned in zip(axes, [False, True], strict=True):
         means, errors = np.swapaxes([contest(run, fully_tuned) for run in tasks.values()], 0, 1)
-        image = ax.imshow(means, cmap="RdBu_r", vmin=-50, vmax=50, aspect="auto")
+        image = ax.imshow(means, cmap="RdBu", vmin=-50, vmax=50, aspect="auto")
         for (row, column), mean in np.ndenumerate(means):
             text = f"{mean:+.1f} ± {errors[row, column]:.1f}".replace("-", "−")
             ax.text(column, row, text, ha="center", va="center", color="white" if abs(mean) > 30 else "black")
@@ -606,7 +606,7 @@ draw_map()
 
 # %% [markdown]
 # **Figure 17.4.** The best ensemble against the first and the last rival of our fair contest, with standard
-# errors and no nuclear norm. Blue is a lead for the ensemble.
+# errors and no nuclear norm. Red is a lead for the ensemble.
 #
 # - With 100 examples, or with 400 for 12 directions, **the ensemble has no lead** over the last rival.
 # - **The target need not have few directions.** With 1,600 examples, the lead is 1.8%, 3.0% and 7.7% for 1, 3

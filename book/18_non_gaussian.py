@@ -70,8 +70,8 @@ opening = verify.at_best_ridge(run.mse).values
 pd.DataFrame([opening.mean(axis=0)], ["risk"], pd.Index(splits, name="members K")).round(3)
 
 # %% [markdown]
-# One model has the risk 0.056, and 16 members have 0.023. [Theorem 5.1](06_no_free_lunch.ipynb) says that
-# this cannot happen with Gaussian features, so one of our steps must fail here.
+# One model has the risk 0.056, and 16 members have 0.023. [Theorem 5.1](06_no_free_lunch.ipynb#The-result)
+# says that this cannot happen with Gaussian features, so one of our steps must fail here.
 #
 # ## The reweighted kernel
 #
@@ -230,8 +230,8 @@ def draw_weights(N: int, ridge: float) -> list[Panel]:
     a = weights(shown_F[:P], N, ridge)
     dots = [Curve(np.hypot(*shown_pool[:200, :2].T), a[:200] / a.mean(), "one feature", "points")]
     fits = [
-        Curve(line, predict(shown_F * np.sqrt(a), shown_y, 1, ridge), "many members, eq. (18.2)"),
-        Curve(line, predict(shown_F, shown_y, 1, ridge), "one model"),
+        Curve(line, predict(shown_F * np.sqrt(a), shown_y, 1, ridge), "many members, eq. (18.2)", color="C1"),
+        Curve(line, predict(shown_F, shown_y, 1, ridge), "one model", color="C0"),
         Curve(line, np.sin(2 * line) + np.cos(line), "target", "reference"),
     ]
     return [
@@ -255,7 +255,8 @@ explorer
 # the same $\kappa$. Here we choose $c_v$ so as to compare them at the same $G$.
 #
 # **The same bias.** The scaled feature has the leverage $c_v\ell_v$. By eq. (18.1) at width $M$, the wide
-# model gives $\psi_v\psi_v^\top$ the total weight on the left below. We set that equal to $a_v$, and solve:
+# model gives $\psi_v\psi_v^\top$ a total weight, which is the first fraction below. We set it equal to $a_v$,
+# and solve:
 #
 # $$ \frac{c_v}{1 + c_v \ell_v/M} = a_v, \qquad c_v = \frac{1}{1 + \ell_v/N - \ell_v/M} = \frac{K a_v}{K - 1 + a_v}. \tag{18.3} $$
 #
@@ -346,7 +347,7 @@ def draw_leads() -> None:
         saved = 100 * np.array([lead[side] for lead in leads.values()])
         errors = saved.std(axis=1, ddof=1) / np.sqrt(trials)
         places = np.arange(len(cases)) + 0.3 * side - 0.15
-        ax.errorbar(saved.mean(axis=1), places, xerr=errors, fmt=["C0o", "C2D"][side], label=label)
+        ax.errorbar(saved.mean(axis=1), places, xerr=errors, fmt=["C1o", "C2D"][side], label=label)
     plotting.reference(ax, [0, 0], [-0.5, len(cases) - 0.5])
     ax.set_yticks(range(len(cases)), [": ".join(case) for case in cases])
     ax.invert_yaxis()

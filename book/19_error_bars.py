@@ -14,8 +14,8 @@
 #
 # Accuracy is not the only reason to train an ensemble. Where its members disagree, we are inclined to trust
 # it less, and so their standard deviation, the **spread**, is often reported as an error bar
-# ([Lakshminarayanan et al., 2017](reference/bibliography.md)). One model has nobody to disagree with. Is the
-# spread an error bar, and can one model give as good a one?
+# ([Lakshminarayanan et al., 2017](reference/bibliography.md#Networks,-experts-and-statistical-practice)). One
+# model has nobody to disagree with. Is the spread an error bar, and can one model give as good a one?
 #
 # We will find that the spread measures how much a prediction depends on the draw of the features, which is
 # only a part of its error. One model that learns from its own residuals gives narrower intervals on all of
@@ -74,7 +74,7 @@ digits = rfe.digits()
 # measures the effect of adding capacity, and no usual kind of uncertainty.
 #
 # One model can compute the posterior variance too. With $\phi$ for the features of $x$ divided by $\sqrt N$,
-# its **leverage** at $x$ is the quadratic form on the left below. Chapter 18's leverage said how unusual a
+# its **leverage** at $x$ is the first quantity in the next formula. Chapter 18's leverage said how unusual a
 # feature is, and this one says how unusual an input is. Averaged over the features, it obeys
 #
 # $$ z\, \mathbb{E}_Z\, \phi^\top (\Phi^\top \Phi + \lambda I)^{-1} \phi \simeq H(x, x) - h^\top G h. \tag{19.2} $$

@@ -52,7 +52,7 @@ assert np.all(np.diff(risks) > 0), "the tuned risk does not rise with each split
 #
 # | the ensemble wins with | because splitting supplies | so give one model |
 # |---|---|---|
-# | [an untuned ridge](06_no_free_lunch.ipynb), [early stopping or shifted inputs](11_limits.ipynb) | more shrinkage | a ridge and a scale tuned on the rows that matter |
+# | [an untuned ridge](06_no_free_lunch.ipynb#Simulation), [early stopping or shifted inputs](11_limits.ipynb#Early-stopping) | more shrinkage | a ridge and a scale tuned on the rows that matter |
 # | [unequal members](12_mixtures.ipynb) | another way to shrink the fitted directions, a *filter* | that filter |
 # | [routed experts](15b_fair_dense.ipynb) | the knowledge of each input's region | the router's output |
 # | [trained networks](17_trained_networks.ipynb) | a penalty, in part on the weights' rank | a nuclear norm |
@@ -60,9 +60,10 @@ assert np.all(np.diff(risks) > 0), "the tuned risk does not rise with each split
 # | [bags of very unequal examples](12b_exact_filter.ipynb#Where-it-stops-holding) | weights on the examples | examples rescaled to equal lengths |
 #
 # This is a pattern, and only for filters is it a theorem. It also has limits. For networks, low rank is not
-# the whole explanation. In [error rates](13_error_rates.ipynb), an ensemble can win through its noise, which
-# regularizes nothing. And the pattern says nothing about budgets other than size: bags that read more
-# examples for the same compute, or experts that each have the whole width, win by having more.
+# the whole explanation. In [error rates](13_error_rates.ipynb#Does-one-model-still-win?), an ensemble can win
+# through its noise, which regularizes nothing. And the pattern says nothing about budgets other than size:
+# bags that read more examples for the same compute, or experts that each have the whole width, win by having
+# more.
 #
 # ## Every contest
 #
@@ -76,19 +77,19 @@ assert np.all(np.diff(risks) > 0), "the tuned risk does not rise with each split
 # | budget | ensemble | who wins, and when | how we know |
 # |---|---|---|---|
 # | features | [equal members](06_no_free_lunch.ipynb) | One model, in squared error, if the features behave like Gaussian ones. | derived |
-# | features | [unequal members](11_limits.ipynb) | They can beat a plain ridge. | derived |
+# | features | [unequal members](11_limits.ipynb#Unequal-ridges) | They can beat a plain ridge. | derived |
 # | features | [any mixture](12b_exact_filter.ipynb) | One model with the right filter is no worse, for Gaussian features, and weights and ridges fixed in advance. | proved |
 # | features | [bags](12_mixtures.ipynb#Bagging) | One model, or a near tie. Bags can win if the inputs' norms differ widely. | derived; measured |
-# | features | [equal members, by error rate](13_error_rates.ipynb) | One model on images, but not on every task. | measured |
+# | features | [equal members, by error rate](13_error_rates.ipynb#Does-one-model-still-win?) | One model on images, but not on every task. | measured |
 # | features | [routed experts](15_experts.ipynb) | The experts, if they are wide, the regions differ enough, and the model is not told them. | derived |
 # | features | [the same, against a model that is told](15b_fair_dense.ipynb) | One model, or a tie, if the experts are wide and the features Gaussian. | derived |
 # | features | [members on frozen embeddings](16_frozen_features.ipynb) | One model, or a tie. | derived; measured |
 # | features | [features that are not Gaussian](18_non_gaussian.ipynb) | The ensemble can, even with the bandwidth tuned. One model with weighted features kept up with it. | heuristic; measured |
 # | features | [members whose spread is an error bar](19_error_bars.ipynb) | One model's fit to its own errors gave narrower intervals, or a tie. | measured |
 # | compute | [members with their own examples](14_compute.ipynb) | The ensemble if labels are noisy, and by much on easy tasks. Without noise either side, by little. | from a fitted rule for the solver; measured |
-# | cost of a prediction | [routed experts](15b_fair_dense.ipynb) | The experts, on regions with no direction in common, if routing is free. On images, only below some width, which is far smaller on CIFAR-10 than on MNIST. | derived; measured |
+# | cost of a prediction | [routed experts](15b_fair_dense.ipynb#What-splitting-buys) | The experts, on regions with no direction in common, if routing is free. On images, only below some width, which is far smaller on CIFAR-10 than on MNIST. | derived; measured |
 # | hidden units | [trained networks](17_trained_networks.ipynb) | The ensemble can, against weight decay and early stopping, if its members are trained well and have enough examples. A nuclear norm takes most of its lead. It has none on MNIST. | measured |
-# | hidden units | [lazy networks](17_trained_networks.ipynb) | A near tie on inputs of equal variance. The ensemble can win if the features have unequal scales, until one network's are weighted. | measured |
+# | hidden units | [lazy networks](17_trained_networks.ipynb#Lazy-networks-can-win-too) | A near tie on inputs of equal variance. The ensemble can win if the features have unequal scales, until one network's are weighted. | measured |
 #
 # Every derived row assumes that the features behave like Gaussian ones, as ReLU features of images do.
 #

@@ -30,9 +30,8 @@ def task_state(task: Task) -> dict[str, Any]:
 def task_from_state(state: dict[str, Any]) -> Task:
     if "means" in state:
         margins = state["margins"] and Margins(**state["margins"])
-        return EstimatedTask(
-            state["rows"], state["power"], RowMeans(**state["means"]), state["signs"], margins
-        )
+        means = RowMeans(**state["means"])
+        return EstimatedTask(state["rows"], state["power"], means, state["signs"], margins)
     if "eigenvalues" in state:
         return checked_spectrum(**state)
     return power_law(state["alpha"], state["r"], noise_var=state["noise_var"])

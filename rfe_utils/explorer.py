@@ -24,7 +24,7 @@ class Explorer:
 
     In a running kernel, ipywidgets take their place and call `draw` at any value, dragged or typed. A
     `ValueError` is shown beside the control. With `train` they have a button, which calls
-    `train(trial, **setting)` for five more trial numbers at each press. It returns a list of curves for each
+    `train(trial, **setting)` for 20 more trial numbers at each press. It returns a list of curves for each
     panel. Their means are added as points, in the colour of the drawn curve that has the same label.
     """
 
@@ -47,9 +47,13 @@ class Explorer:
         return Live(self._draw, self._train, self._sliders, self._frames)
 
     def _ipython_display_(self) -> None:
+        display({"text/html": self._html, "text/plain": repr(self)}, raw=True)
+        if int(ipywidgets.__version__.split(".")[0]) < 8:
+            return print('To type values and to train, pip install "ipywidgets>=8.1" and restart the kernel.')
         # A reader that cannot show a widget takes the empty HTML, and has the stored chart above it.
-        live = self.widget()._repr_mimebundle_() | {"text/html": "<span></span>", "text/plain": ""}
-        display({"text/html": self._html, "text/plain": repr(self)}, live, raw=True)
+        display(
+            self.widget()._repr_mimebundle_() | {"text/html": "<span></span>", "text/plain": ""}, raw=True
+        )
 
     def _repr_html_(self) -> str:
         return self._html

@@ -118,6 +118,18 @@ def colorbar(axes: Any, values: ArrayLike, label: str, *, log: bool = True) -> l
     return [mpl.colors.to_hex(color) for color in _RAMP(norm(levels))]
 
 
+def fit_any_grid(ax: Axes) -> None:
+    """Join each line's points from left to right, give 0 a place on a log axis, and keep low curves apart."""
+    for line in ax.lines:
+        line.set_data(*np.asarray(line.get_xydata())[np.argsort(line.get_xdata(orig=False))].T)
+    x, y = np.vstack([line.get_xydata() for line in ax.lines]).T
+    if ax.get_xscale() == "log" and (x == 0).any():
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(x[x > 0].min(initial=1))))
+    if np.nanmax(y) > 20 * np.nanmin(y) > 0:
+        ax.set_yscale("log")
+    ax.autoscale()
+
+
 def plain_ticks(axis: Any, subs: Sequence[float] = (1, 2, 5), *, base: int = 10) -> None:
     """Label a logarithmic axis of short range with plain numbers, at `subs` times each power of `base`."""
     axis.set_major_locator(LogLocator(base, subs, numticks=30))

@@ -12,9 +12,12 @@ settings.load_profile("seeded")
 TESTS = Path(__file__).resolve().parent
 # A file runs in one process, so a slow one that started last would leave the other core idle.
 SLOW_FILES = {"test_lab.py", "test_site.py", "test_sweeps.py", "test_examples.py", "test_template.py"}
+# It binds no name, which a chapter could then use without importing it.
+WATCH_THE_FIGURES = """
+__import__("sys").path.insert(0, {tests!r})
+__import__("chapters.legends").legends.record()
+"""
 HOLD_THE_PAGE = """
-import sys
-sys.path.insert(0, {tests!r})
 from chapters.explorers import check_explorers
 from claims.page import Chapter, check
 check({chapter!r}, globals())
@@ -38,7 +41,7 @@ class Claims(IPyNbCell):
     def executed_chapter(self):
         notebook = deepcopy(self.parent.nb)
         cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-        runs = [item for item in self.session.items if item.parent is self.parent][: len(cells)]
+        runs = [item for item in self.session.items if item.parent is self.parent][1 : 1 + len(cells)]
         for count, (cell, run) in enumerate(zip(cells, runs, strict=True), 1):
             cell.update(execution_count=count, outputs=run.test_outputs)
         kernel = self.parent.kernel.kc.kernel_info(reply=True, timeout=self.output_timeout)
@@ -62,7 +65,7 @@ def pytest_collection_modifyitems(items):
     for notebook, last in last_cells.items():
         if notebook.path.resolve().parent == TESTS.parent / "book":
             chapter = notebook.path.name.split("_")[0]
-            source = HOLD_THE_PAGE.format(tests=str(TESTS), chapter=chapter)
+            source = HOLD_THE_PAGE.format(chapter=chapter)
             added = [one_more_cell(Claims, last, "claims", source)]
             # The tests that need the chapter's variables run in its kernel too.
             for test in [item for item in items if item.path.name == f"test_chapter_{chapter}.py"]:
@@ -72,6 +75,9 @@ def pytest_collection_modifyitems(items):
                     added.append(one_more_cell(IPyNbCell, last, test.name, source))
             at = items.index(last) + 1
             items[at:at] = added
+            first = next(at for at, item in enumerate(items) if item.parent is notebook)
+            source = WATCH_THE_FIGURES.format(tests=str(TESTS))
+            items.insert(first, one_more_cell(IPyNbCell, last, "watch the figures", source))
     for item in items:
         if isinstance(item, IPyNbCell):
             item.output_timeout = 120  # on a busy machine, output can trail a cell by more than nbval's 5 s

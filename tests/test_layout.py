@@ -156,3 +156,8 @@ def test_no_two_test_files_share_a_name():
     """pytest cannot collect both, and CI would not notice, since it runs the browser's tests apart."""
     names = [path.name for path in Path(__file__).parent.rglob("test_*.py")]
     assert len(names) == len(set(names))
+
+
+def test_a_command_starts_without_pandas():
+    code = "import sys, rfe_cli.commands; print(*{'pandas', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

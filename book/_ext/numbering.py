@@ -6,6 +6,7 @@ A repeated number, a citation of a missing one, or a figure without a caption fa
 """
 
 import re
+from itertools import groupby
 
 from docutils import nodes
 from sphinx import addnodes
@@ -18,6 +19,7 @@ NUMBER = r"[1-9]\d?\.\d+"
 TAG = re.compile(rf"\\tag\{{({NUMBER})\}}")
 FIGURE = re.compile(rf"Figure\s{NUMBER}")
 STATEMENT = re.compile(rf"(?:Theorem|Corollary)\s{NUMBER}|(?:Proposition|Lemma)\s\d+")
+WORK = re.compile(r"([A-Z][\w-]+).*?(\d{4})", re.DOTALL)  # the first author, and the year
 CITATION = re.compile(rf"((?<!\S)\({NUMBER}\)|{FIGURE.pattern}|{STATEMENT.pattern})")
 
 
@@ -64,20 +66,46 @@ def number_statements(app: Sphinx, page: nodes.document) -> None:
             register(app, quote, name[0])
 
 
+def number_works(app: Sphinx, page: nodes.document) -> None:
+    if app.env.docname.endswith("bibliography"):
+        for entry in page.findall(nodes.paragraph):
+            if entry.next_node(nodes.reference) or isinstance(entry.parent, nodes.list_item):
+                register(app, entry, " ".join(WORK.search(entry.astext()).groups()))
+
+
+def link_works(app: Sphinx, page: nodes.document) -> None:
+    """A notebook can link only to a section of the bibliography. A page goes to the first work that it names."""
+    for link in list(page.findall(addnodes.pending_xref)):
+        if "bibliography" in link["reftarget"] and (work := WORK.match(link.astext())):
+            link.replace_self(citation(app, " ".join(work.groups()), link.astext()))
+
+
 def link_citations(app: Sphinx, page: nodes.document) -> None:
-    for text in list(page.findall(nodes.Text)):
-        is_prose = isinstance(text.parent, nodes.paragraph | nodes.emphasis)
-        if not is_prose or len(parts := CITATION.split(text)) == 1:
-            continue
-        pieces = [citation(app, part) if index % 2 else nodes.Text(part) for index, part in enumerate(parts)]
-        text.parent.replace(text, pieces)
+    for prose in list(page.findall(lambda node: isinstance(node, nodes.paragraph | nodes.emphasis))):
+        pieces: list[nodes.Node] = []
+        # MyST ends a piece of text at each line of the source, which may fall within a citation.
+        for is_text, group in groupby(prose.children, lambda node: isinstance(node, nodes.Text)):
+            run = list(group)
+            parts = CITATION.split("".join(run)) if is_text else []
+            linked = [citation(app, part) if at % 2 else nodes.Text(part) for at, part in enumerate(parts)]
+            pieces += linked if is_text else run
+        prose[:] = pieces
 
 
-def citation(app: Sphinx, name: str) -> addnodes.pending_xref:
+def citation(app: Sphinx, name: str, text: str = "") -> addnodes.pending_xref:
     target = {"refdomain": "std", "reftype": "ref", "reftarget": label_of(name), "refdoc": app.env.docname}
-    return addnodes.pending_xref("", nodes.inline(name, name), refexplicit=True, refwarn=True, **target)
+    return addnodes.pending_xref(
+        "", nodes.inline(name, text or name), refexplicit=True, refwarn=True, **target
+    )
 
 
 def setup(app: Sphinx) -> None:
-    for step in (number_equations, number_figures, number_statements, link_citations):
+    for step in (
+        number_equations,
+        number_figures,
+        number_statements,
+        number_works,
+        link_works,
+        link_citations,
+    ):
         app.connect("doctree-read", step)

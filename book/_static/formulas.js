@@ -1,4 +1,4 @@
-// Fits each displayed formula to the page. MathJax 3 breaks no lines, so one that is too wide is set again in
+// Fits each formula to the page. MathJax 3 breaks no lines, so one that is too wide is set again in
 // pieces that the browser can wrap, and is made smaller only if one piece is still too wide.
 {
   const SMALLEST = 0.65; // below this a formula scrolls instead
@@ -80,9 +80,34 @@
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
   };
 
+  // A formula within a sentence that is wider than its line is set again in pieces, between which the line can break.
+  const watchInline = ({ math: tex, typesetRoot: whole }) => {
+    const block = whole.closest("p, li, dd");
+    if (!block || block.closest("table")) return; // a table scrolls
+    const isWide = (part) => block.clientWidth && part.querySelector("mjx-math").getBoundingClientRect().width > block.clientWidth;
+    const pieces = (tex, level, metrics) => {
+      const part = MathJax.tex2chtml(tex, metrics);
+      whole.before(part, document.createElement("wbr"));
+      MathJax.startup.output.styleSheet(MathJax.startup.document);
+      if (!isWide(part)) return;
+      if (level === BREAKS.length) return (part.style.fontSize = `${(0.98 * parseFloat(getComputedStyle(part).fontSize) * block.clientWidth) / part.scrollWidth}px`);
+      part.remove();
+      split(tex, BREAKS[level]).forEach((piece, i) => pieces(i ? `{}${piece}` : piece, level + 1, metrics));
+    };
+    const fit = () => {
+      if (!whole.isConnected || !isWide(whole)) return;
+      pieces(tex, 0, MathJax.getMetricsFor(whole.parentElement, false));
+      whole.remove();
+    };
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(block);
+  };
+
   addEventListener("load", async () => {
     if (!window.MathJax?.startup) return;
     await MathJax.startup.promise;
-    [...MathJax.startup.document.math].filter((item) => item.display).forEach(watch);
+    for (const item of MathJax.startup.document.math) {
+      if (item.display) watch(item);
+      else if (item.math.length > 15) watchInline(item);
+    }
   });
 }

@@ -71,4 +71,5 @@ mse = mse.sel(P=max(P)) if "P" in mse.dims else mse
 ax = plotting.panels(xscale="log", xlabel="ridge λ", ylabel="risk")
 for e, color in enumerate(plotting.shades(len(K))):
     ax.plot(ridge, mse[e], "o:", color=color, label=f"K = {K[e]}")
+plotting.fit_any_grid(ax)
 _ = ax.legend()

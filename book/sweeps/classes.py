@@ -65,4 +65,5 @@ ax = plotting.panels(xscale="log", xlabel="ridge λ", ylabel="error rate")
 for index, color in enumerate(plotting.shades(len(K))):
     plotting.theory(ax, ridge, mean["forecast"][index], color=color, label=f"K = {K[index]}")
     ax.plot(ridge, mean["zero_one_average"][index], "o", color=color)
+plotting.fit_any_grid(ax)
 _ = ax.legend()

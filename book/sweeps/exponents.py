@@ -102,4 +102,5 @@ axes = plotting.panels(2, xscale="log", yscale="log", xlabel="rows p")
 for ax, name, label in zip(axes, ["trace_metric", "mse"], ["1/tr H⁻¹", "test error"], strict=True):
     ax.plot(p, result[name].mean("trial"), "o:")
     ax.set_ylabel(label)
+    plotting.fit_any_grid(ax)
     plotting.plain_ticks(ax.xaxis)

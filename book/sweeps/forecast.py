@@ -123,4 +123,5 @@ for name in estimators:
     plotting.theory(ax, K, mean["forecast"].sel(estimator=name), marker="_", label=name)
 ax.plot(K, mean["mse"].min("ridge"), "o", label="held out")
 plotting.plain_ticks(ax.xaxis, [1], base=2)
+plotting.fit_any_grid(ax)
 _ = ax.legend()

@@ -163,4 +163,5 @@ for name, color in zip(maps, ["C0", "C1"], strict=True):
     plotting.theory(ax, K, mean["forecast"].sel(features=name), color=color, label=name)
     ax.plot(K, mean["mse_at_chosen_ridge"].sel(features=name), "o", color=color)
 plotting.plain_ticks(ax.xaxis, [1], base=2)
+plotting.fit_any_grid(ax)
 _ = ax.legend()

@@ -87,4 +87,5 @@ best = best.sel(P=max(P)) if "P" in best.dims else best
 ax = plotting.panels(xscale="log", xlabel="features each, N", ylabel="risk at the best ridge")
 for count, color in zip(K, plotting.shades(len(K)), strict=True):
     ax.plot(widths[members == count], best[members == count], "o:", color=color, label=f"K = {count}")
+plotting.fit_any_grid(ax)
 _ = ax.legend()

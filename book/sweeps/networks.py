@@ -220,4 +220,5 @@ ax = plotting.panels(xscale="log", xlabel="weight decay λ", ylabel="test error"
 risks = result.mse.sel(kept="mean", tuned="nothing").isel(P=0, directions=0).mean("trial")
 for risk in risks.transpose("ensemble", "ridge"):
     ax.plot(risk.ridge, risk, "o-", label=f"{risk.K.item()} × {risk.N.item()} units")
+plotting.fit_any_grid(ax)
 ax.legend()

@@ -76,4 +76,5 @@ best = result["mse"].mean("trial").min("ridge")
 ax = plotting.panels(xscale="log", yscale="log", xlabel="budget M", ylabel="risk at the best ridge")
 for growth, color in zip(ell, plotting.shades(len(ell)), strict=True):
     ax.plot(M, best[exponents == growth], "o:", color=color, label=f"ℓ = {growth:g}")
+plotting.fit_any_grid(ax)
 _ = ax.legend()

@@ -85,9 +85,8 @@ def examples(X: ArrayLike, y: ArrayLike, names: tuple[str, str] = ("X", "y")) ->
     if targets.ndim not in (1, 2):
         raise ValueError(f"{names[1]} must have shape (n,) or (n, C), but has shape {targets.shape}.")
     if len(inputs) != len(targets):
-        raise ValueError(
-            f"{names[0]} has {len(inputs)} rows but {names[1]} has {len(targets)} values; they must match."
-        )
+        sizes = f"{names[0]} has {len(inputs)} rows but {names[1]} has {len(targets)} values"
+        raise ValueError(f"{sizes}; they must match.")
     return inputs, targets.astype(float)
 
 
@@ -114,9 +113,8 @@ def broadcast(**arrays: Array) -> tuple[Array, ...]:
         return tuple(np.broadcast_arrays(*arrays.values()))
     except ValueError:
         shapes = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
-        raise ValueError(
-            f"The arguments do not broadcast: {shapes}. For a grid, give each its own axis, as in P[:, None]."
-        ) from None
+        remedy = "For a grid, give each its own axis, as in P[:, None]."
+        raise ValueError(f"The arguments do not broadcast: {shapes}. {remedy}") from None
 
 
 def bag_fits(bag: NDArray, P: NDArray) -> None:

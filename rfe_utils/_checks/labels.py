@@ -26,9 +26,8 @@ def same_axis(axis: int, **arguments: Any) -> None:
         if one.dims[axis] == other.dims[axis]:
             _same_labels(one.dims[axis], name, one, other_name, other)
         elif one.dims[axis] in other.dims or other.dims[axis] in one.dims:
-            raise ValueError(
-                f"{_dimensions(name, one, other_name, other)}; transpose them to put the examples first."
-            )
+            fault = _dimensions(name, one, other_name, other)
+            raise ValueError(f"{fault}; transpose them to put the examples first.")
 
 
 def trials_first(trials: Any) -> Any:

@@ -9,7 +9,5 @@ def require_memory(needed_bytes: float, request: str, remedy: str) -> None:
 
     available = own_memory()
     if needed_bytes > available:
-        raise ValueError(
-            f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory, "
-            f"and {available / 1e9:,.1f} GB is available. {remedy}"
-        )
+        need = f"{request} would need about {needed_bytes / 1e9:,.1f} GB of memory"
+        raise ValueError(f"{need}, and {available / 1e9:,.1f} GB is available. {remedy}")

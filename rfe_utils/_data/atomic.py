@@ -12,10 +12,8 @@ class WriteError(OSError):
     """Has the system's `errno`, and names the file that was meant in place of its draft."""
 
     def __str__(self) -> str:
-        return (
-            f"Cannot write {self.filename} ({self.strerror}). It is unchanged; "
-            "put that right, or choose another path."
-        )
+        remedy = "It is unchanged; put that right, or choose another path."
+        return f"Cannot write {self.filename} ({self.strerror}). {remedy}"
 
 
 @contextmanager
@@ -25,7 +23,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     Whenever the process dies, `path` is either as it was or complete. A symbolic link is followed, missing
     folders are made, and a file that is replaced keeps its mode. Any OSError becomes a `WriteError`.
     """
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(os.path.expanduser(path)))
     draft = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
         if os.path.lexists(target) and not target.is_file():

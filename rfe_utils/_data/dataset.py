@@ -46,9 +46,8 @@ class Dataset:
         _checks.warn_of_kernel_matrix(self.X, stacklevel=3)
 
     def __repr__(self) -> str:
-        return (
-            f"<Dataset: {len(self.X)} training and {len(self.X_test)} test rows, {self.X.shape[1]} columns>"
-        )
+        rows, columns = self.X.shape
+        return f"<Dataset: {rows} training and {len(self.X_test)} test rows, {columns} columns>"
 
 
 def class_targets(labels: NDArray, classes: int, positive: list[int]) -> NDArray:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import pooch
 
+_ELSEWHERE = "put that right, or point RFE_DATA elsewhere."
+
 
 class Archive(NamedTuple):
     name: str  # a .gz of one file, or a .tar.gz
@@ -57,9 +59,7 @@ def _download(archive: Archive, missing: str) -> Path:
             # The network's errors are OSErrors too, but have no number.
             if isinstance(error, PermissionError) or getattr(error, "errno", None):
                 cause = getattr(error, "strerror", None) or "Permission denied"
-                raise ValueError(
-                    f"Cannot write in {folder} ({cause}); put that right, or point RFE_DATA elsewhere."
-                ) from None
+                raise ValueError(f"Cannot write in {folder} ({cause}); {_ELSEWHERE}") from None
             failures.append(f"\n  {mirror}{archive.name}: {error}")
     raise ValueError(
         f"{missing} is not in {folder}, and downloading {archive.name} failed:{''.join(failures)}\n"
@@ -81,9 +81,7 @@ def _content(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise ValueError(
-            f"Cannot read {path} ({error.strerror}); put that right, or point RFE_DATA elsewhere."
-        ) from None
+        raise ValueError(f"Cannot read {path} ({error.strerror}); {_ELSEWHERE}") from None
 
 
 def _unpack(archive: Archive, content: bytes) -> dict[str, bytes]:
@@ -99,10 +97,8 @@ def _unpack(archive: Archive, content: bytes) -> dict[str, bytes]:
 
 def _checked(archive: Archive, name: str, content: bytes, path: Path) -> bytes:
     if hashlib.sha256(content).hexdigest() != archive.files[name]:
-        raise ValueError(
-            f"{path} is truncated or corrupt: {name} does not have its publisher's checksum. "
-            + _replace(archive)
-        )
+        fault = f"{path} is truncated or corrupt: {name} does not have its publisher's checksum."
+        raise ValueError(f"{fault} {_replace(archive)}")
     return content
 
 

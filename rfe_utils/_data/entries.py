@@ -40,9 +40,8 @@ def from_texts(texts: np.ndarray, note: Any) -> Any:
         entries = np.asarray(pd.array(entries, dtype)) if dtype.kind in "mM" else entries  # for pd.NaT
         return entries.astype(dtype).reshape(texts.shape)
     array = pd.array(entries, dtype=dtype)
-    return (
-        pd.Index(array) if isinstance(dtype, pd.DatetimeTZDtype) else array
-    )  # or xarray makes objects of it
+    is_zoned = isinstance(dtype, pd.DatetimeTZDtype)
+    return pd.Index(array) if is_zoned else array  # or xarray makes objects of it
 
 
 def _entry(plain: Any) -> Any:

@@ -33,7 +33,7 @@ def load_result(path: str | os.PathLike[str]) -> xr.Dataset:
         of each job's `trials`, `cpu_seconds`, `wall_seconds`, `peak_bytes` and `versions`.
     """
     try:
-        content = Path(path).read_bytes()
+        content = Path(os.path.expanduser(path)).read_bytes()
     except (FileNotFoundError, IsADirectoryError):
         raise ValueError(f"There is no result file {path}; `rfe sweep` writes one.") from None
     except OSError as error:
@@ -62,9 +62,8 @@ def decode(content: bytes, name: str) -> xr.Dataset:
             return result
     except Exception:  # the parser can raise nearly anything on a damaged header
         raise ValueError(refusal) from None
-    raise ValueError(
-        f"{name} has format version {version}, and this rfe-utils reads up to {newest}. Upgrade it."
-    )
+    fault = f"{name} has format version {version}, and this rfe-utils reads up to {newest}."
+    raise ValueError(f"{fault} Upgrade it.")
 
 
 def encode_flat(flat: xr.Dataset, version: int, attrs: dict[str, Any], layout: dict[str, Any]) -> bytes:

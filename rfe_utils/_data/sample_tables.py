@@ -45,17 +45,14 @@ def sample_table(name: str) -> pd.DataFrame:
         raise ValueError(f"There is no file {path}. {remedy}")
     rows, columns = TABLES[name][0], TABLES[name][1].split()
     try:
-        table = pd.read_csv(
-            path, header=None, dtype=dict.fromkeys(range(name == "abalone", len(columns)), float)
-        )
+        numeric = range(name == "abalone", len(columns))
+        table = pd.read_csv(path, header=None, dtype=dict.fromkeys(numeric, float))
     except ValueError as error:
-        raise ValueError(
-            f"{path} is not a headerless table of numbers ({str(error).strip()}). {remedy}"
-        ) from None
+        cause = str(error).strip()
+        raise ValueError(f"{path} is not a headerless table of numbers ({cause}). {remedy}") from None
     if table.shape != (rows, len(columns)) or table.isin([np.nan, np.inf, -np.inf]).to_numpy().any():
-        raise ValueError(
-            f"{path} must have {rows:,} full rows of {len(columns)} comma-separated cells. {remedy}"
-        )
+        shape = f"{rows:,} full rows of {len(columns)} comma-separated cells"
+        raise ValueError(f"{path} must have {shape}. {remedy}")
     READ.add(path)
     table.attrs["sha256"] = hashlib.sha256(path.read_bytes()).hexdigest()
     return table.set_axis(columns, axis="columns")

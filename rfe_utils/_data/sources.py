@@ -25,7 +25,7 @@ def load_dataset(source: str | os.PathLike[str], *, classes: int = 2) -> Dataset
         return BUILT_IN[source](classes=classes)
     if classes != 2:
         raise ValueError("classes is for the built-in data sets. Leave it out, and save y as one-hot rows.")
-    require_data_file(Path(source))
+    require_data_file(source := Path(os.path.expanduser(source)))
     remedy = "Save four arrays of numbers with np.savez(path, X=..., y=..., X_test=..., y_test=...)."
     try:
         with open(source, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:

@@ -93,6 +93,5 @@ def _averaged(stored: xr.Dataset, rows: Any, power: Any, *columns: Any) -> dict[
 
 def _checksums(arrays: list[Any]) -> list[float]:
     """The CRC-32 of each trial's numbers, as a float, since netCDF 3 has no unsigned integers."""
-    return [
-        float(zlib.crc32(np.hstack(trial).astype("<f8").tobytes())) for trial in zip(*arrays, strict=False)
-    ]
+    trials = (np.hstack(trial).astype("<f8") for trial in zip(*arrays, strict=False))
+    return [float(zlib.crc32(numbers.tobytes())) for numbers in trials]

@@ -58,9 +58,8 @@ def exponents(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu", *
     kernel, _, targets = sample_kernel(X, y, features)
     kernel /= abs(kernel).max()
     if kernel.diagonal().max() < 1 - 1e-5:  # no inner product can exceed the largest square
-        raise ValueError(
-            "The kernel matrix is not positive semidefinite; give inner products, not distances."
-        )
+        remedy = "give inner products, not distances."
+        raise ValueError(f"The kernel matrix is not positive semidefinite; {remedy}")
     rows = rng.permutation(_distinct(kernel))
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"X has {len(rows)} distinct rows that are not 0; give at least {_FEWEST_ROWS}.")
@@ -68,12 +67,8 @@ def exponents(X: ArrayLike, y: ArrayLike, features: FeatureMap | str = "relu", *
         raise ValueError("y is all 0, so it has no source exponent.")
 
     def fit(kept: NDArray) -> Array:
-        curves = [
-            np.mean(
-                [_measure(kernel, targets, rows[b[kept[b]]]) for b in np.array_split(order, parts)], axis=0
-            )
-            for parts in _PARTS
-        ]
+        splits = ([rows[block[kept[block]]] for block in np.array_split(order, parts)] for parts in _PARTS)
+        curves = [np.mean([_measure(kernel, targets, some) for some in split], axis=0) for split in splits]
         growth, decay = np.polyfit(np.log(_PARTS), np.log(curves), 1)[0]  # p is n/parts
         return np.array([-growth, -decay / growth / 2])
 

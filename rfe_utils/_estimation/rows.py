@@ -94,9 +94,8 @@ def left_out_scores(
         # we take the fitted value less the row's own share of it.
         faint, Y = row_kept.mean(axis=1) < 0.5, labels.T[:, None]
         filtered = fit.times(labels, np.where(faint[:, None], kept, lost))
-        scores = np.where(
-            faint[:, None], (filtered - row_kept * Y) / fit.diagonal, Y - filtered / fit.diagonal
-        )
+        if_faint = (filtered - row_kept * Y) / fit.diagonal
+        scores = np.where(faint[:, None], if_faint, Y - filtered / fit.diagonal)
         for i, remainder in enumerate(row_both / fit.diagonal**2):
             root = _symmetric_root(np.sqrt(kept[i] * lost[i])[:, None] * amplitudes)
             yield kept[i], scores[:, i].T, remainder, root

@@ -5,30 +5,22 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axis import Axis
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from ..plotting import COLORS, GREY
 from .parts import Panel
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_STYLE: dict[str, Any] = {
-    "font.size": 10.5,
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": GREY,
-    "grid.alpha": 0.2,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "explorer",  # so that a rerun writes the same bytes
-}
+_STYLE = Path(__file__).with_name("chart.mplstyle")
+_NAMED = {f"C{number}": color for number, color in enumerate(COLORS)}
 
 
 @dataclass(frozen=True)
@@ -46,23 +38,17 @@ def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
     panel, palette = versions[start], itertools.cycle(COLORS)
     colors: list[str] = []
     for curve in panel.curves:
-        if curve.color_of is not None:
-            colors.append(colors[curve.color_of])
-        else:
-            colors.append(GREY if curve.kind == "reference" else next(palette))
+        color = curve.color if curve.color_of is None else colors[curve.color_of]
+        color = color or (GREY if curve.kind == "reference" else next(palette))
+        colors.append(to_hex(_NAMED.get(color, color)))
     x = np.concatenate([np.ravel(curve.x) for version in versions for curve in version.curves])
     y = np.concatenate([np.ravel(part) for one in versions for part in one.ylim or [c.y for c in one.curves]])
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(5.2, 2.75) if alone else (3.9, 3.0), layout="constrained")
         axes = figure.subplots()
-        axes.set(
-            xscale="log" if "x" in panel.log else "linear",
-            yscale="log" if "y" in panel.log else "linear",
-            xlim=_limits(x, "x" in panel.log, panel.xlabel),
-            ylim=_limits(y, "y" in panel.log, panel.ylabel),
-            xlabel=panel.xlabel,
-            ylabel=panel.ylabel,
-        )
+        axes.set(**{f"{axis}scale": "log" for axis in panel.log}, xlabel=panel.xlabel, ylabel=panel.ylabel)
+        axes.set_xlim(_limits(x, "x" in panel.log, panel.xlabel))
+        axes.set_ylim(_limits(y, "y" in panel.log, panel.ylabel))
         for axis in (axes.xaxis, axes.yaxis):
             _set_ticks(axis)
         for number, (curve, color) in enumerate(zip(panel.curves, colors, strict=True)):
@@ -72,12 +58,9 @@ def chart(versions: Sequence[Panel], start: int, *, alone: bool) -> Chart:
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
     (left, bottom), (right, top) = axes.get_position().get_points()
     width, height = 72 * figure.get_size_inches()  # an SVG is measured in points, from the top
-    return Chart(
-        svg.getvalue(),
-        colors,
-        x=_scale(axes.xaxis, left * width, right * width),
-        y=_scale(axes.yaxis, (1 - bottom) * height, (1 - top) * height),
-    )
+    across = _scale(axes.xaxis, left * width, right * width)
+    upward = _scale(axes.yaxis, (1 - bottom) * height, (1 - top) * height)
+    return Chart(svg.getvalue(), colors, across, upward)
 
 
 def _limits(values: np.ndarray, log: bool, label: str) -> tuple[float, float]:

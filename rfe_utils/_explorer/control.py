@@ -20,14 +20,13 @@ class Control:
     """Hands each value that the reader chooses to `chosen`, as text."""
 
     def __init__(self, slider: Slider, chosen: Callable[[str], None]) -> None:
-        self.handle = ipywidgets.SelectionSlider(
-            options=positions(slider), readout=False, tooltip=slider.label, layout={"width": "min(18em, 90%)"}
-        )
+        look = {"readout": False, "tooltip": slider.label, "layout": {"width": "min(18em, 90%)"}}
+        self.handle = ipywidgets.SelectionSlider(options=positions(slider), **look)
         self.box = ipywidgets.Text(continuous_update=False, tooltip=slider.label, layout={"width": "7em"})
         self.message = ipywidgets.HTML()
         name = ipywidgets.HTML(escape(slider.label), layout={"width": "13em"})
         self.row = ipywidgets.HBox([name, self.handle, self.box, self.message])
-        self._following = False
+        self.fault, self._following = "", False
         for widget in (self.handle, self.box):
             widget.observe(lambda change: None if self._following else chosen(str(change.new)), "value")
 
@@ -37,7 +36,7 @@ class Control:
         if value not in self.handle.options:
             self.handle.options = sorted([*self.handle.options, value])
         self.handle.value, self.box.value = value, f"{value:.12g}" if text is None else text
-        self.message.value = alert(fault)
+        self.fault, self.message.value = fault, alert(fault)
         self._following = False
 
 
@@ -50,7 +49,8 @@ def value_of(slider: Slider, text: str) -> float:
     try:
         value = float(text.replace("−", "-").replace("∞", "inf"))
     except ValueError:
-        raise ValueError(f"{slider.label} must be a number with no comma, such as 2000 or 0.05.") from None
+        kind, example = "whole number" if _counts(slider) else "number", slider.values[1]
+        raise ValueError(f"{slider.label} must be a {kind} with no comma, such as {example:.12g}.") from None
     if value in slider.values:
         return slider.values[list(slider.values).index(value)]
     if value == slider.most == math.inf:

@@ -63,10 +63,10 @@
     const svg = inlineAxes(root.querySelector("img"));
     const box = { x: x.place[0], y: y.place[1], width: x.place[1] - x.place[0], height: y.place[0] - y.place[1] };
     const clipped = shape("svg", { ...box, viewBox: Object.values(box).join(" "), style: "overflow: hidden" }, svg);
-    // Dots go on top, with a rim that parts them from a line of their own colour.
-    const lines = shape("g", {}, clipped), rim = shape("path", { class: "explorer-rim" }, clipped);
-    const paths = kinds.map((kind, i) =>
-      shape("path", { class: `explorer-curve ${kind}`, stroke: colors[i], "data-curve": i }, kind === "points" ? clipped : lines));
+    // A reference is dashed, so it hides no line. Dots go on top, with a rim that parts them from a line of their colour.
+    const layers = { line: shape("g", {}, clipped), reference: shape("g", {}, clipped), points: clipped };
+    const rim = shape("path", { class: "explorer-rim" }, clipped);
+    const paths = kinds.map((kind, i) => shape("path", { class: `explorer-curve ${kind}`, stroke: colors[i], "data-curve": i }, layers[kind]));
     const labels = root.querySelectorAll(".explorer-legend span span");
     const ring = shape("circle", { r: 0, fill: "none", stroke: "currentColor" }, clipped);
     const tip = element("div", { className: "explorer-tip" }, root);
@@ -99,14 +99,19 @@
       rim.setAttribute("d", placed.map((points, curve) => (kinds[curve] === "points" ? outline(points, false) : "")).join(""));
       const named = [...placed.keys()].filter((curve) => curves[curve][2]);
       drawn = named.flatMap((curve) => placed[curve]);
-      // A curve that runs under a later one is widened, so that it shows on both sides of it.
-      const layers = [], joined = (curve) => kinds[curve] !== "points";
-      for (const curve of named.reverse()) {
-        const later = named.filter((other) => other > curve && joined(other) === joined(curve));
-        const above = later.filter((other) => covers(placed[other], placed[curve], joined(curve), box));
-        layers[curve] = Math.max(0, ...above.map((other) => layers[other] + 1));
-        paths[curve].style.setProperty("--layers", layers[curve]);
+      // A line that runs along earlier ones is dashed, so that they show in its gaps. A dot on a dot is smaller.
+      const depths = [];
+      for (const curve of named.filter((curve) => kinds[curve] !== "reference")) {
+        const earlier = named.filter((other) => other < curve && kinds[other] === kinds[curve]);
+        const below = earlier.filter((other) => covers(placed[curve], placed[other], kinds[curve] === "line", box));
+        depths[curve] = Math.max(0, ...below.map((other) => depths[other] + 1));
       }
+      depths.forEach((depth, curve) => {
+        const count = 1 + Math.max(...depths.filter((_, other) => kinds[other] === kinds[curve]));
+        paths[curve].classList.toggle("on-top", depth > 0);
+        paths[curve].style.setProperty("--share", 1 - depth / count);
+        if (kinds[curve] === "line") labels[curve].previousElementSibling.textContent = depth ? "╍" : "━";
+      });
     };
   };
 

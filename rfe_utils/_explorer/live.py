@@ -14,7 +14,10 @@ from .parts import Curve, Panel, Slider
 Draw = Callable[..., Sequence[Panel]]
 Train = Callable[..., Sequence[Sequence[Curve]]]
 
-TRIALS = 5  # for each press of the button
+TRIALS = (
+    20  # for each press of the button; risks are skewed, and fewer trials can make the bars far too short
+)
+_HINT = "Type any value in a box, and press Enter. If you change a parameter above, choose Run All Cells."
 
 
 class Live:
@@ -24,14 +27,13 @@ class Live:
         self, draw: Draw, train: Train | None, sliders: dict[str, Slider], frames: list[Sequence[Panel]]
     ) -> None:
         self._draw, self._train, self._sliders, self._frames = draw, train, sliders, frames
-        self.controls = {
-            name: Control(slider, partial(self.choose, name)) for name, slider in sliders.items()
-        }
+        self.controls = {name: Control(each, partial(self.choose, name)) for name, each in sliders.items()}
         self.picture = ipywidgets.HTML()  # its whole state is one text, so it cannot be drawn half made
         self.button = ipywidgets.Button(description="Train", tooltip="Train the models at this setting")
         self.button.on_click(lambda _: self.train())
         self.status = ipywidgets.HTML()
-        rows = [control.row for control in self.controls.values()]
+        hint = ipywidgets.HTML(_HINT).add_class("explorer-hint")
+        rows = [*(control.row for control in self.controls.values()), hint]
         training = [ipywidgets.HBox([self.button, self.status])] if train else []
         self.widget = ipywidgets.VBox([*rows, *training, self.picture]).add_class("explorer-live")
         self._move({name: s.values[0] if s.start is None else s.start for name, s in sliders.items()})
@@ -40,17 +42,17 @@ class Live:
         try:
             self._move(self.setting | {name: value_of(self._sliders[name], text)})
         except Exception as error:
-            self.controls[name].show(
-                self.setting[name], text, f"{error} The chart stays at {self.setting[name]:.12g}."
-            )
+            kept = self.setting[name]
+            self.controls[name].show(kept, text, f"{error} The chart stays at {kept:.12g}.")
             if not isinstance(error, ValueError):  # a fault of `draw`, whose traceback belongs in the log
                 raise
 
     def train(self) -> None:
-        self._show_setting()
         self.button.disabled = True
         try:
             for name, slider in self._sliders.items():
+                if self.controls[name].fault:
+                    raise ValueError(f"To train, first correct {slider.label}.")
                 if self.setting[name] > slider.train_up_to:
                     raise ValueError(f"To train, lower {slider.label} to {slider.train_up_to:,g} or less.")
             for trial in range(len(self._trials), len(self._trials) + TRIALS):
@@ -58,9 +60,8 @@ class Live:
                 self._trials.append(self._train(trial, **self.setting))  # type: ignore[misc]
             by_panel = zip(self._panels, *self._trials, strict=True)
             self._paint(self.setting, [_with_points(panel, trials) for panel, *trials in by_panel])
-            self.status.value = (
-                f"Means of {len(self._trials)} trials, ± one standard error. Press again for more."
-            )
+            means = f"Means of {len(self._trials)} trials, ± one standard error."
+            self.status.value = f"{means} Points that share trials stray together. Press again for more."
         except (Exception, KeyboardInterrupt) as error:
             self.status.value = alert(str(error) or "Stopped.")
             if not isinstance(error, ValueError | KeyboardInterrupt):
@@ -74,9 +75,6 @@ class Live:
         self.setting, self._panels = setting, panels
         self._trials: list[Sequence[Sequence[Curve]]] = []
         self.status.value = f"Adds the measured points of {TRIALS} trials at this setting."
-        self._show_setting()
-
-    def _show_setting(self) -> None:
         for name, control in self.controls.items():
             control.show(self.setting[name])
 
@@ -107,8 +105,15 @@ def _with_points(panel: Panel, trials: Sequence[Sequence[Curve]]) -> Panel:
         mean, error = np.mean(y, axis=0), np.std(y, axis=0, ddof=1) / np.sqrt(len(y))
         label, bars = versions[0].label, np.c_[mean - error, mean + error, np.nan * mean].ravel()
         twin = labels.index(label) if label in labels else None
-        curves += [
-            Curve(x, mean, f"{label}, trained", "points", twin),
-            Curve(np.repeat(x, 3), bars, "", "line", len(curves)),
-        ]
+        curves.append(Curve(x, mean, f"{label}, trained", "points", twin))
+        curves.append(Curve(np.repeat(x, 3), bars, "", "line", len(curves) - 1))
+        if panel.ylim:  # a point may lie off the chart only where its curve does
+            shown = mean[(twin is None or _nearest(curves[twin], x) <= panel.ylim[1]) & np.isfinite(mean)]
+            ends = [*panel.ylim, *shown[(shown > 0) | ("y" not in panel.log)]]
+            panel = replace(panel, ylim=(min(ends), max(ends)))
     return replace(panel, curves=curves)
+
+
+def _nearest(curve: Curve, x: np.ndarray) -> np.ndarray:
+    along, y = np.broadcast_arrays(np.ravel(curve.x), np.ravel(curve.y))
+    return y[np.nanargmin(abs(along - x[:, None]), axis=1)]

@@ -50,12 +50,10 @@ def markup(sliders: Sequence[Slider], frames: Frames, others: Frames = ()) -> st
     }
     data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
     setting = ", ".join(f"{one['label']} = {one['values'][one['start']]}" for one in controls)
-    style, script = (
-        files(__package__).joinpath(f"explorer.{kind}").read_text("utf-8") for kind in ("css", "js")
-    )
+    style, script = ((files(__package__) / f"explorer.{kind}").read_text("utf-8") for kind in ("css", "js"))
     stored = (
-        f'<div class="explorer-controls">At {escape(setting)}. Run this cell to get the sliders.</div>'
-        '<div class="explorer-hint" hidden>Run this cell to choose any other value.</div>'
+        f'<div class="explorer-controls">At {escape(setting)}. To get the sliders, run all cells.</div>'
+        '<div class="explorer-hint" hidden>For any other value, choose Run All Cells.</div>'
     )
     return (
         f'<div class="explorer mathjax_ignore"><style>{style}</style>{stored if sliders else ""}'

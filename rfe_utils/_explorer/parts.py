@@ -35,7 +35,7 @@ class Slider:
 class Curve:
     """Points `x`, `y` with a legend `label`, drawn as a "line", a grey dashed "reference" or "points".
 
-    `color_of` is the number, from 0, of an earlier curve of the panel whose colour it takes.
+    It takes a `color`, such as the figures' "C1"; or the `color_of` an earlier curve, numbered from 0.
     """
 
     x: ArrayLike
@@ -43,6 +43,7 @@ class Curve:
     label: str
     kind: Literal["line", "reference", "points"] = "line"
     color_of: int | None = None
+    color: str | None = None
 
 
 @dataclass(frozen=True)

@@ -174,9 +174,8 @@ def relu_kernel(X: ArrayLike, X_other: ArrayLike | None = None) -> Array:
         rows, first = slice(start, start + 32), start if right is left else 0  # half of a symmetric one
         dot, norms = kernel[rows, first:], np.outer(left_norm[rows], right_norm[first:])
         cosine = np.divide(dot, norms, out=np.zeros_like(dot), where=norms > 0).clip(-1, 1)
-        dot[:] = strip = (
-            norms * (np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine) / (np.pi * left.shape[1])
-        )
+        angular = np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine
+        dot[:] = strip = norms * angular / (np.pi * left.shape[1])
         if right is left:
             kernel[first:, rows] = strip.T
     return kernel

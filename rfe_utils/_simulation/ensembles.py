@@ -56,9 +56,8 @@ def train(draw: Draw, layout: Layout, ridges: Array, threads: Threads = ONE_THRE
     fitted = []
     for seen, rows in pairwise([0, *draw.train_rows]):
         source = (lambda block: (kept[0][block], kept[1][block])) if rows <= kept_rows else draw.train
-        work = zip(
-            shares, blocks_by_share(draw, seen, rows, pool, threads.shares) if hosts else (), strict=False
-        )
+        blocks = blocks_by_share(draw, seen, rows, pool, threads.shares) if hosts else ()
+        work = zip(shares, blocks, strict=False)
         for wait in [threads.start(add, share, blocks, source) for share, blocks in work]:
             wait()
         # The sum of several shares is a copy, so the next rows may be added during the fit.

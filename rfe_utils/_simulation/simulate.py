@@ -138,27 +138,16 @@ def simulate(
         return losses[:, position]
 
     with borrowed_threads(bool(in_shares)) as threads:
-        _checks.require_memory(
-            _bytes_needed(data, chosen, rising, layout | pairs, ridges.size, bag, threads.shares)
-            + (80.0 if bias_variance else 48.0)
-            * len(trial_numbers)
-            * samples.size
-            * len(sizes)
-            * ridges.size,
-            f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features",
-            "Lower N, K, P or the number of ridges or trials.",
-        )
+        needed = _bytes_needed(data, chosen, rising, layout | pairs, ridges.size, bag, threads.shares)
+        needed += (80 if bias_variance else 48) * len(trial_numbers) * samples.size * len(sizes) * ridges.size
+        request = f"Simulating P = {rising[-1]:,} with N × K = {pool:,} features"
+        _checks.require_memory(needed, request, "Lower N, K, P or the number of ridges or trials.")
         losses = np.stack([run(trial, threads) for trial in trial_numbers], axis=1)
+    by_ensemble = {"N": ("ensemble", widths), "K": ("ensemble", members)}
+    coords = {"trial": list(trial_numbers), "P": samples, **by_ensemble, "ridge": ridges}
+    attrs = {"seed": seed} | ({} if bag is None else {"bag": bag})
     result = xr.Dataset(
-        {name: (_DIMS, loss) for name, loss in zip(names, losses, strict=True)},
-        coords={
-            "trial": list(trial_numbers),
-            "P": samples,
-            "N": ("ensemble", widths),
-            "K": ("ensemble", members),
-            "ridge": ridges,
-        },
-        attrs={"seed": seed} | ({} if bag is None else {"bag": bag}),
+        {name: (_DIMS, loss) for name, loss in zip(names, losses, strict=True)}, coords, attrs
     )
     return result if np.ndim(P) else result.squeeze("P")
 

@@ -89,9 +89,8 @@ def _gaussian_rate(task: Task, total: float, P: Array, N: Array, K: Array, ridge
         b, _, U, V = task._sums(kappa[faint])
         mean[faint] = learned = _learned(task, kappa[faint])
         sampling, uneven = parts.bias[faint] * b / P[faint], (U * (learned - V) - V**2) / total
-        least, shared[faint], most = sampling + np.maximum(
-            uneven + np.c_[[-1, 0, 1]] * _ROUNDING * learned, 0
-        )
+        rounding = np.c_[[-1, 0, 1]] * _ROUNDING * learned
+        least, shared[faint], most = sampling + np.maximum(uneven + rounding, 0)
         averaged = (own / K)[faint]
         if (_wrong(learned, most + averaged) - _wrong(learned, least + averaged)).max() > 1e-3:
             raise ValueError(

@@ -73,11 +73,8 @@ def mixture_risk(
     rounded = (ridges[one] > 0) & (ridges[one] < np.inf)
     with np.errstate(over="ignore", invalid="ignore"):
         total = shares @ products @ shares + factors[weighted] * alone.variance[weighted] @ factors[weighted]
-        drift = (
-            _ROUNDING
-            * abs(_totals(factors, kind.ravel(), one.size)[rounded])
-            @ alone.bias[one][rounded] ** 0.5
-        )
+        reach = abs(_totals(factors, kind.ravel(), one.size)[rounded])
+        drift = _ROUNDING * reach @ alone.bias[one][rounded] ** 0.5
         error = _ROUNDING * abs(shares) @ products @ abs(shares) + drift * (2 * abs(total) ** 0.5 + drift)
     if not error <= _TOLERANCE * abs(total) < np.inf:
         raise ValueError(
@@ -131,14 +128,12 @@ def _cross_biases(task: Task, P: float, kappa: Array) -> Array:
         products[start:-1, -1] = missed = U + V
         if start:
             products[0, 1:-1] = task._noise * P / task._slack(np.full_like(inner, P), inner)
-        steps = np.array(
-            [_integrals(task, P, low, high) for low, high in zip(inner, inner[1:], strict=False)]
-        )
+        pairs = zip(inner, inner[1:], strict=False)
+        steps = np.array([_integrals(task, P, low, high) for low, high in pairs])
         for j in range(inner.size - 1):
             spare, length, unlearned, inverse_length = steps[j:].cumsum(axis=0).T
-            shared = _blended(
-                unlearned / inverse_length, inner[j] / inner[j + 1 :], missed[j], missed[j + 1 :]
-            )
+            ratios = inner[j] / inner[j + 1 :]
+            shared = _blended(unlearned / inverse_length, ratios, missed[j], missed[j + 1 :])
             products[start + j, start + j + 1 : -1] = shared * P / (spare / length)
     return products + products.T
 

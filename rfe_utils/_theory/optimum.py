@@ -66,9 +66,8 @@ def _best_ridge(task: Task, P: Array, N: Array, K: Array, available: Array) -> A
 
     left, middle, right = height[:, :-2], height[:, 1:-1], height[:, 2:]
     # Rounding makes false valleys on every plateau, so a flat valley counts only if it is the lowest point.
-    matters = (middle * (1 + _TIE) < np.maximum(left, right)) | (
-        np.arange(middle.shape[1]) == middle.argmin(axis=1, keepdims=True)
-    )
+    is_lowest = np.arange(middle.shape[1]) == middle.argmin(axis=1, keepdims=True)
+    matters = is_lowest | (middle * (1 + _TIE) < np.maximum(left, right))
     point, step = np.nonzero((middle <= np.minimum(left, right)) & matters)
     best, ridge = ends.total.min(axis=0), np.where(ends.total[0] < ends.total[1], 0.0, np.inf)
     if point.size:

@@ -3,6 +3,8 @@
 from charts import OUT_OF_VIEW, assert_shows
 from playwright.sync_api import expect
 
+from rfe_utils._explorer.live import TRIALS
+
 MARK = "root => root.querySelector('.explorer').classList.add('before')"
 
 
@@ -92,5 +94,5 @@ class LiveExplorer:
                 self.type(name, limit)
         self.root.evaluate(MARK)
         button.click()
-        self.trials += 5
+        self.trials += TRIALS
         self.check()

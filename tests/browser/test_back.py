@@ -52,7 +52,7 @@ def test_handles_numbers_and_chart_agree_and_the_next_move_changes_one_slider(br
 
         assert not page.evaluate("window.kept")
         back = page.evaluate(SHOWN)
-        assert back in (first, right)
+        assert back == right
         page.evaluate(MOVE, [0, 0])
         moved = page.evaluate(SHOWN)
         assert moved["numbers"][0] != back["numbers"][0] and moved["numbers"][1] == back["numbers"][1]
@@ -86,3 +86,14 @@ def test_the_search_box_holds_the_query_whose_hits_are_shown(browser):
         go_back(page, start)
         assert page.evaluate("document.querySelector('main input[type=search]').value") == "entry"
         assert page.evaluate(hits) == before
+
+
+def test_the_place_is_kept_on_a_phone_although_formulas_are_fitted_later(browser):
+    top = "document.querySelector('#where-it-stops-holding').getBoundingClientRect().top"
+    with visit(browser, "book/07_overparameterized", viewport=PHONE) as (page, _):
+        page.evaluate("addEventListener('unload', () => {})")
+        page.evaluate(f"scrollBy({{top: {top} - 100, behavior: 'instant'}})")
+        start, left = page.url, page.evaluate(top)
+        page.evaluate("document.querySelector('a.right-next').click()")
+        go_back(page, start)
+        assert page.evaluate(top) == pytest.approx(left, abs=20)

@@ -63,7 +63,7 @@ def test_pointing_at_a_curve_gives_its_value(browser, explorer, tmp_path):
         expect(chart.locator(".explorer-tip")).to_have_text("dots: (1, 1.482)")
 
 
-def test_curves_that_coincide_all_show_and_those_apart_stay_thin(browser, tmp_path):
+def test_curves_that_coincide_all_show_as_dashes_and_none_is_widened(browser, tmp_path):
     def three(gap):
         return [Panel("x", "y", [Curve([0, 1], i * gap, f"line {i}") for i in range(3)], ylim=(-1, 3))]
 
@@ -72,8 +72,10 @@ def test_curves_that_coincide_all_show_and_those_apart_stay_thin(browser, tmp_pa
         pixels = np.asarray(
             Image.open(io.BytesIO(roots.first.locator("svg").first.screenshot())).convert("RGB")
         )
-        column = pixels[:, pixels.shape[1] // 2].astype(int)
+        middle = pixels[:, pixels.shape[1] // 2 :][:, :40].astype(int)
         for color in COLORS[:3]:
-            assert abs(column - ImageColor.getrgb(color)).max(axis=1).min() < 10, color
+            assert abs(middle - ImageColor.getrgb(color)).max(axis=2).min() < 10, color
+        styles = "(all, name) => all.map(one => getComputedStyle(one)[name])"
+        assert len(set(curves.evaluate_all(styles, "strokeWidth"))) == 1
         roots.first.locator("input").press("End")
-        assert len(set(curves.evaluate_all("all => all.map(one => getComputedStyle(one).strokeWidth)"))) == 1
+        assert set(curves.evaluate_all(styles, "strokeDasharray")) == {"none"}

@@ -133,12 +133,12 @@ def test_a_saved_explorer_outlives_the_server_and_is_a_picture_where_scripts_may
             lambda indices: [{"log": "", "labels": ["slope"], "points": [[[0, 0], [1, 2 ** indices[0]]]]}],
         )
         shown = page.locator(".jp-OutputArea").inner_text()
-        assert "Run this cell to choose" in shown and "widget" not in shown
+        assert "choose Run All Cells" in shown and "widget" not in shown
     # An edit outside JupyterLab ends its trust in a notebook.
     (lab.root / "b.ipynb").write_text((lab.root / "a.ipynb").read_text().replace("import *", "import * "))
     with lab.open(context, "b.ipynb") as page:
         output = page.locator(".jp-OutputArea")
-        expect(output).to_contain_text("At k = 1. Run this cell")
+        expect(output).to_contain_text("At k = 1. To get the sliders, run all cells")
         picture = output.get_by_alt_text("Chart of y against x")
         assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
         assert "{" not in output.inner_text()
@@ -197,3 +197,18 @@ def test_a_link_lands_on_its_section_and_a_solution_unfolds_typeset(context, lab
         wait_for_notebook(page, f"book/{link[1]}")
         heading = page.locator(".jp-NotebookPanel:visible :is(h2, h3)", has_text=link[2].replace("-", " "))
         expect(heading).to_be_in_viewport()
+
+
+def test_a_link_within_a_chapter_works_although_another_tab_has_the_same_heading(context, lab):
+    name, heading = "book/04_variance.ipynb", "Where it stops holding"
+    with lab.open(context, "book/02_model.ipynb") as page:
+        go_to_cell(page, f"## {heading}")
+        finish(
+            page,
+            "the tab",
+            "async path => { await jupyterapp.commands.execute('docmanager:open', {path}); }",
+            name,
+        )
+        wait_for_notebook(page, name)
+        go_to_cell(page, "04_variance.ipynb#Where").locator("a[href$='#Where-it-stops-holding']").click()
+        expect(page.locator(".jp-NotebookPanel:visible h2", has_text=heading)).to_be_in_viewport()

@@ -34,3 +34,24 @@ def test_every_link_to_a_section_is_spelt_as_jupyterlab_names_the_heading():
     ]
     assert {target.suffix for target in headings} == {".md", ".ipynb"}
     assert not wrong, "\n".join(wrong)
+
+
+def test_no_link_is_a_bare_anchor():
+    """JupyterLab looks for such a heading in every open tab, and may find it in a hidden one."""
+    pages = [page for pattern in PATTERNS[1:] for page in ROOT.glob(pattern)]
+    assert [page.name for page in pages if "](#" in prose(page)] == []
+
+
+def test_a_cited_work_is_linked_by_its_section():
+    cited = r"\[[^]]*\d{4}[^]]*\]\(reference/bibliography.md\)"
+    assert [link for page in ROOT.glob(PATTERNS[1]) for link in re.findall(cited, prose(page))] == []
+
+
+def test_no_text_calls_an_explorers_chart_left_or_right():
+    """A phone stacks them. A figure is one picture, so its caption may."""
+    sides = r"\((?:left|right)\)|\b[Oo]n the (?:left|right)\b|\b(?:left|right) (?:panel|chart)"
+    for page in ROOT.glob(PATTERNS[1]):
+        cells = jupytext.read(page).cells
+        for before in (cells[at - 1] for at, cell in enumerate(cells) if "= Explorer(" in cell.source):
+            about = re.search(r"(?s)\bexplorer\b.*", before.source)
+            assert not (about and re.search(sides, " ".join(about[0].split()))), page.name

@@ -27,6 +27,19 @@ WIDE_FORMULAS = """() => [...document.querySelectorAll('div.math')]
         part.getBoundingClientRect().right > math.getBoundingClientRect().right + 1
         || part.getBoundingClientRect().left < math.getBoundingClientRect().left - 1))
     .map(math => math.id || math.textContent)"""
+WIDE_IN_A_SENTENCE = """() => [...document.querySelectorAll('article :is(p, li) span.math mjx-math')]
+    .filter(math => !math.closest('table')
+        && math.getBoundingClientRect().width > math.closest('p, li').clientWidth + 1)
+    .map(math => math.parentElement.textContent)"""
+UNLINKED = """() => [...document.querySelectorAll('article p')].flatMap(paragraph => {
+    const prose = paragraph.cloneNode(true);
+    prose.querySelectorAll('a, strong, code, .math').forEach(node => node.replaceWith('|'));
+    const citation = /(Theorem|Corollary|Figure)\\s+\\d+\\.\\d|(Proposition|Lemma)\\s+\\d+/g;
+    return prose.textContent.match(citation) ?? [];
+})"""
+INVISIBLE = (
+    """() => [...document.querySelectorAll('.copybtn')].some(x => getComputedStyle(x).opacity < 0.5)"""
+)
 SILENTLY_WIDE_TABLES = """() => [...document.querySelectorAll('article table')]
     .filter(table => table.getBoundingClientRect().right
         > table.closest('article').getBoundingClientRect().right + 1
@@ -95,6 +108,9 @@ def faults_of(browser, address):
         unfold(page)
         faults += [f"request: {address}" for address in page.evaluate(OUTSIDE)]
         faults += [f"width: {name}" for name in page.evaluate(WIDE_FORMULAS)]
+        faults += [f"sentence: {text}" for text in page.evaluate(WIDE_IN_A_SENTENCE)]
+        faults += [f"citation: {text}" for text in page.evaluate(UNLINKED)]
+        faults += ["button: Copy is invisible"] * page.evaluate(INVISIBLE)
         faults += [f"table: {heading}" for heading in page.evaluate(SILENTLY_WIDE_TABLES)]
         faults += [f"formula: {text}" for text in page.evaluate(BROKEN_FORMULAS)]
         faults += [f"formula: {text}" for text in re.findall(r"\$.{0,30}", page.evaluate(PROSE))]
@@ -116,6 +132,9 @@ DAMAGE = {
     "formula: unknown": r'<span class="math">unknown \(\bm{x}\)</span>',
     r"formula: \(\frac": r'<span class="math">\(\frac{x\)</span>',
     "width": rf'<div class="math">\[{"x" * 200}\]</div>',
+    "sentence": '<p><span class="math"><mjx-math style="padding: 200px"></mjx-math></span></p>',
+    "citation": "<p>Theorem\n5.1</p>",
+    "button": '<button class="copybtn" style="opacity: 0">Copy</button>',
     "table": f"<table><tr>{'<td>column</td>' * 20}</tr></table>",
     "layout": '<p style="width: 330px">x</p>',
     "link": '<a href="#nowhere">x</a>',

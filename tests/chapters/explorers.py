@@ -7,8 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 
 from rfe_utils import verify
+from rfe_utils._explorer.chart import chart
 from rfe_utils._explorer.control import positions
 from rfe_utils.explorer import Explorer
+
+from . import legends
 
 
 def off_the_stops(slider):
@@ -59,10 +62,21 @@ def faults_off_the_stops(explorer):
     return faults
 
 
+def faults_of_color(explorer, in_figures):
+    panels, known = explorer._draw(**opening(explorer)), dict(in_figures)
+    return [
+        f"The explorer draws {curve.label!r} in {color}, but elsewhere it is {known[curve.label]}. "
+        "Give its Curve that `color=`."
+        for panel in panels
+        for curve, color in zip(panel.curves, chart([panel], 0, alone=True).colors, strict=True)
+        if curve.kind != "reference" and color not in known.setdefault(curve.label, {color})
+    ]
+
+
 def check_explorers(chapter, namespace):
     """Run in a chapter's kernel, after its last cell."""
     for explorer in {value for value in namespace.values() if isinstance(value, Explorer)}:
-        faults = faults_off_the_stops(explorer)
+        faults = faults_off_the_stops(explorer) + faults_of_color(explorer, legends.COLORS)
         assert not faults, "\n- ".join([f"book/{chapter}_*.py:", *faults])
 
 

@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+from chapters.explorers import faults_of_color
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -10,6 +11,7 @@ from scipy import stats
 import rfe_utils as rfe
 from rfe_utils._explorer.control import positions, value_of
 from rfe_utils.explorer import Curve, Explorer, Panel, Slider
+from rfe_utils.plotting import COLORS
 
 TASK = rfe.power_law(1.5, 0.5, 100)
 SLIDERS = {"slope": Slider("slope", [1, 2, 3], start=2), "shift": Slider("shift", [0, np.inf])}
@@ -119,7 +121,7 @@ def test_every_position_of_a_handle_is_a_value_that_can_be_typed(stops):
         ("ridge", "0,5", "no comma"),
         ("ridge", "nan", "NaN"),
         ("ridge", "inf", "must be finite"),
-        ("K", "<b>", "must be a number"),
+        ("K", "<b>", "must be a whole number with no comma, such as 8."),
         ("K", "0", "members K must be at least 1"),
         ("K", "2.5", "whole number"),
         ("K", "501", "at most 500"),
@@ -139,7 +141,7 @@ def test_infinity_is_taken_where_it_is_the_limit():
 
 
 def test_training_adds_means_with_bars_pools_presses_and_ends_with_the_setting(live):
-    for trials in (5, 10):
+    for trials in (20, 40):
         live.button.click()
         line, points, bars = shown(live)[1]
         mean, error = 8 * np.mean(range(trials)), 8 * stats.sem(range(trials))
@@ -156,3 +158,46 @@ def test_a_fault_in_draw_is_shown_and_not_swallowed():
     with pytest.raises(ZeroDivisionError):
         live.controls["slope"].box.value = "5"
     assert "division by zero" in live.controls["slope"].message.value
+
+
+def test_train_after_an_invalid_value_keeps_the_message_and_trains_nothing(live):
+    live.controls["ridge"].box.value = "-1"
+    live.button.click()
+    assert "at least 0" in live.controls["ridge"].message.value and "correct ridge λ" in live.status.value
+    assert len(shown(live)[1]) == 1
+    live.controls["ridge"].box.value = "1"
+    live.button.click()
+    assert len(shown(live)[1]) == 3
+
+
+@pytest.mark.parametrize("log", ["", "y"])
+def test_trained_points_are_on_the_chart_unless_their_curve_leaves_it_too(log):
+    def draw(k):
+        return [Panel("x", "y", [Curve(range(9), [*[1.5] * 8, 900], "risk")], log, ylim=(1, 2))]
+
+    def train(trial, k):
+        return [[Curve(range(9), [0.5, 3, *[1.5] * 6, 800], "risk")]]
+
+    live = Explorer(draw, train, k=Slider("k", [1, 2]))._live()
+    live.button.click()
+    low, high = shown(live)[0]
+    assert low < 0.5 and 3 < high < 4
+
+
+def test_a_curve_takes_the_colour_that_a_figure_would_and_a_clash_is_noticed():
+    def draw(k):
+        return [Panel("x", "y", [Curve([0, 1], k, "fair", color="C3"), Curve([0, 1], 0, "plain")])]
+
+    explorer = Explorer(draw, k=Slider("k", [1, 2]))
+    assert [color for *_, color in shown(explorer._live())[1]] == [COLORS[3].lower(), COLORS[0].lower()]
+    assert not faults_of_color(explorer, {"fair": {COLORS[3].lower()}})
+    assert "'plain'" in faults_of_color(explorer, {"plain": {"#000000"}})[0]
+
+
+def test_ipywidgets_7_gets_the_stored_sliders_and_the_line_that_upgrades_it(monkeypatch, capsys):
+    shown = []
+    monkeypatch.setattr("ipywidgets.__version__", "7.7.1")
+    monkeypatch.setattr("rfe_utils.explorer.display", lambda output, raw: shown.append(output))
+    (explorer := Explorer(line, **SLIDERS))._ipython_display_()
+    assert [output["text/html"] for output in shown] == [explorer._repr_html_()]
+    assert 'pip install "ipywidgets>=8.1"' in capsys.readouterr().out

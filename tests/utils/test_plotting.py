@@ -55,3 +55,12 @@ def test_a_saved_figure_needs_no_font_of_the_readers_and_has_none_of_type_3(tmp_
     figure.savefig(svg := tmp_path / "a.svg")
     assert b"/FontFile2" in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
     assert b'<path id="DejaVuSans-' in svg.read_bytes() and b"<text" not in svg.read_bytes()
+
+
+def test_any_grid_is_drawn_in_order_with_a_place_for_zero_and_room_for_the_low_curves():
+    ax = plotting.panels(xscale="log")
+    ax.plot([1, 0, 10, 0.03], [0.3, 900, 0.5, 0.2])
+    plotting.fit_any_grid(ax)
+    assert ax.lines[0].get_xydata().tolist() == [[0, 900], [0.03, 0.2], [1, 0.3], [10, 0.5]]
+    across, upward = (ax.transScale + ax.transLimits).transform(ax.lines[0].get_xydata()).T
+    assert 0 < across[0] < across[1] - 0.1 and across[-1] < 1 and upward[3] - upward[1] > 0.05

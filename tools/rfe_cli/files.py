@@ -10,6 +10,11 @@ from pathlib import Path
 from rfe_utils._data.atomic import replacing
 
 
+def user_path(text: str) -> Path:
+    """A shell leaves a leading ~ alone in quotes, after `--flag=`, and on Windows."""
+    return Path(os.path.expanduser(text))
+
+
 def explained(error: OSError) -> str:
     """The system's complaint with its file, and for a full disk the remedy."""
     if error.errno not in (errno.ENOSPC, errno.EDQUOT):

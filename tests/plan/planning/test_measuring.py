@@ -159,3 +159,19 @@ def test_the_range_holds_on_a_table_of_thirty_rows():
         _, _, low, high = plan.errors().loc[plan.recommended_K]
         held += low < np.mean((plan.estimator().fit(X, y).predict(X_new) - y_new) ** 2) < high
     assert held > 0.95 * trials - 2 * np.sqrt(0.95 * 0.05 * trials)
+
+
+def test_a_leak_is_named_first_and_no_rival_is_praised_for_using_it():
+    X = np.random.default_rng(0).standard_normal((200, 6))
+    plan = rfe.plan(X, X[:, 0].copy(), budget=16, check=True)
+    assert min(plan.rivals.values()) < plan["risk"].min() / 10
+    assert str(plan).startswith("Warning: Column '0' equals the target") and "Consider" not in str(plan)
+
+
+def test_a_wide_range_does_not_flatten_the_chart_and_its_top_is_named():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 2))
+    plan = rfe.plan(X, X[:, 0] + rng.standard_normal(200), budget=64, groups=np.arange(200) % 3)
+    errors, figure = plan.errors(), plan.chart()
+    assert errors["high"].max() > 20 * errors["error"].max() > 5 * figure.axes[0].get_ylim()[1]
+    assert figure.legends[0].get_texts()[0].get_text().startswith("likely range, up to ")

@@ -205,3 +205,11 @@ def test_a_readers_copy_of_relu_simulates_as_relu_does():
 def test_training_cannot_use_a_kernel_matrix(use):
     with pytest.raises(ValueError, match="training needs the inputs"):
         USES[use]("precomputed")
+
+
+@pytest.mark.parametrize("size", [1e-3, 1, 1e3, 1e9])
+def test_fourier_features_are_numpys_cosine_up_to_the_rounding_of_the_angle(size):
+    X = size * np.random.default_rng(0).uniform(-4, 4, (40_000, 1))
+    features = rfe.Fourier(1).apply(X, np.array([[1.0, 0.0], [-1.0, 0.5]]))
+    expected = np.sqrt(2) * np.cos(np.c_[X, 0.5 - X])
+    np.testing.assert_allclose(features, expected, rtol=0, atol=8 * np.finfo(float).eps * (1 + size))

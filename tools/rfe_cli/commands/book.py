@@ -11,9 +11,11 @@ from rfe_plan.extras import require_extra
 from rfe_utils._data.atomic import replacing
 from rfe_utils._installation import SOURCE
 
+from ..files import user_path
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="the site is built in DIR/_build/html")
+    parser.add_argument("folder", metavar="DIR", type=user_path, help="the site is built in DIR/_build/html")
     parser.add_argument(
         "--force", action="store_true", help="replace files in DIR that differ from the book's"
     )

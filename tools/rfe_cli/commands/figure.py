@@ -2,13 +2,12 @@
 
 import argparse
 import os
-from pathlib import Path
 from typing import Any
 
 from rfe_plan.extras import require_extra
 from rfe_utils._installation import SOURCE
 
-from ..files import write_keeping_copy
+from ..files import user_path, write_keeping_copy
 
 # Ends the cell that draws, since a notebook closes its figures after each cell.
 # With no date and no random names in it, the same figure is the same file.
@@ -21,7 +20,7 @@ matplotlib.pyplot.gcf().savefig({path!r}, format={kind!r}, bbox_inches="tight", 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("number", metavar="NUMBER", help="as in its caption, such as 6.1")
-    parser.add_argument("file", metavar="FILE", type=Path, help="ends in .pdf or .svg")
+    parser.add_argument("file", metavar="FILE", type=user_path, help="ends in .pdf or .svg")
     parser.add_argument("--force", action="store_true", help="keep no copy of a different FILE that is there")
 
 

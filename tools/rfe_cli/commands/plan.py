@@ -10,7 +10,7 @@ from typing import Any, cast
 from rfe_plan import BUDGET
 from rfe_plan.extras import require_extra
 
-from ..files import write_keeping_copy
+from ..files import user_path, write_keeping_copy
 
 _READING = ("header", "decimal", "dates", "categories", "missing", "drop", "drop_missing", "skip_lines")
 _MODEL = ("budget", "K", "classes", "features", "keep", "seed")
@@ -20,14 +20,14 @@ _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", type=Path, help="a CSV, TSV, Excel, Parquet, Feather or .npz file")
+    add("file", metavar="FILE", type=user_path, help="a CSV, TSV, Excel, Parquet, Feather or .npz file")
     add("--target", metavar="COLUMN", required=True, help="the column to predict")
     add("--budget", metavar="M", type=int, help=f"the features of all members together ({BUDGET:,})")
     add("--groups", metavar="COLUMN", help="plan for groups not yet seen; the column is then no input")
     add("--time", metavar="COLUMN", help="plan for later rows")
     add("--classes", action=argparse.BooleanOptionalAction, help="the target's numbers are classes")
     add("--json", **_SWITCH, help="print a list of rows; the recommended one carries the words")
-    add("--report", metavar="OUT.html", type=Path, help="check the plan, and write it as a page")
+    add("--report", metavar="OUT.html", type=user_path, help="check the plan, and write it as a page")
     add("--force", **_SWITCH, help="keep no copy of a different OUT.html that is there")
     add("--check", **_SWITCH, help="measure every split however long it takes, and some rivals")
 

@@ -1,9 +1,10 @@
 """Run the paper's experiments, or a grid of your own, through papermill."""
 
 import argparse
-from pathlib import Path
 
 from rfe_plan.extras import require_extra
+
+from ..files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="quick (no download), paper, figure1 to figure4, figureS1 to figureS7, or your own FILE.yml",
     )
     parser.add_argument(
-        "--output", metavar="DIR", type=Path, default=Path("results"), help="for NAME.nc (default: results)"
+        "--output", metavar="DIR", type=user_path, default="results", help="for NAME.nc (results)"
     )
     where = parser.add_mutually_exclusive_group()
     where.add_argument(

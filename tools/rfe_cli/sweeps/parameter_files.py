@@ -16,6 +16,7 @@ from rfe_utils._data.dataset import require_classes
 from rfe_utils._installation import SOURCE
 from rfe_utils._models.features import named
 
+from ..files import user_path
 from .notebooks import Notebook, read_notebook
 from .values import convert, is_axis, refuse_unknown
 
@@ -57,9 +58,9 @@ class _TextLoader(yaml.BaseLoader):
 def find(name: str) -> list[Path]:
     """The parameter files meant by a path, `paper`, a figure, or the name of one of the book's files."""
     if Path(name).suffix.lower() in (".yml", ".yaml"):
-        if not Path(name).is_file():
+        if not user_path(name).is_file():
             raise ValueError(f"There is no parameter file {name}.")
-        return [Path(name)]
+        return [user_path(name)]
     files = sorted(FOLDER.glob("*.yml"))
     groups = {"paper": [path for path in files if path.stem != "quick"]}
     for path in files:
@@ -148,7 +149,7 @@ def _point(sweep: Sweep, parameters: dict[str, Any], folder: Path) -> Sweep:
         at_least("ridge", parameters.get("ridge", 0), 0, infinite=True)
     source = parameters["data"] if isinstance(parameters.get("data"), str) else None
     if source is not None and source not in sources.BUILT_IN:
-        source = str((folder / Path(source).expanduser()).resolve())
+        source = str((folder / user_path(source)).resolve())
         sources.require_data_file(Path(source))
     texts = _texts([value for name, value in parameters.items() if not (name == "data" and source)])
     paths = (os.path.join(sweep.folder, os.path.expanduser(text)) for text in texts)

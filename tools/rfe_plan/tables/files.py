@@ -1,9 +1,9 @@
 """Read a file into inputs and a target. Whatever is left out is named in a note."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECAS
 
 
 def read_table(
-    path: str | PathLike[str],
+    path: str | os.PathLike[str],
     target: str | None = None,
     *,
     header: bool | None = None,
@@ -76,7 +76,7 @@ def read_table(
         raise ValueError(f"decimal must be '.' or ',', but got {decimal!r}.")
     if dates not in (None, *ORDERS):
         raise ValueError(f"dates must be 'day-first' or 'month-first', but got {dates!r}.")
-    path, target = Path(path).expanduser(), None if target is None else str(target)
+    path, target = Path(os.path.expanduser(path)), None if target is None else str(target)
     categories, missing, drop = map(as_names, (categories, missing, drop))
     skip = np.unique(_checks.whole("skip_lines", skip_lines)).tolist() if np.size(skip_lines) else []
     require_file(path)

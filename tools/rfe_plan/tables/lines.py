@@ -66,11 +66,11 @@ def read_lines(
     # pandas would drop a postcode's leading zero, which may first show on any line.
     if re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', text):
         plain = [j for j in plain if not any(cells[j].isdecimal() for cells in sample)]
-    options = {"sep": delimiter, "names": range(len(names)), "decimal": reading.decimal or "."}
+    options: dict = {"sep": delimiter, "names": range(len(names)), "decimal": reading.decimal or "."}
     options |= dict(skipinitialspace=True, skip_blank_lines=False, keep_default_na=False, low_memory=False)
     # Numbers and text are read apart, since pandas is slow to take a setting for each of many columns.
-    others = sorted(set(range(len(names))) - set(plain))
-    kinds: list = [(plain, {"na_values": spelling.NO_VALUE}), (others, {"dtype": object})]
+    texts = sorted(set(range(len(names))) - set(plain))
+    kinds: list = [(plain, {"na_values": spelling.NO_VALUE}), (texts, {"dtype": object})]
     parts = [pd.read_csv(io.BytesIO(text.encode()), usecols=at, **how, **options) for at, how in kinds if at]
     table = pd.concat([part.copy() for part in parts], axis=1).sort_index(axis=1)  # a copy gathers columns
     if len(table) != len(rows):
