@@ -70,7 +70,7 @@ draw_fees()
 #
 # The chart shows the risk against the ridge $\lambda$, for a budget of 1,024 features. The models in an
 # average are the **members** of an **ensemble**. Move their number $K$, and look for a setting at which the
-# ensemble gets below the dashed line, which is the best that one model can do.
+# ensemble gets below the grey line, which is the best that one model can do.
 
 # %% [markdown] tags=["remove-cell"]
 # *Drag a slider, or type any value beside it.* The button *Train* fits the models at your setting, and adds

@@ -289,7 +289,7 @@ assert verify.agrees(
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def draw_paths() -> None:
     left, right = plotting.panels(2)
-    for name, path, color in zip(paths, np.split(np.arange(N.size), 3), plotting.shades(3), strict=True):
+    for name, path, color in zip(paths, np.split(np.arange(N.size), 3), plotting.COLORS[3:], strict=True):
         plotting.theory(left, (N * K)[path], predicted.total[path], color=color, label=f"ℓ = {name}")
         plotting.simulation(left, (N * K)[path], simulated[:, path], color=color)
     left.set(xscale="log", yscale="log", xlabel="budget M", ylabel="Risks along the three paths")
@@ -327,7 +327,7 @@ draw_paths()
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 def along_paths(risks: np.ndarray) -> list[Curve]:
     budgets, along = np.split(N * K, len(paths)), np.split(risks, len(paths))
-    by_path = enumerate(zip(paths, plotting.shades(len(paths)), strict=True))
+    by_path = enumerate(zip(paths, plotting.COLORS[3:], strict=True))
     return [Curve(budgets[at], along[at], f"ℓ = {name}", color=color) for at, (name, color) in by_path]
 
 

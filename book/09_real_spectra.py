@@ -539,7 +539,7 @@ def draw_maps() -> None:
         plotting.theory(ax, split["K"], by_map[:, index, 0].mean(axis=0), color=color, label=name)
         plotting.simulation(ax, split["K"], by_map[:, index, 1], color=color)
     plotting.plain_ticks(ax.xaxis, [1], base=2)
-    ax.legend()
+    ax.figure.legend(loc="outside lower center", ncols=3)
 
 
 draw_maps()

@@ -201,7 +201,7 @@ draw_filters()
 # **Figure 11.1.** The pair beats one model at any ridge, and the rescaled model does better still (left).
 # Both winners learn similar fractions of the two blocks (right). Bars show the scatter of single trials.
 #
-# Try to beat the dashed line yourself, with ridges of 0.01 and 200.
+# Try to beat the grey line yourself, with ridges of 0.01 and 200.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 ridge_steps = [0.001, 0.01, 0.1, 0.3, 1, 10, 100, 200, 1000]

@@ -268,7 +268,7 @@ assert verify.agrees(over_ridges, [1, 1], allowance=allowances.mean(axis=0), lab
 STYLES = {
     "plain": {"color": "C0"},
     "experts": {"color": "C1"},
-    "fair": {"color": "C3", "linestyle": ":", "zorder": 3},
+    "fair": {"color": "C3", "linestyle": ":", "linewidth": 2.5, "zorder": 3},
     "with a shared expert": {"color": "C2"},
 }
 
@@ -286,8 +286,8 @@ def draw_separate() -> None:
     names = ["common", "strong target", "weak target"]
     for each, name, color in zip(widths, names, plotting.shades(3), strict=True):
         right.plot(plain_ridges, each, color=color, label=name)
-    right.set(ylabel="width of the expert", ylim=(0, None))
-    right.legend(title="region", ncols=3, loc="lower center", columnspacing=1)
+    right.set(ylabel="width of the expert", ylim=(0, 1.3 * widths.max()))
+    right.legend(title="region", ncols=3, loc="upper center", columnspacing=1)
 
 
 draw_separate()

@@ -86,7 +86,7 @@
     if (!block || block.closest("table")) return; // a table scrolls
     const isWide = (part) => block.clientWidth && part.querySelector("mjx-math").getBoundingClientRect().width > block.clientWidth;
     const pieces = (tex, level, metrics) => {
-      const part = MathJax.tex2chtml(tex, metrics);
+      const part = MathJax.tex2chtml(tex, { ...metrics, display: false });
       whole.before(part, document.createElement("wbr"));
       MathJax.startup.output.styleSheet(MathJax.startup.document);
       if (!isWide(part)) return;
@@ -96,6 +96,7 @@
     };
     const fit = () => {
       if (!whole.isConnected || !isWide(whole)) return;
+      whole.parentElement.style.display = "inline"; // the theme's flexible box would keep them on one line
       pieces(tex, 0, MathJax.getMetricsFor(whole.parentElement, false));
       whole.remove();
     };

@@ -211,4 +211,4 @@ def test_a_link_within_a_chapter_works_although_another_tab_has_the_same_heading
         )
         wait_for_notebook(page, name)
         go_to_cell(page, "04_variance.ipynb#Where").locator("a[href$='#Where-it-stops-holding']").click()
-        expect(page.locator(".jp-NotebookPanel:visible h2", has_text=heading)).to_be_in_viewport()
+        expect(page.get_by_role("heading", name=heading)).to_be_in_viewport()

@@ -29,7 +29,7 @@ WIDE_FORMULAS = """() => [...document.querySelectorAll('div.math')]
     .map(math => math.id || math.textContent)"""
 WIDE_IN_A_SENTENCE = """() => [...document.querySelectorAll('article :is(p, li) span.math mjx-math')]
     .filter(math => !math.closest('table')
-        && math.getBoundingClientRect().width > math.closest('p, li').clientWidth + 1)
+        && math.getBoundingClientRect().right > math.closest('p, li').getBoundingClientRect().right + 1)
     .map(math => math.parentElement.textContent)"""
 UNLINKED = """() => [...document.querySelectorAll('article p')].flatMap(paragraph => {
     const prose = paragraph.cloneNode(true);

@@ -145,7 +145,7 @@ def test_the_bags_lead_vanishes_when_examples_run_out(c):
 def test_the_explorer_passes_through_the_map_and_trains_as_drawn(c):
     for setting in settings(c.explorer):
         if setting.pop("D") == c.fair.D:
-            _, shared, bagged, dashed = drawn(c.explorer, **setting)[0]
+            _, bagged, shared, dashed = drawn(c.explorer, **setting)[0]
             crossings = [each.y[each.x == dashed.x].item() for each in (bagged, shared)]
             assert np.allclose(crossings, c.chart.sel(setting)[-2:])
     # In the first case each slider moves the bags' lead. In the second the weakest modes hold much risk.

@@ -1,5 +1,8 @@
 """Each fast path gives what the plain computation gives."""
 
+import pickle
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,3 +63,37 @@ def test_a_fit_leaves_the_readers_data_as_it_was(order):
         before = values.copy()
         rfe.RandomFeatureEnsemble(N=8).fit(X, values[:, 0]).predict(X)
         np.testing.assert_array_equal(values, before)
+
+
+@pytest.mark.parametrize("sigma", [2, 4])
+def test_rounding_cuts_no_tail_that_the_target_follows_exactly(sigma):
+    for seed in range(30):
+        x = np.random.default_rng(seed).lognormal(0, sigma, (300, 1))
+        assert rfe.RandomFeatureEnsemble(N=4).fit(x, 3 * x[:, 0] + 1)._encoding.tails == []
+
+
+def test_a_frame_that_went_through_a_pickle_is_typed_alike():
+    X = pd.DataFrame({"wait": pd.Series(list(pd.to_timedelta(range(50), "D")), dtype=object)})
+    np.testing.assert_array_equal(rfe.encode_table(pickle.loads(pickle.dumps(X))), rfe.encode_table(X))
+
+
+@pytest.mark.parametrize("weight", [1e-300, 0.1])
+def test_light_rows_keep_their_label_and_an_even_split_is_not_shrunk(weight):
+    X = pd.DataFrame({"kind": ["a"] * 20 + ["b"] * 80, "half": np.r_[np.zeros(50), 1:51.0] ** 4})
+    model, y = rfe.RandomFeatureEnsemble(N=4), np.arange(100.0)
+    assert 0 in model.fit(X, y, np.where(X["kind"] == "a", 1e-20, 1))._encoding.source
+    plain = X[["half"]] ** 0.25
+    assert model.fit(plain, y, np.full(100, weight))._encoding.scale == pytest.approx(
+        plain.std(ddof=0).item()
+    )
+    assert np.isfinite(model.fit(X, y, np.full(100, weight)).predict(X)).all()
+
+
+def test_choosing_cuts_holds_few_copies_of_many_targets():
+    rng = np.random.default_rng(0)
+    X, Y = rng.lognormal(0, 4, (4000, 12)), rng.standard_normal((4000, 50))
+    tracemalloc.start()
+    rfe.RandomFeatureEnsemble(N=8).fit(X, Y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * Y.nbytes

@@ -74,7 +74,11 @@ class Encoding:
         for j, codes in indicated.items():
             is_known = ~np.isnan(X[:, j])
             counts = np.bincount(X[is_known, j].astype(int) + 1, weights[is_known], max(codes) + 2)
-            sums.append(indicator_sums(counts.sum() - counts[1:][codes], counts[1:][codes]))
+            ones, least = counts[1:][codes], counts.min(where=counts > 0, initial=np.inf)
+            zeros = np.maximum(
+                counts.sum() - ones, least * (np.count_nonzero(counts) > 1)
+            )  # not rounded to 0
+            sums.append(indicator_sums(zeros, ones))
         sums.append(indicator_sums(known[marked := lacking >= RARE], lacking[marked]))
         for at, rows in column_blocks(X, [tail.column for tail in tails]):
             sums.append(column_sums(Tail.stacked(tails[at]).beyond(rows.T).T, weights))

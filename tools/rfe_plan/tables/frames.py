@@ -13,7 +13,7 @@ from rfe_utils._checks import Array
 
 Columns = dict[int, pd.Series]  # by position
 
-_PLAIN = np.dtype | pd.StringDtype | pd.CategoricalDtype
+_TEXT = pd.StringDtype | pd.CategoricalDtype
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
@@ -27,7 +27,7 @@ def as_frame(X: Any) -> pd.DataFrame | None:
             X = pd.DataFrame(X)
         else:
             return None
-    plain = (isinstance(dtype, _PLAIN) and dtype is not np.dtype(object) for dtype in X.dtypes.values)
+    plain = (x.kind != "O" if isinstance(x, np.dtype) else isinstance(x, _TEXT) for x in X.dtypes.values)
     odd = columns_at(X, (j for j, is_plain in enumerate(plain) if not is_plain))
     return replaced(X, {j: _plain(column.infer_objects()) for j, column in odd.items()})
 

@@ -37,7 +37,7 @@ def scaling(sums: Array, shrink: bool) -> tuple[NDArray[np.bool_], Array, Array]
     low, high, _, known, *moments = sums[:, varies := differ(*sums[:2])]
     at_one_end, mean, square = np.array(moments) / known
     spread = np.sqrt(np.maximum(square - mean**2, _LEAST_VARIANCE))
-    least = (shrink & (2 * at_one_end > 1)) * np.maximum(mean, 1 - mean) / _SHRUNK_REACH
+    least = (shrink & (2 * at_one_end > 1 + _ROUNDING)) * np.maximum(mean, 1 - mean) / _SHRUNK_REACH
     return varies, low + (high - low) * mean, (high - low) * np.maximum(spread, least)
 
 

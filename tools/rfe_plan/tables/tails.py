@@ -5,7 +5,7 @@ tell which. Standardised as it is, it leaves all ordinary values nearly equal. T
 linear in the column, and ruinous otherwise. So we measure how far the line holds, and cut the column there.
 """
 
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _FAR = 16  # median distances from the middle; for a normal law that is 11 stand
 _FIRST, _STEP = 8, 4  # the first cut is this many median distances out, and each next so many times as far
 _QUARTILES = 0.27, 0.49, 0.51, 0.73  # a little inside them, which allows for rounding and for sampling
 
+_EXACT = 1e-24  # a squared error that is only rounding, where the largest residual is 1
 _CHANCE = 10  # a fit is clearly worse if it adds this many rows' worth of squared error
 
 
@@ -115,47 +116,55 @@ def measured_tails(
     residual = (target.reshape(len(target), -1) - np.average(target, axis=0, weights=weights)).T.copy()
     residual /= abs(residual).max() or 1
     tailed = {j: list(own) for j, own in groupby(range(len(sides)), lambda at: sides[at][0].column)}
-    fitted: dict[int, Array] = {}
+    slopes: dict[int, NDArray] = {}
+    shares = weights / weights.sum()
     for own, columns in groupby(numeric * 2, tailed.get):
         if not own:  # fitting these columns one after another amounts to solving a triangular system
             for _, rows in column_blocks(X, list(columns)):
-                weighted = (design := _centred(rows, weights)) * weights
+                weighted = (design := _centred(rows, shares)) * shares
                 residual -= np.linalg.solve(np.tril(weighted @ design.T), weighted @ residual.T).T @ design
             continue
-        for j in columns:
-            values, residual = dense(X[:, j]), residual + fitted.get(j, 0)
-            for at in own:
-                options, other_side = [*sides[at], None], [chosen[other] for other in own if other != at]
-                fits = _fits(values, options, other_side, residual, weights)
-                errors = np.sum((residual - fits) ** 2, axis=1)
-                is_ordinary = sides[at][0].within(values) == values
-                *fits_ordinary_rows, needs_no_slope = _as_good_as_best(errors, weights * is_ordinary)
-                # With no line to follow, keep the ordinary values as far apart as we may.
-                nearest = np.argmax(_as_good_as_best(errors[:-1], weights))
-                best = nearest if needs_no_slope else np.flatnonzero(fits_ordinary_rows)[-1]
-                chosen[at], fitted[j] = options[best], fits[best].copy()
-            residual -= fitted[j]
+        for j, at in product(columns, own):
+            values, options = dense(X[:, j]), [*sides[at], None]
+            cuts = [[option if side == at else chosen[side] for side in own] for option in options]
+            designs = _centred(_designs(values, cuts), shares)
+            if j in slopes:
+                residual += slopes[j] @ designs[options.index(chosen[at])]
+            fits = list(zip(_slopes(designs, residual, shares), designs, strict=True))
+            errors = np.array([np.sum((residual - slope @ design) ** 2, axis=0) for slope, design in fits])
+            is_ordinary = sides[at][0].within(values) == values
+            *fits_ordinary_rows, needs_no_slope = _as_good_as_best(errors, weights * is_ordinary)
+            # With no line to follow, keep the ordinary values as far apart as we may.
+            nearest = np.argmax(_as_good_as_best(errors[:-1], weights))
+            best = nearest if needs_no_slope else np.flatnonzero(fits_ordinary_rows)[-1]
+            chosen[at], (slopes[j], design) = options[best], fits[best]
+            residual -= slopes[j] @ design
     return list(filter(None, chosen))
 
 
 def _as_good_as_best(errors: Array, weights: Array) -> NDArray[np.bool_]:
     """For each fit, from its squared error on each row."""
-    totals = errors @ weights
-    return totals <= totals.min() * (1 + _CHANCE / weights.sum())
+    means = errors @ (weights / weights.sum()) + _EXACT
+    return means <= means.min() * (1 + _CHANCE / weights.sum())
 
 
-def _fits(values: Array, options: list, other_side: list, residual: Array, weights: Array) -> Array:
-    """By option, target and row. A last fit has the first option, and no slope among the ordinary values."""
-    designs = np.zeros((len(options) + 1, 2 + len(other_side), len(values)))
-    for tail in filter(None, other_side):
-        designs[:, 2], values = tail.beyond(values), tail.within(values)
-    for design, tail in zip(designs, options, strict=False):
-        design[:2] = (tail.within(values), tail.beyond(values)) if tail else (values, 0 * values)
-    designs[-1, 1] = designs[0, 1]
-    weighted = _centred(designs, weights) * weights
-    gram = weighted @ designs.mT
+def _designs(values: Array, cuts: list[list[Tail | None]]) -> Array:
+    """A column's inputs for each way to cut it. A last design is the first, less the ordinary values."""
+    designs = np.zeros((len(cuts) + 1, 1 + len(cuts[0]), len(values)))
+    for design, tails in zip(designs, cuts, strict=False):
+        design[0] = values
+        for row, tail in enumerate(tails, 1):
+            if tail:
+                design[0], design[row] = tail.within(design[0]), tail.beyond(values)
+    designs[-1, 1:] = designs[0, 1:]
+    return designs
+
+
+def _slopes(designs: Array, residual: Array, weights: Array) -> NDArray:
+    """By design, target and input."""
+    gram = (weighted := designs * weights) @ designs.mT
     gram += 1e-15 * gram.max(axis=(1, 2), keepdims=True) * np.eye(gram.shape[1])  # an unused input is all 0
-    return np.linalg.solve(gram, weighted @ residual.T).mT @ designs
+    return np.linalg.solve(gram, weighted @ residual.T).mT
 
 
 def _centred(columns: Array, weights: Array) -> Array:
