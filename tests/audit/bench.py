@@ -16,6 +16,7 @@ import numpy as np
 from growth import growth_table
 from peers import bisection_risk, plain_gaussian_trial, scikit_learn_trial
 from timing import Row, agreement, timed
+from waits import waits_table
 
 import rfe_utils as rfe
 from rfe_cli.sweeps import parameter_files
@@ -154,10 +155,10 @@ def all_jobs() -> dict[str, Callable[[], Iterator[Row]]]:
 
 
 if __name__ == "__main__":
-    jobs = all_jobs()
-    chosen = sys.argv[1:] or [*jobs, "growth"]
-    if unknown := set(chosen) - {*jobs, "growth"}:
-        sys.exit(f"Unknown job {unknown.pop()!r}; choose from {', '.join(jobs)} and growth.")
+    jobs, tables = all_jobs(), {"waits": waits_table, "growth": growth_table}
+    chosen = sys.argv[1:] or [*jobs, *tables]
+    if unknown := set(chosen) - {*jobs, *tables}:
+        sys.exit(f"Unknown job {unknown.pop()!r}; choose from {', '.join([*jobs, *tables])}.")
     print("| job | peer | ours, s | peer, s | ratio | answers differ by |\n|---|---|---|---|---|---|")
     for name in filter(jobs.__contains__, chosen):
         for job, peer, ours, theirs, gap in jobs[name]():
@@ -165,5 +166,5 @@ if __name__ == "__main__":
                 f"{theirs / ours:,.1f}× faster" if theirs > 1.5 * ours else f"{ours / theirs:.2f}× its time"
             )
             print(f"| {job} | {peer} | {ours:.3g} | {theirs:.3g} | {ratio} | {gap} |", flush=True)
-    if "growth" in chosen:
-        print("", *growth_table(), sep="\n")
+    for name in filter(tables.__contains__, chosen):
+        print("", *tables[name](), sep="\n", flush=True)

@@ -63,4 +63,12 @@ def estimators() -> Iterator[Row]:
     assert median(ratios) >= 2 and min(ratios) >= 0.9, f"the ratios are {np.round(ratios, 2)}"
 
 
-JOBS = [estimators]
+def other_tables() -> Iterator[Row]:
+    """Where a fit does most that the peer does not: it types labels, and sorts columns to cut tails."""
+    yield from compared("200,000 × 50", *table(200_000, 50), 32)
+    yield from compared("500 × 300, nearly all labels", *table(500, 300, 290, 3), 256)
+    yield from compared("20,000 × 30, lognormal", *table(20_000, 30, law="lognormal"), 256)
+    yield from compared("600 × 1,000, lognormal", *table(600, 1000, law="lognormal"), 512)
+
+
+JOBS = [estimators, other_tables]

@@ -55,6 +55,12 @@ def reading() -> Iterator[Row]:
             gap = agreement(X + 10, table.iloc[:, 1:] + 10, 1e-15)
             assert ours <= 6 * theirs, f"reading costs {ours / theirs:.1f} times pandas, where 6 is allowed"
             yield f"`rfe.read_table`: 100,000 × 100 numbers of {kind}", "`pandas.read_csv`", ours, theirs, gap
+        wide = pd.DataFrame(cells[:20_000].T.round(3)).add_prefix("x")
+        wide.assign(kind=["a", "b"] * 50).to_csv(path, index=False)
+        ours, (X, _, _) = timed(lambda: rfe.read_table(path, "kind"))
+        theirs, table = timed(lambda: pd.read_csv(path))
+        gap = agreement(X + 10, table.iloc[:, :-1] + 10, 1e-15)
+        yield "`rfe.read_table`: 100 × 20,000 numbers, and a label", "`pandas.read_csv`", ours, theirs, gap
 
 
 JOBS = [plan, classes, reading]

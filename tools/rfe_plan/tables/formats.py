@@ -75,7 +75,7 @@ def read_text(path: Path, reading: Reading) -> str:
         raise ValueError(f"Cannot read {path.name} ({error}). Save or download it again.") from None
     if "\0" in text:
         raise ValueError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8', .xlsx, .parquet or .npz.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _first_sheet(path: Path, reading: Reading) -> str:

@@ -19,7 +19,6 @@ Rows = dict[int, list[str]]  # cells by line number
 
 _DELIMITERS = "\t;|,"  # the comma is last because it may be a decimal mark
 _ALIGNED = re.compile(r'"[^"]*"|\S+'), re.compile(r"\S+(?: \S+)*")  # a cell between spaces, or wider gaps
-_QUOTED = re.compile(r'"[^"]*"')
 _PLAIN = {mark: re.compile(rf"[-+]?\d*[{mark}]?\d*(?:[eE][-+]?\d+)?") for mark in ".,"}
 _HEAD = 50  # lines in which to look for the delimiter and the header
 _MOST_SKIPPED = 50
@@ -64,8 +63,9 @@ def read_lines(
     plain = [j for j in _plain_columns(sample, rows, reading) if names[j] not in labels]
     text = "\n".join(rows.values())
     # pandas would drop a postcode's leading zero, which may first show on any line.
-    if re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', text):
-        plain = [j for j in plain if not any(cells[j].isdecimal() for cells in sample)]
+    whole = {j for j in plain if any(cells[j].isdecimal() for cells in sample)}
+    if whole and re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', text):
+        plain = [j for j in plain if j not in whole]
     options: dict = {"sep": delimiter, "names": range(len(names)), "decimal": reading.decimal or "."}
     options |= dict(skipinitialspace=True, skip_blank_lines=False, keep_default_na=False, low_memory=False)
     # Numbers and text are read apart, since pandas is slow to take a setting for each of many columns.
@@ -182,10 +182,10 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
     faults, long_rows, good, blank = {}, [], 0, f' \t"{delimiter}'
     while line <= len(lines):
         text, taken = lines[line - 1], 1
-        bare = _QUOTED.sub("", text) if '"' in text else text
+        pieces = text.split('"') if '"' in text else [text]  # every other one is within quotes
         if not text.lstrip(blank):
             pass
-        elif bare.count(delimiter) == width - 1 and '"' not in bare:
+        elif len(pieces) % 2 and "".join(pieces[::2]).count(delimiter) == width - 1:
             good += 1
             yield line, text
         else:

@@ -44,8 +44,9 @@ class Tail(NamedTuple):
 
     def beyond(self, values: Array) -> Array:
         """0 up to the cut, and then rising towards 1. With `within`, it still tells any two values apart."""
-        excess = np.maximum((values - self.cut) * np.sign(self.width), 0)
-        return excess / (excess + abs(self.width))
+        excess = values - self.cut
+        np.maximum(np.multiply(excess, np.sign(self.width), out=excess), 0, out=excess)
+        return np.divide(excess, excess + abs(self.width), out=excess)
 
 
 def cuts_by_column(tails: list[Tail], columns: NDArray) -> Array:
