@@ -92,9 +92,8 @@ def test_the_place_is_kept_on_a_phone_although_formulas_are_fitted_later(browser
     top = "document.querySelector('#where-it-stops-holding').getBoundingClientRect().top"
     with visit(browser, "book/07_overparameterized", viewport=PHONE) as (page, _):
         page.evaluate("addEventListener('unload', () => {})")
-        shown_at(
-            page, [None] * page.locator(".explorer input").count()
-        )  # the legend may then take more lines
+        # Once the sliders have moved, the legend may take more lines.
+        shown_at(page, [None] * page.locator(".explorer input").count())
         page.evaluate(f"scrollBy({{top: {top} - 100, behavior: 'instant'}})")
         start, left = page.url, page.evaluate(top)
         page.evaluate("document.querySelector('a.right-next').click()")

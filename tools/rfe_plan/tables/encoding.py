@@ -75,9 +75,8 @@ class Encoding:
             is_known = ~np.isnan(X[:, j])
             counts = np.bincount(X[is_known, j].astype(int) + 1, weights[is_known], max(codes) + 2)
             ones, least = counts[1:][codes], counts.min(where=counts > 0, initial=np.inf)
-            zeros = np.maximum(
-                counts.sum() - ones, least * (np.count_nonzero(counts) > 1)
-            )  # not rounded to 0
+            # A tiny weight beside huge ones must not round to 0.
+            zeros = np.maximum(counts.sum() - ones, least * (np.count_nonzero(counts) > 1))
             sums.append(indicator_sums(zeros, ones))
         sums.append(indicator_sums(known[marked := lacking >= RARE], lacking[marked]))
         for at, rows in column_blocks(X, [tail.column for tail in tails]):
