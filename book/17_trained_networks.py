@@ -42,6 +42,7 @@ import xarray as xr
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -100,7 +101,8 @@ def train(net: np.ndarray, *problem: np.ndarray | float, steps: int, loss: Calla
     """The network after 0, 1, ..., `steps` steps. `problem` holds the other arguments of `loss`."""
     path = [net.ravel()]
     options = {"maxiter": steps, "maxcor": 5, "ftol": 1e-6}
-    minimize(loss, path[0], problem, "L-BFGS-B", jac=True, callback=path.append, options=options)
+    with threadpool_limits(1):  # on steps so small, threads would mostly wait for each other
+        minimize(loss, path[0], problem, "L-BFGS-B", jac=True, callback=path.append, options=options)
     path += path[-1:] * (steps + 1 - len(path))  # it stops early once it has converged
     return np.reshape(path, (-1, *net.shape))
 

@@ -51,9 +51,8 @@ class Explorer:
         if int(ipywidgets.__version__.split(".")[0]) < 8:
             return print('To type values and to train, pip install "ipywidgets>=8.1" and restart the kernel.')
         # A reader that cannot show a widget takes the empty HTML, and has the stored chart above it.
-        display(
-            self.widget()._repr_mimebundle_() | {"text/html": "<span></span>", "text/plain": ""}, raw=True
-        )
+        live = self.widget()._repr_mimebundle_() | {"text/html": "<span></span>", "text/plain": ""}
+        display(live, raw=True)
 
     def _repr_html_(self) -> str:
         return self._html

@@ -8,6 +8,7 @@ from .. import _checks
 from .._checks import Array
 from .._checks.feature_maps import CheckedMap
 from .._models.features import FeatureMap, ReLU, feature_map
+from .._models.threads import one_thread
 
 MAX_ROWS = 30_000  # LAPACK's workspace of 2n² entries must have a 32-bit index
 _LARGEST = 1e100  # of any entry, so that its square fits double precision
@@ -63,7 +64,8 @@ def _mean_products(features: FeatureMap, X: NDArray) -> Array:
     rng, kernel = np.random.default_rng([0, 0, 0, 1]), np.zeros((rows, rows), order="F")
     for _ in range(blocks):
         block = features.apply(X, features.draw(rng, _BLOCK, dimension))
-        scipy.linalg.blas.dsyrk(1 / (blocks * _BLOCK), block.T, 1.0, kernel, trans=1, overwrite_c=True)
+        with one_thread(rows):
+            scipy.linalg.blas.dsyrk(1 / (blocks * _BLOCK), block.T, 1.0, kernel, trans=1, overwrite_c=True)
     for row in range(rows):  # only the upper triangle was filled
         kernel[row:, row] = kernel[row, row:]
     return kernel.T
@@ -71,7 +73,8 @@ def _mean_products(features: FeatureMap, X: NDArray) -> Array:
 
 def diagonalise(kernel: Array, factor: float) -> tuple[Array, Array]:
     """The eigenvalues of factor · kernel in rising order, and its eigenvectors. `kernel` is overwritten."""
-    eigenvalues, vectors = scipy.linalg.eigh(kernel.T, overwrite_a=True, check_finite=False, driver="evd")
+    with one_thread(len(kernel)):
+        eigenvalues, vectors = scipy.linalg.eigh(kernel.T, overwrite_a=True, check_finite=False, driver="evd")
     if eigenvalues[0] < -_SINGLE_ROUNDING * eigenvalues[-1]:
         raise ValueError(
             f"The kernel matrix is not positive semidefinite: its eigenvalues run from {eigenvalues[0]:.3g} "

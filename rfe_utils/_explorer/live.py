@@ -14,9 +14,8 @@ from .parts import Curve, Panel, Slider
 Draw = Callable[..., Sequence[Panel]]
 Train = Callable[..., Sequence[Sequence[Curve]]]
 
-TRIALS = (
-    20  # for each press of the button; risks are skewed, and fewer trials can make the bars far too short
-)
+# For each press of the button. Risks are skewed, and fewer trials can make the bars far too short.
+TRIALS = 20
 _HINT = "Type any value in a box, and press Enter. If you change a parameter above, choose Run All Cells."
 
 

@@ -1,7 +1,5 @@
 """What a chapter hands to an explorer."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass

@@ -145,10 +145,8 @@ def guarded(features: Any) -> Guarded:
 
 
 def named(name: str, dimension: int) -> Guarded:
-    if name.lower() == "relu":
-        return ReLU()
-    if name.lower() == "linear":
-        return Linear()
+    if name.lower() in ("relu", "linear"):
+        return ReLU() if name.lower() == "relu" else Linear()
     if match := re.fullmatch(r"fourier(?:\(((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\))?", name.lower()):
         return Fourier(float(match[1]) if match[1] else 1 / dimension)
     message = f"features is {name!r}, but the names are relu, fourier, fourier(GAMMA) and linear."

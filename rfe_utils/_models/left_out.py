@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 
 from .._checks import Array
 from .ridge import factor
+from .threads import one_thread
 
 
 class LeftOut:
@@ -30,7 +31,8 @@ class LeftOut:
 def inverses(gram: Array, ridges: Array) -> tuple[Array, Array]:
     """The basis and gains of (gram + zI)⁻¹ for each ridge z. `gram` may be overwritten."""
     if ridges.size == 1:
-        root = lapack.dtrtri(factor(gram, ridges[0]), lower=True, overwrite_c=True)[0]
+        with one_thread(len(gram)):
+            root = lapack.dtrtri(factor(gram, ridges[0]), lower=True, overwrite_c=True)[0]
         return root.T, np.ones((1, len(gram)))
     eigenvalues, basis = np.linalg.eigh(gram)
     return basis, 1 / (eigenvalues.clip(0) + ridges[:, None])

@@ -10,6 +10,7 @@ from scipy.linalg import blas, cho_solve, cholesky, eigvalsh_tridiagonal, lapack
 
 from .. import _checks
 from .._checks import Array
+from .threads import one_thread
 
 Span = tuple[int, int]  # a range of feature columns
 
@@ -95,10 +96,11 @@ def solve(gram: Array, right_side: Array, ridges: Array, *, strict: bool = False
     Eigenvalues that are lost in rounding count as 0. If that could matter, `strict` raises `Unresolved`.
     """
     columns = right_side.reshape(len(gram), -1)
-    if ridges.size == 1 and _CHOLESKY_RIDGE * gram.trace() < ridges[0] < np.inf:
-        return cho_solve((factor(gram.copy(order="F"), ridges[0]), True), columns, check_finite=False)
-    if len(gram) >= _SMALLEST_TRIDIAGONAL and (found := _by_tridiagonal(gram, columns, ridges)) is not None:
-        return found
+    with one_thread(size := len(gram)):
+        if ridges.size == 1 and _CHOLESKY_RIDGE * gram.trace() < ridges[0] < np.inf:
+            return cho_solve((factor(gram.copy(order="F"), ridges[0]), True), columns, check_finite=False)
+        if size >= _SMALLEST_TRIDIAGONAL and (found := _by_tridiagonal(gram, columns, ridges)) is not None:
+            return found
     eigenvalues, vectors = np.linalg.eigh(gram)
     if strict and eigenvalues[0] + ridges.min() < eigenvalues[-1] / _MAX_CONDITION:
         raise Unresolved
@@ -121,8 +123,6 @@ def _shrunk(vectors: Array, eigenvalues: Array, projected: Array, ridges: Array)
 def factor(gram: Array, shift: float) -> NDArray:
     """The lower Cholesky factor of gram + shift · I. `gram` may be overwritten."""
     gram[np.diag_indices_from(gram)] += shift
-    if len(gram) <= NARROW:  # NumPy's BLAS made it, and its threads would spin against those of SciPy's
-        return np.linalg.cholesky(gram)
     return cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .._checks import Array
 from .._data.dataset import Dataset
 from .._models.features import FeatureMap
+from .._models.threads import one_thread
 
 Rows = Callable[[slice], tuple[NDArray, Array]]  # the features and targets of a range of rows
 
@@ -68,12 +69,13 @@ def gaussian_draw(
     """
     row_rng, feature_rng = rng.spawn(2)
     condensed = is_condensed(task, P, pool)
-    mixing = (_condensed_mixing if condensed else _full_mixing)(task, pool, feature_rng)
-    batches = [_normal_rows(count, len(mixing), row_rng, each_row) for count in np.diff(P, prepend=0)]
-    if condensed:  # A is triangular, which halves the work of the product
-        samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
-    else:
-        samples = np.vstack(batches) @ mixing
+    with one_thread(pool if condensed else math.inf):
+        mixing = (_condensed_mixing if condensed else _full_mixing)(task, pool, feature_rng)
+        batches = [_normal_rows(count, len(mixing), row_rng, each_row) for count in np.diff(P, prepend=0)]
+        if condensed:  # A is triangular, which halves the work of the product
+            samples = scipy.linalg.blas.dtrmm(1.0, mixing, np.vstack(batches), side=1, overwrite_b=True)
+        else:
+            samples = np.vstack(batches) @ mixing
     return Draw(
         train=lambda rows: (samples[rows, 1:], samples[rows, 0]),
         train_rows=np.cumsum([len(batch) for batch in batches]),

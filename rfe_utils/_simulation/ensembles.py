@@ -12,8 +12,8 @@ import numpy as np
 
 from .._checks import Array
 from .._models.ridge import Moments, Span, Unresolved, by_singular_values, fit, is_double, solve
+from .._models.threads import ONE_THREAD, Threads
 from .draws import Draw, Rows
-from .threads import ONE_THREAD, Threads
 
 BLOCK_ENTRIES = 2**23  # features held at once
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
+from .._models.threads import Threads
 from .draws import Draw
 from .ensembles import Fitted, Weights, blocks_by_share, slices
-from .threads import Threads
 
 _SCORE_ENTRIES = 2**17  # a member's scores held at once: small enough to stay in cache
 

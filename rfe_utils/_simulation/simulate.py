@@ -10,10 +10,10 @@ from .. import _checks
 from .._data.dataset import Dataset
 from .._models.features import FeatureMap, Fourier, Linear, ReLU, feature_map
 from .._models.ridge import NARROW
+from .._models.threads import Threads, borrowed_threads
 from . import draws, ensembles
 from .draws import FiniteTask
 from .losses import count_classes, evaluate, measured_parts
-from .threads import Threads, borrowed_threads
 
 _DIMS = ("trial", "P", "ensemble", "ridge")
 

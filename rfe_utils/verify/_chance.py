@@ -1,7 +1,5 @@
 """Whether a measurement agrees with a prediction."""
 
-from __future__ import annotations
-
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike

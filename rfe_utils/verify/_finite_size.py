@@ -1,7 +1,5 @@
 """The theory's own error."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -138,7 +138,7 @@ def shortcuts() -> Iterator[Row]:
             "_models.ridge._SMALLEST_TRIDIAGONAL",
             np.inf,
         ),
-        ("the same", "without its own threads", "_simulation.threads._MOST_THREADS", 0),
+        ("the same", "without its own threads", "_models.threads._MOST_THREADS", 0),
     ]:
         ours, result = timed(trial, 9)
         with patch(f"rfe_utils.{setting}", value):

@@ -3,6 +3,7 @@
 import csv
 import errno
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -360,3 +361,22 @@ def test_a_missing_file_is_looked_for_nearby(tmp_path, monkeypatch):
     assert repr(str(tmp_path / "mine.csv")) in str(error.value)
     with pytest.raises(ValueError, match="Did you mean 'mine.csv'"):
         rfe.read_table("../Mine.csv", "y")
+
+
+@given(
+    st.lists(st.sampled_from(["1", "2.5", "", "NA", "-3e2", "True", "oops", " 7", "$4", "inf"]), max_size=9)
+)
+def test_a_file_reads_alike_however_its_rows_are_shared_among_threads(tmp_path_factory, late):
+    path = tmp_path_factory.mktemp("pieces") / "table.csv"
+    path.write_text("x,y\n" + "".join(f"{cell},{i % 7}\n" for i, cell in enumerate([*range(60), *late])))
+
+    def outcome():
+        try:
+            X, y, notes = rfe.read_table(path, "y")
+        except ValueError as error:
+            return str(error)
+        return X.to_csv(), X.dtypes.tolist(), y.tolist(), notes
+
+    whole = outcome()
+    with patch("rfe_plan.tables.lines._AT_ONCE", 3):
+        assert outcome() == whole

@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from rfe_utils._checks import Array
+from rfe_utils._models.threads import one_thread
 
 _MOST_SCORES = 200_000
 _LEVELS = 0.1, 0.5, 0.9
@@ -42,4 +43,5 @@ def calibration(scores: Array, codes: NDArray, weights: Array) -> tuple[Array, A
         return bends @ bends / 2 - weights @ (wanted * log_chance).sum(axis=1), gradient
 
     start = np.ones(len(knots) + 1)
-    return knots, minimize(loss, start, jac=True, bounds=[(_LEAST_SLOPE, None)] * len(start)).x / unit
+    with one_thread():
+        return knots, minimize(loss, start, jac=True, bounds=[(_LEAST_SLOPE, None)] * len(start)).x / unit

@@ -68,10 +68,6 @@ def _has_whole_numbers(column: pd.Series) -> bool:
     return np.array_equal(values, values.round(), equal_nan=True)
 
 
-def _words(column: pd.Series) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name)).lower())
-
-
 def _is_calendar(column: pd.Series) -> bool:
     if kind_of(column) != "numbers":
         return column.dtype.kind != "m" and as_times(column) is not None
@@ -86,7 +82,8 @@ def _is_calendar(column: pd.Series) -> bool:
 
 def _is_named_time(column: pd.Series, has_calendar: bool) -> bool:
     """`week_no` is a time. `model_year` is one if the rows follow it, since `sales_last_year` is none."""
-    words = [word for word in _words(column) if word not in _COUNTING]
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name))
+    words = [word for word in re.findall(r"[a-z]+", spaced.lower()) if word not in _COUNTING]
     is_named = words in (["time"], ["t"]) or words and _UNIT.fullmatch(words[-1])
     if not is_named or (times := as_times(column)) is None:
         return False

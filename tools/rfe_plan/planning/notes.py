@@ -14,10 +14,6 @@ from .splits import Measurement
 _FEW_VALUES = 20
 
 
-def on_rows(read: int, used: int) -> str:
-    return f"Read {counted(read, 'row')} and used {used:,}. Left out {read - used:,} with no target."
-
-
 def on_target(target: Target, codes: NDArray | None, names: list[str], undecided: bool) -> list[str]:
     notes = []
     if target.labels and len(labels := target.labels) == 2:

@@ -107,7 +107,8 @@ def plan(
     column = read_target(y, typed.shape[0])
     name, labels = _labels(pd.DataFrame(typed, copy=False), groups, time)
     if not column.known.all():
-        said.insert(0, notes.on_rows(len(column.known), len(column.values)))
+        read, used = len(column.known), len(column.values)
+        said.insert(0, f"Read {read:,} rows and used {used:,}. Left out {read - used:,} with no target.")
         typed, labels = typed[column.known], None if labels is None else labels[column.known]
     keep = (keep,) if isinstance(keep, str) else tuple(keep)
     _require_a_target(column.values)

@@ -4,13 +4,15 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
 
 from . import cells as spelling
+from .blocks import row_blocks
 from .formats import read_text, require_room_to_read
 from .reading import Reading
 from .wording import counted, joined, listing, spelled
@@ -22,16 +24,12 @@ _ALIGNED = re.compile(r'"[^"]*"|\S+'), re.compile(r"\S+(?: \S+)*")  # a cell bet
 _PLAIN = {mark: re.compile(rf"[-+]?\d*[{mark}]?\d*(?:[eE][-+]?\d+)?") for mark in ".,"}
 _HEAD = 50  # lines in which to look for the delimiter and the header
 _MOST_SKIPPED = 50
+_AT_ONCE = 2**13  # rows that a thread converts
 _TOO_LONG = " Give each column a name, and quote any cell that holds the delimiter, such as a decimal comma."
 
 
 def read_lines(
-    path: Path,
-    target: str | None,
-    header: bool | None,
-    labels: Collection[str],
-    skip: list[int],
-    reading: Reading,
+    path: Path, target: str | None, header: bool | None, labels: list[str], skip: list[int], reading: Reading
 ) -> pd.DataFrame:
     """The table indexed by line number. Plain numbers are converted, and other columns left as text."""
     lines = _lines(path, skip, reading)
@@ -61,21 +59,32 @@ def read_lines(
         raise ValueError(f"{path.name} has a header but no rows of data.")
     sample = [cells for line, cells in head.items() if line in rows and len(cells) == len(names)]
     plain = [j for j in _plain_columns(sample, rows, reading) if names[j] not in labels]
-    text = "\n".join(rows.values())
     # pandas would drop a postcode's leading zero, which may first show on any line.
     whole = {j for j in plain if any(cells[j].isdecimal() for cells in sample)}
-    if whole and re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', text):
+    if whole and re.search(rf'0(?<![^\n" {delimiter}]0)\d+(?![^\n" {delimiter}])', "\n".join(rows.values())):
         plain = [j for j in plain if j not in whole]
-    options: dict = {"sep": delimiter, "names": range(len(names)), "decimal": reading.decimal or "."}
-    options |= dict(skipinitialspace=True, skip_blank_lines=False, keep_default_na=False, low_memory=False)
-    # Numbers and text are read apart, since pandas is slow to take a setting for each of many columns.
-    texts = sorted(set(range(len(names))) - set(plain))
-    kinds: list = [(plain, {"na_values": spelling.NO_VALUE}), (texts, {"dtype": object})]
-    parts = [pd.read_csv(io.BytesIO(text.encode()), usecols=at, **how, **options) for at, how in kinds if at]
-    table = pd.concat([part.copy() for part in parts], axis=1).sort_index(axis=1)  # a copy gathers columns
+    table = _parsed(list(rows.values()), len(names), plain, reading)
     if len(table) != len(rows):
         raise ValueError(f"The quotes in {path.name} do not pair up. Save it again from a spreadsheet.")
     return table.set_axis(names, axis="columns").set_axis(pd.Index(list(rows), name="line"))
+
+
+def _parsed(rows: list[str], width: int, plain: list[int], reading: Reading) -> pd.DataFrame:
+    """Numbers and text are read apart, since pandas is slow to take a setting for each of many columns."""
+    options: dict = {"sep": reading.delimiter, "names": range(width), "decimal": reading.decimal or "."}
+    options |= dict(skipinitialspace=True, skip_blank_lines=False, keep_default_na=False, low_memory=False)
+
+    def read(some: slice, columns: list[int], **how: object) -> pd.DataFrame:
+        return pd.read_csv(io.BytesIO("\n".join(rows[some]).encode()), usecols=columns, **how, **options)
+
+    parts, blocks = [], row_blocks(len(rows), 1, _AT_ONCE)
+    if plain:
+        with ThreadPoolExecutor() as pool:
+            pieces = pool.map(lambda some: read(some, plain, na_values=spelling.NO_VALUE), blocks)
+        parts.append(pd.concat([x.select_dtypes("number") for x in pieces], join="inner", ignore_index=True))
+    if texts := sorted(set(range(width)).difference(*parts)):  # with any column that has a word further down
+        parts.append(read(slice(None), texts, dtype=object))
+    return pd.concat([part.copy() for part in parts], axis=1).sort_index(axis=1)  # a copy gathers columns
 
 
 def _lines(path: Path, skip: list[int], reading: Reading) -> list[str]:
