@@ -40,6 +40,7 @@ import xarray as xr
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
+from threadpoolctl import threadpool_limits
 
 import rfe_utils as rfe
 from rfe_utils import plotting, verify
@@ -172,7 +173,8 @@ def learn_embeddings(rows: np.ndarray, y: np.ndarray, hidden: int, decay: float)
     """Train a network on these rows. Return its hidden layer, and a constant, for every image."""
     network = MLPRegressor(hidden_layer_sizes=[hidden], solver="lbfgs", alpha=decay, max_iter=50)
     network.set_params(random_state=rng.integers(2**32))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # we stop early on purpose
+    # We stop early on purpose. On steps so small, threads would mostly wait for each other.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
         network.fit(images[rows], y[rows])
     layer = np.maximum(images @ network.coefs_[0] + network.intercepts_[0], 0)
     return np.column_stack([layer, np.ones(len(layer))])

@@ -1,4 +1,4 @@
-"""How long a reader waits for each function, command and explorer. Part of `make bench`."""
+"""How long a reader waits for each function, command and chapter. Part of `make bench`."""
 
 import io
 import subprocess
@@ -63,23 +63,23 @@ def starts() -> Iterator[tuple[str, float]]:
         yield f"`rfe {words}`", timed(run, 2)[0]
 
 
-def explorers() -> Iterator[tuple[str, float, float]]:
-    """For each chapter's, the slowest move of a slider off its stops, and a press of Train."""
+def chapters() -> Iterator[tuple[str, float, float, float]]:
+    """For each with an explorer: all its cells, the slowest move of a slider off its stops, and Train."""
     sys.path.append(str(BOOK.parent / "tests"))
     from chapters.explorers import off_the_stops
 
     plt.switch_backend("agg")
     for script in sorted(BOOK.glob("[0-9]*.py")):
-        source, is_there, _ = script.read_text("utf-8").partition("\nexplorer\n")
-        if is_there:
+        if "\nexplorer\n" in (source := script.read_text("utf-8")):
             with chdir(BOOK), redirect_stdout(io.StringIO()):
-                exec(source, names := {})
+                run_all = timed(partial(exec, source, names := {}), 1)[0]
             plt.close("all")
             explorer, moves = names["explorer"], []
             for name, slider in explorer._sliders.items():
                 for value in off_the_stops(slider)[:1]:
                     moves.append(timed(partial(explorer._live().choose, name, str(value)), 1)[0])
-            yield script.stem, max(moves), timed(explorer._live().train, 1)[0] if explorer._train else np.nan
+            press = timed(explorer._live().train, 1)[0] if explorer._train else np.nan
+            yield script.stem, run_all, max(moves), press
 
 
 def waits_table() -> Iterator[str]:
@@ -98,5 +98,6 @@ def waits_table() -> Iterator[str]:
         ]:
             yield f"| `{load.__name__}` | {timed(partial(load, *arguments), 2)[0]:.2g} |"
         yield from (f"| {command} | {seconds:.2g} |" for command, seconds in starts())
-    yield "\n| chapter | a slider, s | Train, s |\n|---|---|---|"
-    yield from (f"| {name} | {move:.2g} | {press:.2g} |" for name, move, press in explorers())
+    yield "\n| chapter | Run All, s | a slider, s | Train, s |\n|---|---|---|---|"
+    for name, *seconds in chapters():
+        yield f"| {name} | {' | '.join(f'{each:.2g}' for each in seconds)} |".replace("nan", "none")
