@@ -292,7 +292,7 @@ def draw_paths() -> None:
     for name, path, color in zip(paths, np.split(np.arange(N.size), 3), plotting.COLORS[3:], strict=True):
         plotting.theory(left, (N * K)[path], predicted.total[path], color=color, label=f"ℓ = {name}")
         plotting.simulation(left, (N * K)[path], simulated[:, path], color=color)
-    left.set(xscale="log", yscale="log", xlabel="budget M", ylabel="Risks along the three paths")
+    left.set(xscale="log", yscale="log", xlabel="budget M", ylabel="risk")
     dense = np.linspace(0, 1, 101)
     # Beyond their corners the easy tasks share a line, so the later one is dashed and lets the other show.
     styles = [("-", "o"), ("-", "s"), ((0, (3, 3)), "x")]
