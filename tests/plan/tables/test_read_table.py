@@ -240,6 +240,27 @@ def test_a_cell_may_run_over_lines(read):
     assert "several lines from line 3" in notes[1]
 
 
+@pytest.mark.parametrize("row", [100, 2**13])
+def test_inch_marks_do_not_hide_a_cell_too_many(read, row):
+    rows = ["1,bolt,2\n"] * (row + 50)
+    rows[row] = '2,pipe 5", 6" long,3\n'
+    with pytest.raises(ValueError, match=f"Line {row + 2} has 4 cells for 3 columns"):
+        read("mass,kind,price\n" + "".join(rows))
+
+
+@example('a",a"')
+@given(st.text('a", ', min_size=1, max_size=8))
+def test_quotes_split_a_line_as_in_the_csv_module_or_the_line_is_refused(tmp_path_factory, middle):
+    path, line = tmp_path_factory.getbasetemp() / "quotes.csv", f"7,{middle},b"
+    path.write_text("price,kind,grade\n" + "2,bolt,a\n" * 60 + line + "\n")
+    cells = next(csv.reader([line], skipinitialspace=True))
+    if len(cells) == 3 and cells[2] == "b":
+        assert rfe.read_table(path, "price")[0]["grade"].tolist() == ["a"] * 60 + ["b"]
+    elif len(cells) != 3:
+        with pytest.raises(ValueError, match="Line 62"):
+            rfe.read_table(path, "price")
+
+
 def test_columns_with_no_name_of_their_own_get_one(read):
     assert list(read(CLEAN.replace("length", ""))[0]) == ["kind", "(column 2)", "mass"]
     assert list(read(CLEAN.replace("length", "mass"))[0]) == ["kind", "mass", "mass (column 3)"]

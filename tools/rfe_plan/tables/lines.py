@@ -192,9 +192,11 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
     while line <= len(lines):
         text, taken = lines[line - 1], 1
         pieces = text.split('"') if '"' in text else [text]  # every other one is within quotes
+        bare = delimiter + '"'.join(pieces[::2])
+        opened = bare.count(delimiter + '"') if '"' in text else 0  # only a cell's first character can open
         if not text.lstrip(blank):
             pass
-        elif len(pieces) % 2 and "".join(pieces[::2]).count(delimiter) == width - 1:
+        elif len(pieces) == 2 * opened + 1 and bare.count(delimiter) == width:
             good += 1
             yield line, text
         else:
