@@ -249,6 +249,7 @@ def test_inch_marks_do_not_hide_a_cell_too_many(read, row):
 
 
 @example('a",a"')
+@example('a,"')
 @given(st.text('a", ', min_size=1, max_size=8))
 def test_quotes_split_a_line_as_in_the_csv_module_or_the_line_is_refused(tmp_path_factory, middle):
     path, line = tmp_path_factory.getbasetemp() / "quotes.csv", f"7,{middle},b"
@@ -256,7 +257,7 @@ def test_quotes_split_a_line_as_in_the_csv_module_or_the_line_is_refused(tmp_pat
     cells = next(csv.reader([line], skipinitialspace=True))
     if len(cells) == 3 and cells[2] == "b":
         assert rfe.read_table(path, "price")[0]["grade"].tolist() == ["a"] * 60 + ["b"]
-    elif len(cells) != 3:
+    else:
         with pytest.raises(ValueError, match="Line 62"):
             rfe.read_table(path, "price")
 

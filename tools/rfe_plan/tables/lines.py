@@ -192,11 +192,11 @@ def _rows(lines: list[str], line: int, names: list[str], reading: Reading) -> It
     while line <= len(lines):
         text, taken = lines[line - 1], 1
         pieces = text.split('"') if '"' in text else [text]  # every other one is within quotes
-        bare = delimiter + '"'.join(pieces[::2])
-        opened = bare.count(delimiter + '"') if '"' in text else 0  # only a cell's first character can open
+        # A quote opens a cell only at its start. Further in, it is text, such as an inch mark.
+        stray = any(before and not before.rstrip(" ").endswith(delimiter) for before in set(pieces[:-1:2]))
         if not text.lstrip(blank):
             pass
-        elif len(pieces) == 2 * opened + 1 and bare.count(delimiter) == width:
+        elif len(pieces) % 2 and not stray and "".join(pieces[::2]).count(delimiter) == width - 1:
             good += 1
             yield line, text
         else:
